@@ -1,0 +1,1 @@
+"""Recipes and ratings: read from files or frames, split, or simulated."""

@@ -1,0 +1,45 @@
+"""The columns of palate's two tables."""
+
+from enum import IntEnum
+
+import polars as pl
+
+from palate.food.nutrients import NUTRIENTS
+
+
+class Opinion(IntEnum):
+    """What an interaction says about the user's taste."""
+
+    DISLIKE = -1
+    SEEN = 0
+    LIKE = 1
+
+
+RECIPES = pl.Schema(
+    {
+        "recipe_id": pl.String(),
+        "name": pl.String(),
+        "ingredients": pl.List(pl.String),
+        "tags": pl.List(pl.String),
+        "course": pl.String(),
+        "cuisine": pl.String(),
+        "method": pl.String(),
+        "taste": pl.String(),
+        "minutes": pl.Float64(),
+        "servings": pl.Float64(),
+        "url": pl.String(),
+        "image_url": pl.String(),
+        "instructions": pl.String(),
+        **dict.fromkeys(NUTRIENTS, pl.Float64()),
+    }
+)
+
+INTERACTIONS = pl.Schema(
+    {
+        "user_id": pl.String(),
+        "recipe_id": pl.String(),
+        "rating": pl.Float32(),
+        "date": pl.Datetime("us"),
+        "opinion": pl.Int8(),
+    }
+)

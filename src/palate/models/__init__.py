@@ -1,0 +1,1 @@
+"""Graph operators, layers, losses, the trainer, and the models built from them."""

@@ -1,0 +1,1 @@
+"""Answering from a trained model. Nothing here imports torch or scipy."""

@@ -1,0 +1,1 @@
+"""Vectors, exact top-k and ranking metrics, on arrays."""
