@@ -1,0 +1,155 @@
+"""Ids, text and lists, however their cells are typed or spelled."""
+
+import ast
+import json
+from collections.abc import Callable
+from contextlib import suppress
+
+import polars as pl
+
+from palate.data.sheet import Sheet
+from palate.errors import PalateError
+
+PLACEHOLDER = r"(?i)^(n/?a|#n/a|nan|nat|null|none|\\N|[-–—?])$"
+"""What people and programs write in a cell that has no value."""
+
+_QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+_LIST_START = r"""^(c?\(|[\[{])\s*(u?["']|[\[{])"""
+_WHOLE_LIST = rf"^[\[({{](?:\s*(?:u?(?:{_QUOTED})|null|None|nan|NaN)\s*,?)*\s*[\])}}]$"
+_DELIMITERS = ("\n", "|", "^", ";")
+
+
+def text(sheet: Sheet, name: str) -> pl.Series:
+    """The column as trimmed text; a blank cell is null."""
+    return _trimmed(_cast(sheet, name, pl.String()))
+
+
+def keep_identified(sheet: Sheet, *names: str) -> None:
+    """Turn the id columns `names` into text, and skip the rows that lack one."""
+    for name in names:
+        ids = _ids(sheet, name)
+        if ids.is_null().all():
+            state = "has no rows" if ids.is_empty() else f"has no value in the column {name!r}"
+            raise PalateError(f"{sheet.source} {state}. Fill it in or export it again.")
+        sheet.cells = sheet.cells.with_columns(ids)
+        sheet.skip(ids.is_null(), ids, f"{name} is empty")
+
+
+def prose(sheet: Sheet, name: str) -> pl.Series:
+    """Text for people to read. A list, such as of steps, becomes one item a line."""
+    if _is_list(sheet.cells[name]) or text(sheet, name).str.contains(_WHOLE_LIST).any():
+        return lists(sheet, name, split=False).list.join("\n")
+    written = text(sheet, name)
+    repaired = _repaired(written)
+    sheet.note(repaired != written, written, f"{name} cells repaired: garbled accents")
+    return repaired.str.normalize("NFC")
+
+
+def lists(sheet: Sheet, name: str, *, split: bool = True) -> pl.Series:
+    """Lists from list cells, JSON, Python literals or delimited text; an empty list is null."""
+    if _is_list(sheet.cells[name]):
+        items = _cast(sheet, name, pl.List(pl.String))
+    else:
+        items = _parsed_lists(sheet, text(sheet, name), split=split)
+    items = items.list.eval(pl.element().str.strip_chars().replace("", None).drop_nulls())
+    repaired = _map_items(items, _repaired)
+    changed = repaired.list.set_difference(items).list.first()
+    sheet.note(changed.is_not_null(), changed, f"{name} cells repaired: garbled accents")
+    repaired = repaired.list.eval(pl.element().str.normalize("NFC"))
+    return pl.select(pl.when(repaired.list.len() > 0).then(repaired)).to_series()
+
+
+def _is_list(column: pl.Series) -> bool:
+    return isinstance(column.dtype, pl.List | pl.Array)
+
+
+def _trimmed(column: pl.Series) -> pl.Series:
+    return column.str.strip_chars().replace("", None)
+
+
+def _cast(sheet: Sheet, name: str, dtype: pl.DataType) -> pl.Series:
+    column = sheet.cells[name]
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    try:
+        if "Struct" not in str(column.dtype):
+            return column.cast(dtype)
+    except pl.exceptions.PolarsError:
+        pass
+    raise PalateError(f"{sheet.source}, column {name!r} holds {column.dtype}. Store it as text.")
+
+
+def _ids(sheet: Sheet, name: str) -> pl.Series:
+    column = sheet.cells[name]
+    if column.dtype.is_integer():
+        return column.cast(pl.String)
+    rounded = "has lost digits by being stored as a number. Export the column as text."
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+        exact_below = 2**53 if column.dtype == pl.Float64 else 2**24
+        sheet.refuse(column.abs() >= exact_below, column, rounded)
+        return column.cast(pl.String).str.strip_suffix(".0")
+    ids = text(sheet, name)
+    sheet.refuse(ids.str.contains(r"^\d[.,]\d+[Ee]\+\d+$"), ids, rounded)
+    return ids
+
+
+def _parsed_lists(sheet: Sheet, written: pl.Series, *, split: bool) -> pl.Series:
+    quoted = written.str.contains(_WHOLE_LIST).fill_null(False)
+    sheet.refuse(
+        written.str.contains(_LIST_START) & ~quoted,
+        written,
+        'is not a whole list of texts. Write it as ["1 onion, chopped", "2 eggs"].',
+    )
+    plain = written.set(quoted, None)
+    delimited = _delimited(sheet, plain) if split else plain.cast(pl.List(pl.String))
+    literals = _map_items(written.set(~quoted, None).str.extract_all(_QUOTED), _unquoted)
+    return literals.zip_with(quoted, delimited)
+
+
+def _delimited(sheet: Sheet, written: pl.Series) -> pl.Series:
+    """Split at line breaks and at the delimiter that most of the column's cells use."""
+    placeholder = written.str.contains(PLACEHOLDER).fill_null(False)
+    sheet.note(placeholder, written, f"{written.name} cells read as unknown")
+    written = written.set(placeholder, None).str.replace(r"^\[([^\[\]]*)\]$", "$1")
+    # "1 onion, chopped" is one ingredient, but "quick, vegan" is two tags.
+    marks = (*_DELIMITERS, ",") if written.name == "tags" else _DELIMITERS
+    delimiter = max(marks, key=lambda mark: written.str.contains(mark, literal=True).sum())
+    items = written.str.replace_all(delimiter, "\n", literal=True).str.split("\n")
+    sheet.note(
+        (items.list.len() == 1) & written.str.contains(r"[,;|^]"),
+        written,
+        f"{written.name} cells read as one item: put | between items if there are several",
+    )
+    return items
+
+
+def _map_items(items: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    each = pl.element().map_batches(change, return_dtype=pl.String, is_elementwise=True)
+    return items.list.eval(each)
+
+
+def _unquoted(literals: pl.Series) -> pl.Series:
+    bare = literals.str.slice(1).str.head(-1)
+    escaped = literals.filter(literals.str.contains("\\", literal=True)).unique()
+    if escaped.is_empty():
+        return bare
+    return literals.replace_strict(escaped, list(map(_unescaped, escaped)), default=bare)
+
+
+def _unescaped(literal: str) -> str:
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError):
+            # Encoding rejects half of a surrogate pair, which polars cannot hold.
+            return str(parse(literal)).encode().decode()
+    return literal[1:-1]
+
+
+def _repaired(written: pl.Series) -> pl.Series:
+    """Undo mojibake, such as "jalapeÃ±o". Only distinct, non-ASCII values reach Python."""
+    suspects = written.filter(written.str.len_bytes() > written.str.len_chars()).unique()
+    if suspects.is_empty():
+        return written
+    from ftfy import fix_encoding
+
+    return written.replace(suspects, [fix_encoding(suspect) for suspect in suspects])

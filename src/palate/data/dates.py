@@ -1,0 +1,102 @@
+"""Dates and times, in UTC where they state a zone."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+import polars as pl
+
+from palate.data.cells import PLACEHOLDER, text
+from palate.data.sheet import Sheet
+
+_TIME = pl.Datetime("us")
+_EPOCH = datetime(1970, 1, 1)
+_SPREADSHEET_EPOCH = 25_569
+"""1970-01-01, as a spreadsheet counts days."""
+
+_CLOCK = r"(?:T|,?\s+(?:at )?)(\d{1,2}:\d\d.*)$"
+_CLOCKS = [
+    f"%F {clock}{zone}"
+    for clock in ("%T%.f", "%R", "%I:%M:%S %p", "%I:%M %p")
+    for zone in ("", "%#z", " UTC", " GMT")
+]
+_DAYS = ("%Y %m %d", "%d %B %Y", "%B %d %Y", "%d %B %y", "%A %d %B %Y", "%A %B %d %Y")
+_DAY_FIRST = ("%d %m %Y", "%d %m %y")
+_MONTH_FIRST = ("%m %d %Y", "%m %d %y")
+_ADVICE = "Write dates as 2024-01-31 or 2024-01-31 18:30."
+
+
+def dates(sheet: Sheet, name: str) -> pl.Series:
+    """The column as times. A cell that is no date is unknown, and reported."""
+    column = sheet.cells[name]
+    if column.dtype in (pl.Date, pl.Datetime):
+        return column.cast(_TIME)
+    if column.dtype.is_numeric():
+        written = column.fill_nan(None) if column.dtype.is_float() else column
+        parsed = _counted(written.cast(pl.Float64))
+    else:
+        written = text(sheet, name)
+        counts = written.cast(pl.Float64, strict=False)
+        parsed = _counted(counts).fill_null(
+            _spelled(sheet, written.set(counts.is_not_null(), None))
+        )
+    unread = written.is_not_null() & parsed.is_null()
+    if parsed.is_null().all():
+        stated = ~written.cast(pl.String).str.contains(PLACEHOLDER)
+        sheet.refuse(unread & stated, written, f"is not a date. {_ADVICE}")
+    sheet.note(unread, written, f"{name} cells read as unknown: not a date")
+    return parsed.alias(name)
+
+
+def _counted(counts: pl.Series) -> pl.Series:
+    """Spreadsheet days, 20240131 and epoch times, which differ in size for 1973-2099."""
+    count = pl.first()
+    microseconds = pl.coalesce(
+        pl.when(count.is_between(_SPREADSHEET_EPOCH, 73_051)).then(
+            ((count - _SPREADSHEET_EPOCH) * 86_400).round() * 1e6
+        ),
+        *(
+            pl.when((count / per_second).is_between(1e8, 4.1e9)).then(count * (1e6 / per_second))
+            for per_second in (1, 1e3, 1e6, 1e9)
+        ),
+    )
+    digits = pl.when(count.is_between(1970_01_01, 2099_12_31)).then(count).cast(pl.Int64)
+    compact = digits.cast(pl.String).str.to_datetime("%Y%m%d", time_unit="us", strict=False)
+    times = pl.coalesce(microseconds.round().cast(pl.Int64).cast(_TIME), compact)
+    return counts.to_frame().select(times).to_series()
+
+
+def _spelled(sheet: Sheet, written: pl.Series) -> pl.Series:
+    """Days and times of day are parsed apart, since each has few distinct values."""
+    days = written.str.replace(_CLOCK, "")
+    clocks = "1970-01-01 " + written.str.extract(_CLOCK).fill_null("00:00")
+    return _days(sheet, days) + (_parsed(clocks, _CLOCKS) - _EPOCH)
+
+
+def _days(sheet: Sheet, written: pl.Series) -> pl.Series:
+    distinct = written.unique()
+    words = distinct.str.replace(r"(\d)(st|nd|rd|th)\b", "$1").str.replace_all(r"[-/., ]+", " ")
+    day_first = _parsed(words, (*_DAYS, *_DAY_FIRST))
+    month_first = _parsed(words, (*_DAYS, *_MONTH_FIRST))
+    # Nobody writes the month first with dots.
+    month_first = day_first.zip_with(distinct.str.contains(r"^\d+\.").fill_null(False), month_first)
+    must_be_day_first = (day_first.is_not_null() & month_first.is_null()).any()
+    must_be_month_first = (month_first.is_not_null() & day_first.is_null()).any()
+    if must_be_day_first == must_be_month_first:
+        doubtful = distinct.filter(day_first.ne_missing(month_first))
+        problem = f"is in a column that may put the day or the month first. {_ADVICE}"
+        sheet.refuse(written.is_in(doubtful.implode()), written, problem)
+    days = month_first if must_be_month_first else day_first
+    return written.replace_strict(distinct, days, return_dtype=_TIME)
+
+
+def _parsed(written: pl.Series, formats: Iterable[str]) -> pl.Series:
+    """Each cell under the first format that fits it."""
+    times = pl.repeat(None, written.len(), dtype=_TIME, eager=True)
+    for spelling in formats:
+        pending = written.set(times.is_not_null(), None)
+        if pending.is_null().all():
+            break
+        attempt = pending.str.to_datetime(spelling, time_unit="us", strict=False).cast(_TIME)
+        # %Y also takes the 01 of 01/02/24 for a year.
+        times = attempt.zip_with((attempt.dt.year() >= 1900).fill_null(False), times)
+    return times
