@@ -1,0 +1,218 @@
+"""From an ingredient line to the names of its foods.
+
+A name is what is left of a line once the words known not to be food are gone, so a food that
+the lexicon has never heard of, in any language, still gets one.
+"""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.resources import files
+
+Words = tuple[str, ...]
+
+# Letters are defined by exclusion because \w leaves out the vowel signs of Indic scripts and Thai.
+_LETTERS = r"[^\x00-`{-¿×\d\s\u2000-\u2bff\u3000-\u3004\ufe00-\ufeff\U0001f000-\U0001faff]+"
+_TOKEN = re.compile(rf"{_LETTERS}(?:'{_LETTERS})*|[,;:()\[\]&+®]| - |/(?!\d)")
+_PUNCTUATION = str.maketrans("【】「」’–—™、", "()()'--®,")
+_LONGEST_LINE = 500
+_LONGEST_PLURAL = 12
+_REMARK, _BRAND = "<remark>", "®"
+_COMMA, _AND, _OR = _JOINERS = "<comma>", "<and>", "<or>"
+
+
+@dataclass(frozen=True)
+class _Lexicon:
+    foods: dict[Words, str]
+    rewrites: dict[str, list[tuple[Words, Words]]]  # By first word, longest phrase first.
+    leading: frozenset[Words]
+    qualifiers: frozenset[Words]
+    families: frozenset[Words]
+    equipment: frozenset[Words]
+    unspaced_amount: re.Pattern[str]
+
+
+def ingredient_names(line: str) -> tuple[str, ...]:
+    """The canonical names of the foods in a line: none for a heading or for equipment.
+
+    >>> ingredient_names("salt and ground black pepper to taste")
+    ('salt', 'black pepper')
+    >>> ingredient_names("2 cups chicken or vegetable broth")
+    ('chicken broth',)
+    """
+    line = line.strip()[:_LONGEST_LINE]
+    if not line.isascii():
+        line = unicodedata.normalize("NFKC", line.translate(_PUNCTUATION))
+        line = _lexicon().unspaced_amount.sub(" ", line)
+    words = _words(line)
+    if "(" in words:
+        words = _outside_brackets(words)
+    if not line[:1].isdigit():
+        if line.endswith(":") or (words[:1] == ("for",) and ":" not in words):
+            return ()
+        if ":" in words:
+            # The food may be on either side: "Garnish: parsley", "Salt: 1 tsp".
+            return _names(words[words.index(":") :]) or _names(words)
+    return _names(words)
+
+
+def singular(word: str) -> str:
+    """The singular of a lower-case word, by the rules of English."""
+    if len(word) <= 3 or not word.endswith("s"):
+        return word
+    plurals = _word_lists()["plurals"]
+    endings = (word[-length:] for length in range(_LONGEST_PLURAL, 0, -1))
+    ending = next(ending for ending in endings if ending in plurals)
+    return word.removesuffix(ending) + plurals[ending]
+
+
+def _words(text: str) -> Words:
+    return tuple(map(_standard_form, _TOKEN.findall(text.lower())))
+
+
+@lru_cache(maxsize=1 << 15)
+def _standard_form(token: str) -> str:
+    word = singular(token)
+    return _word_lists()["spellings"].get(word, word)
+
+
+def _outside_brackets(words: Words) -> Words:
+    kept: list[str] = []
+    opened: list[int] = []
+    for word in words:
+        if word == "(":
+            opened.append(len(kept))
+        elif word == ")" and opened:
+            del kept[opened.pop() :]
+        else:
+            kept.append(word)
+    return tuple(kept)
+
+
+def _names(words: Words) -> tuple[str, ...]:
+    items, gaps = _items(words)
+    names = map(_name, _chosen(items, gaps) if len(items) > 1 else items)
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+def _rewritten(words: Words) -> Iterator[str]:
+    """The words with each known phrase replaced: by nothing, if it does not name the food."""
+    rewrites = _lexicon().rewrites
+    resume = 0
+    for start, word in enumerate(words):
+        if start < resume:
+            continue
+        for phrase, replacement in rewrites.get(word, ()):
+            if words[start : start + len(phrase)] == phrase:
+                yield from replacement
+                resume = start + len(phrase)
+                break
+        else:
+            yield word
+
+
+def _items(words: Words) -> tuple[list[Words], list[set[str]]]:
+    """The items listed before the first remark, and the joiners that lead up to each."""
+    leading = _lexicon().leading
+    items: list[Words] = []
+    gaps: list[set[str]] = []
+    gap = {_AND}
+    for word in _rewritten(words):
+        if word == _REMARK:
+            if items:
+                break
+        elif word in _JOINERS:
+            gap.add(word)
+        elif not gap:
+            items[-1] += (word,)
+        elif (word,) not in leading:
+            gaps.append(gap if items else set())
+            items.append((word,))
+            gap = set()
+    return items, gaps
+
+
+def _chosen(items: list[Words], gaps: list[set[str]]) -> list[Words]:
+    """The items joined by "and" and the first of those joined by "or", each made whole."""
+    lexicon = _lexicon()
+    commas = [at for at, gap in enumerate(gaps) if _COMMA in gap]
+    if commas and items[commas[0] - 1] not in lexicon.qualifiers:
+        # A comma starts a remark, unless a list of foods goes on: "salt, pepper and thyme".
+        rest = items[commas[0] :]
+        if len(rest) < 2 or rest[0] not in lexicon.foods:
+            items, gaps = items[: commas[0]], gaps[: commas[0]]
+    first_choice = next((at for at, gap in enumerate(gaps) if _OR in gap), None)
+    if first_choice is not None:
+        first_choice = 1 + max(at for at in range(first_choice) if at == 0 or _AND in gaps[at])
+    return [_completed(item, items[-1]) for item in items[:first_choice]]
+
+
+def _completed(item: Words, last: Words) -> Words:
+    """An item with the ending that it shares with the last: "chicken" or "vegetable broth"."""
+    lexicon = _lexicon()
+    for start in range(1, len(last)):
+        if item + last[start:] in lexicon.foods:
+            return item + last[start:]
+    if item in lexicon.qualifiers and last not in lexicon.qualifiers:
+        return item + (last[1:] or last)
+    return item
+
+
+def _name(item: Words) -> str:
+    lexicon = _lexicon()
+    if _BRAND in item:
+        after_brand = item[len(item) - item[::-1].index(_BRAND) :]
+        item = tuple(word for word in item if word != _BRAND)
+        if after_brand and item not in lexicon.foods:
+            item = after_brand
+    if item in lexicon.foods:
+        return lexicon.foods[item]
+    if item in lexicon.qualifiers:
+        return ""
+    endings = [item[start:] for start in range(len(item))]
+    if lexicon.equipment.intersection(endings):
+        return ""
+    if lexicon.families.intersection(endings):
+        return next(lexicon.foods[ending] for ending in endings if ending in lexicon.foods)
+    return " ".join(item)
+
+
+def _read(name: str) -> str:
+    return (files("palate.food") / "lexicons" / name).read_text(encoding="utf-8")
+
+
+def _phrases(text: str) -> frozenset[Words]:
+    return frozenset(_words(phrase) for phrase in re.split(r"[|\n]", text) if phrase.strip())
+
+
+@cache
+def _word_lists() -> dict[str, dict[str, str]]:
+    return tomllib.loads(_read("ingredient_words.toml"))
+
+
+@cache
+def _lexicon() -> _Lexicon:
+    lists = _word_lists()
+    foods: dict[Words, str] = {}
+    for entry in _read("ingredient_names.txt").splitlines():
+        if not entry.startswith("#"):
+            foods |= dict.fromkeys(_phrases(entry), entry.partition("|")[0].strip())
+
+    replacements: dict[Words, Words] = {}
+    for text in lists["dropped"].values():
+        replacements |= dict.fromkeys(_phrases(text), ())
+    for role, text in lists["connectives"].items():
+        replacements |= dict.fromkeys(_phrases(text), (f"<{role}>",))
+    # A name such as "ground beef" must be met whole, before its words are judged one by one.
+    fragile = {phrase[0] for phrase in replacements if len(phrase) == 1}
+    replacements |= {food: _words(name) for food, name in foods.items() if fragile & set(food)}
+    rewrites: dict[str, list[tuple[Words, Words]]] = {}
+    for phrase in sorted(replacements, key=len, reverse=True):
+        rewrites.setdefault(phrase[0], []).append((phrase, replacements[phrase]))
+
+    classes = {name: _phrases(text) for name, text in lists["classes"].items()}
+    unspaced_amount = re.compile(lists["patterns"]["unspaced_amount"], re.VERBOSE)
+    return _Lexicon(foods, rewrites, unspaced_amount=unspaced_amount, **classes)
