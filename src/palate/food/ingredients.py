@@ -7,8 +7,7 @@ the lexicon has never heard of, in any language, still gets one.
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from importlib.resources import files
 
@@ -16,21 +15,32 @@ Words = tuple[str, ...]
 
 # Letters are defined by exclusion because \w leaves out the vowel signs of Indic scripts and Thai.
 _LETTERS = r"[^\x00-`{-¿×\d\s\u2000-\u2bff\u3000-\u3004\ufe00-\ufeff\U0001f000-\U0001faff]+"
-_TOKEN = re.compile(rf"{_LETTERS}(?:'{_LETTERS})*|[,;:()\[\]&+®]| - |/(?!\d)")
+_TOKEN = re.compile(rf"{_LETTERS}(?:'{_LETTERS})*|[,;:()\[\]<>&+®]| - |/(?!\d)")
 _PUNCTUATION = str.maketrans("【】「」’–—™、", "()()'--®,")
-_LONGEST_LINE = 500
+_LONGEST_LINE = 500  # The food is named early, so reading no further bounds the work on any line.
 _LONGEST_PLURAL = 12
 _REMARK, _BRAND = "<remark>", "®"
 _COMMA, _AND, _OR = _JOINERS = "<comma>", "<and>", "<or>"
 
 
+@dataclass
+class _Phrase:
+    """A node in a trie of words."""
+
+    replacement: Words | None = None
+    longer: dict[str, "_Phrase"] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class _Lexicon:
+    """The two lexicon files, which say what each part is for."""
+
     foods: dict[Words, str]
-    rewrites: dict[str, list[tuple[Words, Words]]]  # By first word, longest phrase first.
+    phrases: dict[str, _Phrase]
     leading: frozenset[Words]
     qualifiers: frozenset[Words]
     families: frozenset[Words]
+    mixtures: frozenset[Words]
     equipment: frozenset[Words]
     unspaced_amount: re.Pattern[str]
 
@@ -94,24 +104,29 @@ def _outside_brackets(words: Words) -> Words:
 
 def _names(words: Words) -> tuple[str, ...]:
     items, gaps = _items(words)
-    names = map(_name, _chosen(items, gaps) if len(items) > 1 else items)
-    return tuple(dict.fromkeys(filter(None, names)))
+    if len(items) == 1:
+        name = _name(items[0])
+        return (name,) if name else ()
+    return tuple(dict.fromkeys(filter(None, map(_name, _chosen(items, gaps)))))
 
 
-def _rewritten(words: Words) -> Iterator[str]:
+def _rewritten(words: Words) -> list[str]:
     """The words with each known phrase replaced: by nothing, if it does not name the food."""
-    rewrites = _lexicon().rewrites
+    phrases = _lexicon().phrases
+    kept: list[str] = []
     resume = 0
     for start, word in enumerate(words):
         if start < resume:
             continue
-        for phrase, replacement in rewrites.get(word, ()):
-            if words[start : start + len(phrase)] == phrase:
-                yield from replacement
-                resume = start + len(phrase)
-                break
-        else:
-            yield word
+        replacement: Words = (word,)
+        node, end = phrases.get(word), start + 1
+        while node is not None:
+            if node.replacement is not None:
+                replacement, resume = node.replacement, end
+            node = node.longer.get(words[end]) if end < len(words) else None
+            end += 1
+        kept += replacement
+    return kept
 
 
 def _items(words: Words) -> tuple[list[Words], list[set[str]]]:
@@ -119,7 +134,7 @@ def _items(words: Words) -> tuple[list[Words], list[set[str]]]:
     leading = _lexicon().leading
     items: list[Words] = []
     gaps: list[set[str]] = []
-    gap = {_AND}
+    gap = {_AND}  # Empty only while an item is being read.
     for word in _rewritten(words):
         if word == _REMARK:
             if items:
@@ -144,17 +159,21 @@ def _chosen(items: list[Words], gaps: list[set[str]]) -> list[Words]:
         rest = items[commas[0] :]
         if len(rest) < 2 or rest[0] not in lexicon.foods:
             items, gaps = items[: commas[0]], gaps[: commas[0]]
-    first_choice = next((at for at, gap in enumerate(gaps) if _OR in gap), None)
-    if first_choice is not None:
-        first_choice = 1 + max(at for at in range(first_choice) if at == 0 or _AND in gaps[at])
-    return [_completed(item, items[-1]) for item in items[:first_choice]]
+    if len(items) == 2 and gaps[1] == {_AND}:
+        first, last = items
+        if last[-1:] in lexicon.mixtures and last not in lexicon.foods:
+            return [(*first, "and", *last)]
+    # In "chicken, beef or vegetable broth" the comma means "or" too.
+    choice = any(_OR in gap for gap in gaps)
+    chosen = [item for item, gap in zip(items, gaps, strict=True) if not (choice and gap - {_AND})]
+    return [_completed(item, items[-1]) for item in chosen]
 
 
 def _completed(item: Words, last: Words) -> Words:
     """An item with the ending that it shares with the last: "chicken" or "vegetable broth"."""
     lexicon = _lexicon()
     for start in range(1, len(last)):
-        if item + last[start:] in lexicon.foods:
+        if item + last[start:] in lexicon.foods and item != last[:start]:
             return item + last[start:]
     if item in lexicon.qualifiers and last not in lexicon.qualifiers:
         return item + (last[1:] or last)
@@ -166,8 +185,10 @@ def _name(item: Words) -> str:
     if _BRAND in item:
         after_brand = item[len(item) - item[::-1].index(_BRAND) :]
         item = tuple(word for word in item if word != _BRAND)
-        if after_brand and item not in lexicon.foods:
+        if after_brand and after_brand not in lexicon.qualifiers and item not in lexicon.foods:
             item = after_brand
+    if item[1:2] == ("of",) and item[:1] in lexicon.qualifiers:
+        item = item[2:] + item[:1]  # "Juice of 1 lemon".
     if item in lexicon.foods:
         return lexicon.foods[item]
     if item in lexicon.qualifiers:
@@ -188,6 +209,16 @@ def _phrases(text: str) -> frozenset[Words]:
     return frozenset(_words(phrase) for phrase in re.split(r"[|\n]", text) if phrase.strip())
 
 
+def _trie(replacements: dict[Words, Words]) -> dict[str, _Phrase]:
+    root = _Phrase()
+    for phrase, replacement in replacements.items():
+        node = root
+        for word in phrase:
+            node = node.longer.setdefault(word, _Phrase())
+        node.replacement = replacement
+    return root.longer
+
+
 @cache
 def _word_lists() -> dict[str, dict[str, str]]:
     return tomllib.loads(_read("ingredient_words.toml"))
@@ -204,15 +235,11 @@ def _lexicon() -> _Lexicon:
     replacements: dict[Words, Words] = {}
     for text in lists["dropped"].values():
         replacements |= dict.fromkeys(_phrases(text), ())
-    for role, text in lists["connectives"].items():
-        replacements |= dict.fromkeys(_phrases(text), (f"<{role}>",))
+    for meaning, text in lists["rewritten"].items():
+        replacements |= dict.fromkeys(_phrases(text), tuple(meaning.split()))
     # A name such as "ground beef" must be met whole, before its words are judged one by one.
     fragile = {phrase[0] for phrase in replacements if len(phrase) == 1}
     replacements |= {food: _words(name) for food, name in foods.items() if fragile & set(food)}
-    rewrites: dict[str, list[tuple[Words, Words]]] = {}
-    for phrase in sorted(replacements, key=len, reverse=True):
-        rewrites.setdefault(phrase[0], []).append((phrase, replacements[phrase]))
-
     classes = {name: _phrases(text) for name, text in lists["classes"].items()}
     unspaced_amount = re.compile(lists["patterns"]["unspaced_amount"], re.VERBOSE)
-    return _Lexicon(foods, rewrites, unspaced_amount=unspaced_amount, **classes)
+    return _Lexicon(foods, _trie(replacements), unspaced_amount=unspaced_amount, **classes)
