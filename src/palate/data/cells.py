@@ -16,6 +16,7 @@ PLACEHOLDER = r"(?i)^(n/?a|#n/a|nan|nat|null|none|\\N|[-–—?])$"
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _LIST_START = r"""^(c?\(|[\[{])\s*(u?["']|[\[{])"""
 _WHOLE_LIST = rf"^[\[({{](?:\s*(?:u?(?:{_QUOTED})|null|None|nan|NaN)\s*,?)*\s*[\])}}]$"
+_INVISIBLE = r"\x1b\[[\d;]*m|[\p{Cc}&&[^\t\n]]"
 _DELIMITERS = ("\n", "|", "^", ";")
 
 
@@ -37,30 +38,12 @@ def keep_identified(sheet: Sheet, *names: str) -> None:
 
 def prose(sheet: Sheet, name: str) -> pl.Series:
     """Text for people to read. A list, such as of steps, becomes one item a line."""
-    if _is_list(sheet.cells[name]) or text(sheet, name).str.contains(_WHOLE_LIST).any():
-        return lists(sheet, name, split=False).list.join("\n")
-    written = text(sheet, name)
-    repaired = _repaired(written)
-    sheet.note(repaired != written, written, f"{name} cells repaired: garbled accents")
-    return repaired.str.normalize("NFC")
+    return _tidied(sheet, _items(sheet, name, _unsplit)).list.join("\n")
 
 
-def lists(sheet: Sheet, name: str, *, split: bool = True) -> pl.Series:
+def lists(sheet: Sheet, name: str) -> pl.Series:
     """Lists from list cells, JSON, Python literals or delimited text; an empty list is null."""
-    if _is_list(sheet.cells[name]):
-        items = _cast(sheet, name, pl.List(pl.String))
-    else:
-        items = _parsed_lists(sheet, text(sheet, name), split=split)
-    items = items.list.eval(pl.element().str.strip_chars().replace("", None).drop_nulls())
-    repaired = _map_items(items, _repaired)
-    changed = repaired.list.set_difference(items).list.first()
-    sheet.note(changed.is_not_null(), changed, f"{name} cells repaired: garbled accents")
-    repaired = repaired.list.eval(pl.element().str.normalize("NFC"))
-    return pl.select(pl.when(repaired.list.len() > 0).then(repaired)).to_series()
-
-
-def _is_list(column: pl.Series) -> bool:
-    return isinstance(column.dtype, pl.List | pl.Array)
+    return _tidied(sheet, _items(sheet, name, _delimited))
 
 
 def _trimmed(column: pl.Series) -> pl.Series:
@@ -71,12 +54,13 @@ def _cast(sheet: Sheet, name: str, dtype: pl.DataType) -> pl.Series:
     column = sheet.cells[name]
     if column.dtype.is_float():
         column = column.fill_nan(None)
-    try:
-        if "Struct" not in str(column.dtype):
+    # polars would cast a record to text, in a spelling of its own.
+    if getattr(column.dtype, "inner", column.dtype) != pl.Struct:
+        with suppress(pl.exceptions.PolarsError):
             return column.cast(dtype)
-    except pl.exceptions.PolarsError:
-        pass
-    raise PalateError(f"{sheet.source}, column {name!r} holds {column.dtype}. Store it as text.")
+    raise PalateError(
+        f"{sheet.source}, column {name!r} holds {column.dtype}. Store it as plain text or numbers."
+    )
 
 
 def _ids(sheet: Sheet, name: str) -> pl.Series:
@@ -94,21 +78,24 @@ def _ids(sheet: Sheet, name: str) -> pl.Series:
     return ids
 
 
-def _parsed_lists(sheet: Sheet, written: pl.Series, *, split: bool) -> pl.Series:
+def _items(sheet: Sheet, name: str, split: Callable[[Sheet, pl.Series], pl.Series]) -> pl.Series:
+    """Each cell as a list. `split` makes one of a cell that is plain text."""
+    if isinstance(sheet.cells[name].dtype, pl.List | pl.Array):
+        return _cast(sheet, name, pl.List(pl.String))
+    written = text(sheet, name)
     quoted = written.str.contains(_WHOLE_LIST).fill_null(False)
-    sheet.refuse(
-        written.str.contains(_LIST_START) & ~quoted,
-        written,
-        'is not a whole list of texts. Write it as ["1 onion, chopped", "2 eggs"].',
-    )
-    plain = written.set(quoted, None)
-    delimited = _delimited(sheet, plain) if split else plain.cast(pl.List(pl.String))
     literals = _map_items(written.set(~quoted, None).str.extract_all(_QUOTED), _unquoted)
-    return literals.zip_with(quoted, delimited)
+    return literals.zip_with(quoted, split(sheet, written.set(quoted, None)))
+
+
+def _unsplit(sheet: Sheet, written: pl.Series) -> pl.Series:
+    return written.reshape((-1, 1)).arr.to_list()
 
 
 def _delimited(sheet: Sheet, written: pl.Series) -> pl.Series:
     """Split at line breaks and at the delimiter that most of the column's cells use."""
+    problem = 'is not a whole list of texts. Write it as ["1 onion, chopped", "2 eggs"].'
+    sheet.refuse(written.str.contains(_LIST_START), written, problem)
     placeholder = written.str.contains(PLACEHOLDER).fill_null(False)
     sheet.note(placeholder, written, f"{written.name} cells read as unknown")
     written = written.set(placeholder, None).str.replace(r"^\[([^\[\]]*)\]$", "$1")
@@ -122,6 +109,19 @@ def _delimited(sheet: Sheet, written: pl.Series) -> pl.Series:
         f"{written.name} cells read as one item: put | between items if there are several",
     )
     return items
+
+
+def _tidied(sheet: Sheet, items: pl.Series) -> pl.Series:
+    repaired = _map_items(items, _repaired)
+    garbled = items.list.set_difference(repaired).list.first()
+    sheet.note(garbled.is_not_null(), garbled, f"{items.name} cells repaired: garbled characters")
+    tidy = _map_items(repaired, _printable).list.drop_nulls()
+    return pl.select(pl.when(tidy.list.len() > 0).then(tidy)).to_series()
+
+
+def _printable(written: pl.Series) -> pl.Series:
+    plain = written.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
+    return _trimmed(plain.str.replace_all(_INVISIBLE, ""))
 
 
 def _map_items(items: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:

@@ -13,6 +13,8 @@ _EPOCH = datetime(1970, 1, 1)
 _SPREADSHEET_EPOCH = 25_569
 """1970-01-01, as a spreadsheet counts days."""
 
+_ISO = ("%F %T", "%FT%T")
+"""The commonest spellings, tried whole because that is quicker."""
 _CLOCK = r"(?:T|,?\s+(?:at )?)(\d{1,2}:\d\d.*)$"
 _CLOCKS = [
     f"%F {clock}{zone}"
@@ -35,16 +37,19 @@ def dates(sheet: Sheet, name: str) -> pl.Series:
         parsed = _counted(written.cast(pl.Float64))
     else:
         written = text(sheet, name)
-        counts = written.cast(pl.Float64, strict=False)
-        parsed = _counted(counts).fill_null(
-            _spelled(sheet, written.set(counts.is_not_null(), None))
-        )
+        parsed = _counted(written.cast(pl.Float64, strict=False))
+        parsed = parsed.fill_null(_parsed(_left(written, parsed), _ISO))
+        parsed = parsed.fill_null(_spelled(sheet, _left(written, parsed)))
     unread = written.is_not_null() & parsed.is_null()
     if parsed.is_null().all():
         stated = ~written.cast(pl.String).str.contains(PLACEHOLDER)
         sheet.refuse(unread & stated, written, f"is not a date. {_ADVICE}")
     sheet.note(unread, written, f"{name} cells read as unknown: not a date")
     return parsed.alias(name)
+
+
+def _left(written: pl.Series, parsed: pl.Series) -> pl.Series:
+    return written.set(parsed.is_not_null(), None)
 
 
 def _counted(counts: pl.Series) -> pl.Series:
@@ -67,6 +72,8 @@ def _counted(counts: pl.Series) -> pl.Series:
 
 def _spelled(sheet: Sheet, written: pl.Series) -> pl.Series:
     """Days and times of day are parsed apart, since each has few distinct values."""
+    if written.is_null().all():
+        return pl.repeat(None, written.len(), dtype=_TIME, eager=True)
     days = written.str.replace(_CLOCK, "")
     clocks = "1970-01-01 " + written.str.extract(_CLOCK).fill_null("00:00")
     return _days(sheet, days) + (_parsed(clocks, _CLOCKS) - _EPOCH)
@@ -93,7 +100,7 @@ def _parsed(written: pl.Series, formats: Iterable[str]) -> pl.Series:
     """Each cell under the first format that fits it."""
     times = pl.repeat(None, written.len(), dtype=_TIME, eager=True)
     for spelling in formats:
-        pending = written.set(times.is_not_null(), None)
+        pending = _left(written, times)
         if pending.is_null().all():
             break
         attempt = pending.str.to_datetime(spelling, time_unit="us", strict=False).cast(_TIME)

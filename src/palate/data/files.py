@@ -10,10 +10,11 @@ import polars as pl
 
 from palate.data.frames import as_text, from_polars
 from palate.data.report import Finding
-from palate.data.sheet import Sheet, column_key
+from palate.data.sheet import EXAMPLES, Sheet, column_key
 from palate.errors import PalateError
 
 SEPARATORS = ",;\t|"
+FOOTER = r"(?i)^\s*((grand )?totals?:?|sum|```)\s*$"
 HEADER_WITHIN = 50
 """How many rows from the top the header may be, under a title or export details."""
 
@@ -28,7 +29,12 @@ def open_file(path: Path) -> Sheet:
         raise PalateError(f"{path} is empty. Export it again.")
     try:
         return reader(str(path), content)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+    except (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        OSError,
+        UnicodeError,
+    ) as error:
         raise _damaged(str(path), error) from error
 
 
@@ -42,15 +48,15 @@ def _parquet(source: str, content: bytes) -> Sheet:
 
 
 def _decode(source: str, content: bytes) -> tuple[str, list[Finding]]:
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
-    match = from_bytes(content).best()
-    if match is None:
+    encoding = detect(content, max_bytes=len(content))["encoding"]
+    if encoding is None:
         raise _damaged(source, "it is not text")
-    text = io.StringIO(str(match), newline=None).read()
-    if match.encoding.startswith(("utf", "ascii")):
+    text = content.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+    if encoding.lower().startswith(("utf", "ascii")):
         return text, []
-    problem = f"file read as {match.encoding}, a guess: save it as UTF-8 if letters look wrong"
+    problem = f"file read as {encoding}, a guess: save it as UTF-8 if letters look wrong"
     return text, [Finding(source, problem, 1)]
 
 
@@ -60,9 +66,10 @@ def _json_lines(source: str, content: bytes) -> Sheet:
     try:
         inferred = pl.scan_ndjson(content, infer_schema_length=None).collect_schema()
         # As text, a column may mix 7 with "007", or a list with delimited text.
-        cells = pl.read_ndjson(content, schema=dict.fromkeys(inferred, pl.String))
+        texts = {name: pl.String for name, dtype in inferred.items() if dtype != pl.List(pl.String)}
+        cells = pl.read_ndjson(content, schema={**inferred, **texts})
     except pl.exceptions.PolarsError:
-        cells = pl.from_dicts(_json_records(source, text), infer_schema_length=None)
+        cells = pl.DataFrame(_json_records(source, text), infer_schema_length=None)
     sheet = from_polars(source, cells)
     sheet.findings += findings
     return sheet
@@ -85,24 +92,25 @@ def _json_records(source: str, text: str) -> list[dict[str, str | None]]:
 def _delimited(source: str, content: bytes) -> Sheet:
     text, findings = _decode(source, content)
     top = text[:100_000].split("\n")[:HEADER_WITHIN]
-    layouts = {mark: [_fields(line, mark) for line in top] for mark in SEPARATORS}
-    separator = max(layouts, key=lambda mark: _rank(layouts[mark][_header_row(layouts[mark])]))
-    header = _header_row(layouts[separator])
-    titles = layouts[separator][header]
-    body = text[sum(len(line) + 1 for line in top[: header + 1]) :]
-    first_row = header + 2
+    headings = {mark: _heading([_fields(line, mark) for line in top]) for mark in SEPARATORS}
+    separator = max(headings, key=lambda mark: _rank(headings[mark][-1]))
+    heading = headings[separator]
+    if not any(heading[-1]):
+        raise PalateError(f"{source} has no header. Put the column names in its first row.")
+    width = len(heading[-1])
+    body = text[sum(len(line) + 1 for line in top[: len(heading)]) :]
 
     last_line = body[body.rfind("\n") + 1 :]
     whole_row = last_line.strip() and last_line.count('"') % 2 == 0
-    if whole_row and len(_fields(last_line, separator)) < len(titles):
+    if whole_row and len(_fields(last_line, separator)) < width:
         raise _damaged(source, f"it ends in the middle of the row {last_line!r:.80}")
 
-    schema = pl.Schema({str(number): pl.String() for number in range(len(titles))})
+    schema = pl.Schema({str(number): pl.String() for number in range(width)})
     cells = _regular_rows(body, separator, schema)
     if cells is None:
-        rows = _typed_rows(source, body, separator, len(titles), first_row)
+        rows = _typed_rows(source, body, separator, width, first_row=len(heading) + 1)
         cells = pl.DataFrame(rows, schema=schema, orient="row")
-    sheet = _under_header(source, titles, cells, first_row)
+    sheet = _framed(source, heading, cells)
     sheet.semicolons = separator == ";"
     sheet.findings += findings
     return sheet
@@ -172,8 +180,8 @@ def _workbook(source: str, content: bytes) -> Sheet:
             "recipes.xlsx and interactions.xlsx, with one table in each."
         )
     (name,) = tables
-    header = _header_row(tops[name])
-    sheet = _under_header(source, tops[name][header], grids[name][header + 1 :], header + 2)
+    heading = _heading(tops[name])
+    sheet = _framed(source, heading, grids[name][len(heading) :])
     if others := tuple(other for other in filled if other != name):
         problem = "sheets ignored: no column is called recipe_id"
         sheet.findings.append(Finding(source, problem, len(others), others))
@@ -188,19 +196,24 @@ def _rank(row: Sequence[str]) -> tuple[bool, int]:
     return _is_header(row), sum(map(bool, row))
 
 
-def _header_row(top: Sequence[Sequence[str]]) -> int:
-    """The first row that names recipe_id, which both tables have; else the first with text."""
-    return max(range(len(top)), key=lambda row: (_is_header(top[row]), any(top[row])))
+def _heading(top: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
+    """The rows down to the first that names recipe_id, or else to the first with any text."""
+    header = max(range(len(top)), key=lambda row: (_is_header(top[row]), any(top[row])))
+    return top[: header + 1]
 
 
-def _under_header(source: str, titles: Sequence[str], cells: pl.DataFrame, first_row: int) -> Sheet:
-    rows = pl.int_range(first_row, first_row + cells.height, eager=True)
+def _framed(source: str, heading: Sequence[Sequence[str]], cells: pl.DataFrame) -> Sheet:
+    """The table without its title and footer. `heading` is every row down to the header."""
+    *above, titles = heading
+    rows = pl.int_range(1, cells.height + 1, eager=True) + len(heading)
     sheet = Sheet(source, [title.strip() for title in titles], cells, rows)
-    if not cells.is_empty():
-        labels = cells.to_series()
+    if preamble := [f"row {number}" for number, row in enumerate(above, 1) if any(row)]:
+        problem = "rows skipped: above the header"
+        sheet.findings.append(Finding(source, problem, len(preamble), tuple(preamble[:EXAMPLES])))
+    labels = cells.to_series()
+    if labels.drop_nulls().tail(1).str.contains(FOOTER).any():
         last = rows == rows.filter(labels.is_not_null()).max()
-        if labels.filter(last).str.contains(r"(?i)^\s*((grand )?totals?:?|sum|```)\s*$").any():
-            sheet.skip(last, labels, "a footer below the table")
+        sheet.skip(last, labels, "a footer below the table")
     return sheet
 
 

@@ -56,11 +56,11 @@ def _series(column: Any) -> pl.Series:
     if getattr(column.dtype, "tz", None):
         column = column.dt.tz_convert(None)
     if column.dtype.kind == "M":
-        return pl.Series(column.to_numpy(dtype="datetime64[us]"))
+        return pl.Series(column.astype("datetime64[us]").to_numpy())
     if column.dtype.kind in "iuf" and (column.dtype.kind == "f" or not column.hasnans):
         # NaN is how pandas writes an empty cell.
         return pl.Series(column.to_numpy(), nan_to_null=True)
     values = column.astype(object).to_numpy(na_value=None).tolist()
-    with suppress(TypeError):
+    with suppress(TypeError, ValueError):
         return pl.Series(values, dtype=pl.String)
     return pl.Series([as_text(value) for value in values], dtype=pl.String)

@@ -49,7 +49,7 @@ def read_interactions(
 def _refuse_unread_verdicts(sheet: Sheet) -> None:
     if sheet.has("rating") or sheet.has("event"):
         return
-    for name in filter(sheet.has, _VERDICTS):
+    if name := next(filter(sheet.has, _VERDICTS), None):
         raise PalateError(
             f"{sheet.source} has a column {name!r} but none called 'rating' or 'event', so every "
             "row would be a like. Rename it to 'rating' (1-5 stars) or 'event', or remove it."
@@ -83,14 +83,9 @@ def _meanings(sheet: Sheet, events: Mapping[str, str]) -> dict[str, Opinion | No
     meanings = {}
     for event, meaning in events.items():
         if meaning not in _MEANINGS:
-            raise unknown(f"meaning for the event {event!r}:", str(meaning), _MEANINGS)
+            raise unknown("event meaning", str(meaning), _MEANINGS)
         meanings[str(event).strip().lower()] = _MEANINGS[meaning]
-    counts = (
-        sheet.cells["event"]
-        .drop_nulls()
-        .value_counts()
-        .sort("count", "event", descending=[True, False])
-    )
+    counts = sheet.cells["event"].drop_nulls().value_counts().sort("event")
     unmapped = [(event, count) for event, count in counts.iter_rows() if event not in meanings]
     if unmapped:
         listed = ", ".join(f"{event!r} ({count:,})" for event, count in unmapped[:20])

@@ -94,5 +94,6 @@ def _table_of(sheet: Sheet) -> str:
     """A log whose user column is misnamed must fail as a log, not pass as bare recipes."""
     if sheet.has("user_id"):
         return "interactions"
-    describes_recipes = any(sheet.has(name) for name in RECIPES if name != "recipe_id")
-    return "recipes" if describes_recipes or len(sheet.titles) == 1 else "interactions"
+    described = any(sheet.has(name) for name in RECIPES if name != "recipe_id")
+    unexplained = sheet.has("recipe_id") and len(sheet.titles) > 1 and not described
+    return "interactions" if unexplained else "recipes"

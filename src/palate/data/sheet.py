@@ -24,7 +24,7 @@ class Sheet:
     source: str
     titles: Sequence[str]
     cells: pl.DataFrame
-    """One column for each title, in the same order."""
+    """In the order of `titles`; `select` gives them their names."""
     rows: pl.Series
     """The number that the user sees beside each row."""
     semicolons: bool = False
@@ -36,12 +36,11 @@ class Sheet:
 
     def select(self, names: Iterable[str], *, required: Sequence[str]) -> None:
         """Keep the columns called `names`, respelled so, and the rows that are not empty."""
-        for name in required:
-            if not self.has(name):
-                raise PalateError(
-                    f"{self.source} has no column {name!r}. Its columns are: "
-                    f"{', '.join(self.titles) or 'none'}. Add or rename one."
-                )
+        if missing := [repr(name) for name in required if not self.has(name)]:
+            raise PalateError(
+                f"{self.source} has no column {' or '.join(missing)}. Its columns are: "
+                f"{', '.join(self.titles) or 'none':.400}. Add or rename what is missing."
+            )
         wanted = {column_key(name): name for name in names}
         kept: dict[str, pl.Series] = {}
         ignored = []

@@ -1,0 +1,138 @@
+"""Files as people save them, and as they arrive broken."""
+
+import csv
+import json
+from datetime import datetime
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from xlsxwriter import Workbook
+
+from palate.data.reading import read
+from palate.errors import PalateError
+
+CLEAN = 'recipe_id,name,calories\n007,"Crème brûlée, small",1234.5\n8,Käsespätzle,\n'
+EXPECTED = [("007", "Crème brûlée, small", 1234.5), ("8", "Käsespätzle", None)]
+
+
+@pytest.fixture
+def read_file(tmp_path):
+    def save_and_read(content, name="table [1].csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read(path)
+
+    return save_and_read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r").encode("cp1252"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", "\n\n  \n,,\n"),
+        CLEAN.replace("recipe_id,name", "Recipe ID , NAME").replace('7,"', '7, "'),
+        "Our recipes, 2024\n\n" + CLEAN + "Total,,1234.5\n",
+        "sep=;\nrecipe_id;name;calories\n007;Crème brûlée, small;1.234,5\n8;Käsespätzle;\n",
+        "recipe_id\tname\tcalories\n007\tCrème brûlée, small\t1234.5 kcal\n8\tKäsespätzle\n",
+    ],
+)
+def test_delimited_text(read_file, content):
+    assert read_file(content).recipes.select("recipe_id", "name", "calories").rows() == EXPECTED
+
+
+@pytest.mark.parametrize("names", [['9" pie', '8" tart'], ['9" pie', "tart"], ["钉钉蕾宫", "汤"]])
+def test_unquoted_names(read_file, names):
+    data = read_file("recipe_id,name\n1,{}\n2,{}\n".format(*names))
+    assert data.recipes["name"].to_list() == names
+
+
+def test_findings_use_the_row_numbers_of_a_spreadsheet(read_file):
+    data = read_file('Menu\nrecipe_id,name,fat_g\n1,"Two\nlines",3\n\n,Pie,4\n2,Tart,-1\n')
+    examples = [finding.examples for finding in data.findings]
+    assert examples == [("row 1",), ("row 5",), ("row 6: '-1'",)]
+
+
+def test_a_guessed_encoding_is_reported(read_file):
+    assert "save it as UTF-8" in read_file(CLEAN.encode("cp1252")).findings[0].problem
+
+
+def test_json_lines_may_mix_types(read_file):
+    lines = (
+        '{"recipe_id": 7, "tags": ["a", "b"], "fat_g": 1.234}\n\n{"recipe_id": "007", "tags": "c"'
+    )
+    for ending in ("}", ', "fat_g": NaN}'):
+        data = read_file(lines + ending, "menu.jsonl")
+        rows = data.recipes.select("recipe_id", "tags", "fat_g").rows()
+        assert rows == [("7", ["a", "b"], 1.234), ("007", ["c"], None)]
+
+
+def test_workbook(tmp_path):
+    with Workbook(tmp_path / "log.xlsx", {"default_date_format": "d/m/yy"}) as book:
+        book.add_worksheet("Notes").write("A1", "Exported on Monday")
+        sheet = book.add_worksheet()
+        sheet.write("B2", "Ratings")
+        sheet.write_row("B4", ["User ID", "Recipe ID", "Rating", "Date"])
+        sheet.write_row("B5", ["007", 123456789012, 4.5, datetime(2024, 2, 1, 18, 30)])
+        sheet.write_row("B6", [7, None, 1])
+
+    data = read(tmp_path / "log.xlsx")
+
+    assert data.interactions.rows() == [
+        ("007", "123456789012", 4.5, datetime(2024, 2, 1, 18, 30), 1)
+    ]
+    assert [finding.examples for finding in data.findings] == [("row 2",), ("Notes",), ("row 6",)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "", "is empty"),
+        ("a.csv", b"\xef\xbb\xbf\n", "no header"),
+        ("a.csv", "recipe_id,name\n", "has no rows"),
+        ("a.csv", "user_id,recipe_id\n,1\n", "no value in the column 'user_id'"),
+        ("a.csv", "user,recipe_id,rating\nann,1,5\n", "no column 'user_id'.* user, recipe_id"),
+        ("a.csv", "id;name\n1;Pie\n", "no column 'recipe_id'.* id, name"),
+        ("a.csv", "recipe_id,name\n1,Pie\n2,Rice, fried\n", "row 3 has 3 cells"),
+        ("a.csv", 'recipe_id,name\n1,Pie\n2,"Rice, fr', "row 3 is damaged"),
+        ("a.csv", "user_id,recipe_id,rating\nann,12,1\nann,1", "middle of the row 'ann,1'"),
+        ("a.csv", "recipe_id;calories\n1;1.234\n", "row 2: '1.234' may have a decimal mark"),
+        ("a.csv", bytes(range(256)), "not text"),
+        ("a.jsonl", '{"recipe_id": 1}\n{"recipe_id"', "line 2 is damaged"),
+        ("a.jsonl", "[1, 2]\n", "line 1 is damaged"),
+        ("a.parquet", b"PAR1 and then nothing", "damaged"),
+        ("a.xlsx", b"PK\x03\x04 and then nothing", "damaged"),
+        ("a.zip", b"PK", "not a kind of file"),
+    ],
+)
+def test_a_broken_file_is_named(read_file, name, content, message):
+    with pytest.raises(PalateError, match=f"{name}.*{message}"):
+        read_file(content, name)
+
+
+lines = st.text("ab01 ,;|^\"'\\[]é汤", min_size=1).map(str.strip).filter(bool)
+amounts = st.none() | st.floats(0.001, 1e6)
+tables = st.dictionaries(lines, st.tuples(st.lists(lines, min_size=1), amounts), min_size=1)
+
+
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@given(table=tables, spell=st.sampled_from([json.dumps, repr]), separator=st.sampled_from(",\t|"))
+def test_every_format_returns_what_was_written(tmp_path_factory, table, spell, separator):
+    folder = tmp_path_factory.mktemp("round-trip")
+    rows = [(recipe_id, *cells) for recipe_id, cells in table.items()]
+    schema = {"recipe_id": pl.String, "ingredients": pl.List(pl.String), "fat_g": pl.Float64}
+    frame = pl.DataFrame(rows, schema=schema, orient="row")
+    frame.write_parquet(folder / "a.parquet")
+    frame.write_ndjson(folder / "a.jsonl")
+    with (folder / "a.csv").open("w", encoding="utf-8", newline="") as file:
+        spelled = [(recipe_id, spell(items), fat) for recipe_id, items, fat in rows]
+        csv.writer(file, delimiter=separator).writerows([list(schema), *spelled])
+
+    for path in folder.iterdir():
+        assert read(path).recipes.select(list(schema)).rows() == rows
