@@ -1,0 +1,26 @@
+"""Choosing the interactions to hold out."""
+
+import numpy as np
+
+from palate.data.dataset import Dataset
+from palate.scoring.arrays import Flags
+
+
+def by_user(data: Dataset, share: float, seed: int, most_users: int | None = None) -> Flags:
+    """Flag a random `share` of each user's rows, but never all of them.
+
+    The count is rounded up or down at random, so that short histories take part. With
+    `most_users`, only that many users give rows. The order of the rows makes no difference.
+    """
+    rng = np.random.default_rng(seed)
+    users = data.user_rows.astype(np.int64)
+    sizes = np.bincount(users)
+    held = np.minimum((sizes * share + rng.random(len(sizes))).astype(int), sizes - 1)
+    if most_users is not None:
+        held[rng.permutation(np.flatnonzero(held))[most_users:]] = 0
+
+    order = np.argsort(users * len(data.recipes) + data.recipe_rows)
+    order = order[np.argsort(users[order] + rng.random(len(order)))]
+    flags = np.empty(len(order), bool)
+    flags[order] = np.arange(len(order)) < np.repeat(sizes.cumsum() - sizes + held, sizes)
+    return flags

@@ -1,0 +1,104 @@
+"""Layers that more than one network uses."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+from torch.nn import functional
+
+from palate.models.operators import Edges, aggregate, edge_softmax, edge_sum
+
+LEAKY_SLOPE = 0.2
+
+
+def glorot(rows: int, columns: int, generator: torch.Generator) -> nn.Parameter:
+    return nn.Parameter(nn.init.xavier_uniform_(torch.empty(rows, columns), generator=generator))
+
+
+class Linear(nn.Module):
+    """An affine map that draws its start from a generator, not from torch's global seed."""
+
+    def __init__(self, inputs: int, outputs: int, generator: torch.Generator) -> None:
+        super().__init__()
+        self.weight = glorot(outputs, inputs, generator)
+        self.bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return functional.linear(features, self.weight, self.bias)
+
+
+class Projection(nn.Sequential):
+    """One hidden ELU layer, into the space where views are contrasted."""
+
+    def __init__(self, dimensions: int, generator: torch.Generator) -> None:
+        super().__init__(
+            Linear(dimensions, dimensions, generator),
+            nn.ELU(),
+            Linear(dimensions, dimensions, generator),
+        )
+
+
+class LightPropagation(nn.Module):
+    """LightGCN: degree-normalised sums between users and recipes, with the layers added up."""
+
+    def __init__(self, likes: sparse.csr_array, layers: int, device: torch.device) -> None:
+        super().__init__()
+        edges = likes.tocoo()
+        degrees = likes.sum(axis=1)[edges.row] * likes.sum(axis=0)[edges.col]
+        normalised = sparse.csr_array((edges.data / np.sqrt(degrees), edges.coords), likes.shape)
+        self.to_users = Edges.of(normalised, device)
+        self.to_recipes = Edges.of(normalised.T.tocsr(), device)
+        self.layers = layers
+
+    def forward(self, users: Tensor, recipes: Tensor) -> tuple[Tensor, Tensor]:
+        user_sum, recipe_sum = users, recipes
+        for _ in range(self.layers):
+            users, recipes = aggregate(self.to_users, recipes), aggregate(self.to_recipes, users)
+            user_sum, recipe_sum = user_sum + users, recipe_sum + recipes
+        return user_sum, recipe_sum
+
+
+class NeighbourAttention(nn.Module):
+    """Each node's softmax over its neighbours of LeakyReLU(a · [node ‖ neighbour]).
+
+    The inner product splits into one scalar for each end of an edge.
+    """
+
+    def __init__(self, dimensions: int, generator: torch.Generator) -> None:
+        super().__init__()
+        self.vector = glorot(2, dimensions, generator)
+
+    def forward(self, edges: Edges, nodes: Tensor, neighbours: Tensor) -> Tensor:
+        logits = edge_sum(edges, nodes @ self.vector[0], neighbours @ self.vector[1])
+        return edge_softmax(edges, functional.leaky_relu(logits, LEAKY_SLOPE))
+
+
+class ViewAttention(nn.Module):
+    """Fuses views of the same nodes, with one weight for each view.
+
+    The weights are a softmax over views of the mean over nodes of q · tanh(W x + b).
+    """
+
+    def __init__(self, dimensions: int, generator: torch.Generator) -> None:
+        super().__init__()
+        self.linear = Linear(dimensions, dimensions, generator)
+        self.query = glorot(1, dimensions, generator)
+
+    def forward(self, views: Sequence[Tensor], present: Sequence[Tensor] | None = None) -> Tensor:
+        """`present` is 1 for the nodes that each view's mean runs over; by default, all."""
+        if len(views) == 1:
+            return views[0]
+        # tanh z = 2 σ(2z) − 1, the −1 cancels in the softmax, and σ is three times as fast.
+        weight, bias = 2 * self.linear.weight, 2 * self.linear.bias
+        gates = [functional.linear(view, weight, bias).sigmoid_() for view in views]
+        if present is None:
+            means = [gate.mean(dim=0) for gate in gates]
+        else:
+            means = [flags @ gate / flags.sum() for gate, flags in zip(gates, present, strict=True)]
+        shares = (2 * torch.stack(means) @ self.query[0]).softmax(dim=0)
+        fused = shares[0] * views[0]
+        for share, view in zip(shares[1:], views[1:], strict=True):
+            fused = torch.addcmul(fused, share, view)
+        return fused

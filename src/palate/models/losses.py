@@ -1,0 +1,52 @@
+"""Ranking and contrast losses. Each is a mean, so that its weight holds at any batch size."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from palate.models.network import Output
+from palate.models.operators import Edges, edge_dot, edge_sum, gram, select
+from palate.models.sampling import Batch
+
+
+def pairwise(output: Output, batch: Batch) -> Tensor:
+    """BPR: a user should score a recipe that they liked above one that they did not."""
+    pairs = torch.cat([batch.liked, batch.negatives])
+    recipes = select(output.recipes, pairs).unflatten(0, (2, -1))
+    scores = (select(output.users, batch.users) * recipes).sum(dim=2)
+    liked, negative = scores + select(output.bias, pairs).view(2, -1)
+    return -functional.logsigmoid(liked - negative).mean()
+
+
+def squared(output: Output, likes: Edges, like_weight: float) -> Tensor:
+    """Squared error over every user and recipe, for each like.
+
+    A like should score 1, and counts 1 + `like_weight` × its edge weight. Any other cell should
+    score 0, and counts 1. Gram matrices give the sum over all cells without visiting them.
+    """
+    users, recipes, bias = output.users, output.recipes, output.bias
+    all_cells = (
+        (gram(users) * gram(recipes)).sum()
+        + 2 * users.sum(dim=0) @ (bias @ recipes)
+        + len(users) * (bias @ bias)
+    )
+    scores = edge_dot(likes, users, recipes) + edge_sum(likes, bias.new_zeros(len(users)), bias)
+    liked_cells = (1 + like_weight * likes.weights) * (1 - scores).square() - scores.square()
+    return (all_cells + liked_cells.sum()) / len(scores)
+
+
+def cross_view_contrast(
+    first: Tensor, second: Tensor, temperature: float, *, both_ways: bool
+) -> Tensor:
+    """InfoNCE on cosines between two views of the same nodes, each (nodes, d).
+
+    An anchor's positive is itself in the other view. Its negatives are the other nodes in both
+    views. The anchors are those of the first view or, `both_ways`, of both.
+    """
+    count = len(first)
+    nodes = functional.normalize(torch.cat([first, second]))
+    anchors = nodes if both_ways else nodes[:count]
+    logits = (anchors / temperature) @ nodes.T
+    logits.diagonal().fill_(-torch.inf)
+    positives = (torch.arange(len(anchors), device=nodes.device) + count) % (2 * count)
+    return functional.cross_entropy(logits, positives)

@@ -1,0 +1,44 @@
+"""Every model, by name."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic
+
+from palate.errors import unknown
+from palate.models import mkcln
+from palate.models.graph import Graph
+from palate.models.popularity import PopularitySettings, fit_popularity
+from palate.models.run import Fit, Run, S
+from palate.models.trainer import fit_network
+from palate.models.validation import Validation
+
+
+@dataclass(frozen=True)
+class Model(Generic[S]):
+    fit: Callable[[Graph, S, Run, Validation | None], Fit[S]]
+    presets: Mapping[str, S]
+
+    def train(self, graph: Graph, settings: S, run: Run) -> Fit[S]:
+        """Settle the settings on the validation rows, then fit all rows with them."""
+        validation = Validation.of(graph)
+        if validation is None:
+            return self.fit(graph, settings, run, None)
+        trial = self.fit(graph.without_validation(), settings, run, validation)
+        settings, figure = trial.settings, trial.figure
+        del trial
+        return Fit(self.fit(graph, settings, run, None).vectors, settings, figure)
+
+
+MODELS: dict[str, Model[Any]] = {
+    "mkcln": Model(
+        partial(fit_network, mkcln.MKCLN), {"default": mkcln.MKCLNSettings(), "paper": mkcln.PAPER}
+    ),
+    "popularity": Model(fit_popularity, {"default": PopularitySettings()}),
+}
+
+
+def model_named(name: str) -> Model[Any]:
+    if name.lower() not in MODELS:
+        raise unknown("model", name, MODELS)
+    return MODELS[name.lower()]

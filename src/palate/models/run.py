@@ -1,0 +1,51 @@
+"""What goes into a fit besides the data and the settings, and what comes out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+import torch
+
+from palate.errors import PalateError
+from palate.scoring.arrays import Vectors
+
+S = TypeVar("S")
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far one stage of training has come."""
+
+    stage: str
+    epoch: int
+    epochs: int
+    loss: float | None = None
+    figure: float | None = None
+    """The validation figure, after the epochs at which it is measured."""
+
+
+@dataclass(frozen=True)
+class Run:
+    seed: int = 0
+    device: torch.device = field(default_factory=lambda: torch.device("cpu"))
+    report: Callable[[Progress], None] = lambda progress: None
+
+
+@dataclass(frozen=True)
+class Fit(Generic[S]):
+    vectors: Vectors
+    settings: S
+    """With all that was left to validation filled in, so that they repeat this fit."""
+    figure: float | None = None
+    """The validation figure, if there were validation rows."""
+
+
+def device_named(name: str) -> torch.device:
+    """The device for "auto", "cpu", "cuda" or "cuda:N"."""
+    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    if name == "auto":
+        return torch.device("cuda" if gpus else "cpu")
+    devices = ["cpu", "cuda", *gpus] if gpus else ["cpu"]
+    if name not in devices:
+        raise PalateError(f"There is no device {name!r} here. Choose auto, {', '.join(devices)}.")
+    return torch.device(name)

@@ -1,0 +1,27 @@
+"""Choosing one positive number, such as an L2 weight, on the validation rows."""
+
+from collections.abc import Callable
+
+from palate.models.run import Fit, S
+
+MOST_TRIALS = 8
+
+
+def climb(fit: Callable[[float], Fit[S]], first_step: float) -> Fit[S]:
+    """The best fit met by walking from 1, down or else up, for as long as the figure improves.
+
+    Each step multiplies by `first_step`, and by more once the walk has gone two steps one way.
+    """
+    best, value, trials = fit(1.0), 1.0, 1
+    for direction in (-1, 1):
+        steps = 0
+        while trials < MOST_TRIALS:
+            next_value = round(value * first_step ** (direction * max(1, steps)), 3)
+            trial = fit(next_value)
+            trials += 1
+            if (trial.figure or 0) <= (best.figure or 0):
+                break
+            best, value, steps = trial, next_value, steps + 1
+        if steps:
+            break
+    return best

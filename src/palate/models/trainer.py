@@ -1,0 +1,116 @@
+"""The training loop of every network."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+from torch import Tensor
+
+from palate.errors import PalateError
+from palate.models.graph import Graph
+from palate.models.network import Network
+from palate.models.objectives import OBJECTIVES, Objective
+from palate.models.run import Fit, Progress, Run
+from palate.models.sampling import Batch
+from palate.models.search import climb
+from palate.models.settings import NetworkSettings
+from palate.models.validation import Validation
+from palate.scoring.arrays import Vectors
+
+N = TypeVar("N", bound=NetworkSettings)
+
+L2_STEP = 1.25
+BLOW_UP = 1000
+"""A loss this many times the first one has diverged."""
+
+
+def fit_network(
+    build: Callable[[Graph, N, Run], Network],
+    graph: Graph,
+    settings: N,
+    run: Run,
+    validation: Validation | None = None,
+) -> Fit[N]:
+    """Train a network. With `validation`, stop early, and choose `l2` if it is not set."""
+    trainer = Trainer(build(graph, settings, run), graph, settings, run)
+    if settings.l2 is None and validation is not None:
+        return climb(lambda l2: trainer.fit(l2, validation), L2_STEP)
+    return trainer.fit(1.0 if settings.l2 is None else settings.l2, validation)
+
+
+class Trainer(Generic[N]):
+    """Trains one network, from the same start each time."""
+
+    def __init__(self, network: Network, graph: Graph, settings: N, run: Run) -> None:
+        self.network = network.to(run.device)
+        self.objective: Objective = OBJECTIVES[settings.loss](graph.likes, settings, run.device)
+        self._settings = settings
+        self._run = run
+        self._start = {name: value.clone() for name, value in network.state_dict().items()}
+
+    def fit(self, l2: float, validation: Validation | None) -> Fit[N]:
+        settings = replace(self._settings, l2=l2)
+        stage = f"{type(self.network).__name__}, " + (f"l2 {l2:g}" if validation else "all rows")
+        self.network.load_state_dict(self._start)
+        optimiser = self.optimiser()
+        rng = np.random.default_rng(self._run.seed)
+        best: Fit[N] | None = None
+        first_loss = None
+        for epoch in range(1, settings.epochs + 1):
+            decay = settings.learning_rate_decay ** (epoch - 1)
+            optimiser.param_groups[0]["lr"] = settings.learning_rate * decay
+            losses = torch.stack([self.step(optimiser, b, l2) for b in self.objective.epoch(rng)])
+            first_loss = first_loss or losses[0].item()
+            loss = losses.mean().item()
+            if not loss < BLOW_UP * first_loss:
+                raise self._diverged(epoch)
+
+            figure = None
+            if validation and (epoch % settings.validate_every == 0 or epoch == settings.epochs):
+                vectors = self._vectors(epoch)
+                # numpy's idle BLAS threads spin, and would take the cores from torch's.
+                with threadpool_limits(1, "blas"):
+                    figure = validation.figure(vectors)
+                if best is None or figure > (best.figure or 0):
+                    best = Fit(vectors, replace(settings, epochs=epoch), figure)
+            self._run.report(Progress(stage, epoch, settings.epochs, loss, figure))
+            if best and epoch - best.settings.epochs >= settings.patience:
+                break
+        return best or Fit(self._vectors(settings.epochs), settings)
+
+    def optimiser(self) -> torch.optim.Optimizer:
+        settings = self._settings
+        betas = (settings.adam_beta1, settings.adam_beta2)
+        return torch.optim.Adam(
+            self.network.parameters(), settings.learning_rate, betas, fused=True
+        )
+
+    def loss(self, batch: Batch, l2: float) -> Tensor:
+        output = self.network(batch)
+        penalty = l2 * self.objective.l2_unit * self.network.penalty()
+        total: Tensor = self.objective.loss(output, batch) + output.extra_loss + penalty
+        return total
+
+    def step(self, optimiser: torch.optim.Optimizer, batch: Batch, l2: float) -> Tensor:
+        optimiser.zero_grad()
+        loss = self.loss(batch, l2)
+        loss.backward()
+        optimiser.step()
+        return loss.detach()
+
+    @torch.no_grad()
+    def _vectors(self, epoch: int) -> Vectors:
+        output = self.network()
+        parts = (output.users, output.recipes, output.bias)
+        if not all(part.square().sum().isfinite() for part in parts):
+            raise self._diverged(epoch)
+        return Vectors(*(part.to("cpu", copy=True).numpy() for part in parts))
+
+    def _diverged(self, epoch: int) -> PalateError:
+        return PalateError(
+            f"Training diverged in epoch {epoch}. "
+            f"Set a learning_rate below {self._settings.learning_rate:g}."
+        )
