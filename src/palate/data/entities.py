@@ -3,10 +3,9 @@
 import polars as pl
 
 from palate.food.ingredients import ingredient_names
-from palate.food.nutrients import NUTRIENTS
+from palate.food.nutrients import LEVELS, NUTRIENTS, levels
 
 LABELS = ("cuisine", "course", "method", "taste")
-NUTRIENT_LEVELS = ("very low", "low", "middling", "high", "very high")
 
 
 def entities(recipes: pl.DataFrame) -> pl.DataFrame:
@@ -17,7 +16,7 @@ def entities(recipes: pl.DataFrame) -> pl.DataFrame:
         "ingredient": _ingredients(recipes),
         "tag": tags.select("recipe", entity=_label("tags")),
         **{label: recipes.select("recipe", entity=_label(label)) for label in LABELS},
-        "nutrient": pl.concat(recipes.select("recipe", entity=_level(name)) for name in NUTRIENTS),
+        "nutrient": _nutrient_levels(recipes),
     }
     rows = pl.concat(
         frame.select("recipe", relation=pl.lit(relation), entity="entity")
@@ -28,9 +27,8 @@ def entities(recipes: pl.DataFrame) -> pl.DataFrame:
 
 def _ingredients(recipes: pl.DataFrame) -> pl.DataFrame:
     lines = recipes.select("recipe", line="ingredients").explode("line").drop_nulls()
-    distinct = lines["line"].unique()
     names = pl.DataFrame(
-        [(line, name) for line in distinct for name in ingredient_names(line)],
+        [(line, name) for line in lines["line"].unique() for name in ingredient_names(line)],
         schema={"line": pl.String, "entity": pl.String},
         orient="row",
     )
@@ -41,10 +39,10 @@ def _label(column: str) -> pl.Expr:
     return pl.col(column).str.strip_chars().str.to_lowercase()
 
 
-def _level(nutrient: str) -> pl.Expr:
-    """A recipe's fifth of the collection. Nutrients go by calorie, so that serving size cancels."""
-    calories = pl.when(pl.col("calories") > 0).then("calories")
-    amount = calories if nutrient == "calories" else pl.col(nutrient) / calories
-    fifth = ((amount.rank() - 0.5) / amount.count() * len(NUTRIENT_LEVELS)).cast(pl.Int8)
-    names = {place: f"{level} {nutrient}" for place, level in enumerate(NUTRIENT_LEVELS)}
-    return fifth.replace_strict(names, default=None, return_dtype=pl.String)
+def _nutrient_levels(recipes: pl.DataFrame) -> pl.DataFrame:
+    places = levels(recipes.select(NUTRIENTS).to_numpy())
+    frames = []
+    for nutrient, place in zip(NUTRIENTS, places.T, strict=True):
+        names = pl.Series([*(f"{level} {nutrient}" for level in LEVELS), None])  # -1 is the None
+        frames.append(recipes.select("recipe", entity=names.gather(place)))
+    return pl.concat(frames)

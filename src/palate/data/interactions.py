@@ -34,6 +34,7 @@ def read_interactions(
         rating=_stars(sheet) if sheet.has("rating") else absent,
         date=dates(sheet, "date") if sheet.has("date") else absent,
         event=cells.text(sheet, "event").str.to_lowercase() if sheet.has("event") else absent,
+        split=absent,
     ).cast({"rating": pl.Float32, "date": INTERACTIONS["date"], "event": pl.String})
 
     sheet.cells = sheet.cells.with_columns(opinion=_opinion(_meanings(sheet, events)))

@@ -1,0 +1,144 @@
+"""The WHO health score, and the red traffic lights that need no serving weight."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from palate.food.nutrients import NUTRIENTS, densities
+from palate.scoring.arrays import Flags, Floats, Ints
+
+HEALTHY_POINTS = 3
+"""A recipe with at least this many points counts as healthy."""
+EXCESS_WEIGHT = 0.5
+"""In a recipe's merit, each doubling past a limit costs this many points."""
+MOST_DOUBLINGS = 3
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """A range includes its ends. A lone limit does not."""
+
+    name: str
+    nutrient: str
+    unit: str
+    low: float | None = None
+    high: float | None = None
+
+    def met_by(self, values: Floats) -> Flags:
+        if self.low is None:
+            return np.less(values, self.high or np.inf)
+        if self.high is None:
+            return values > self.low
+        return (values >= self.low) & (values <= self.high)
+
+    @property
+    def goal(self) -> str:
+        if self.low is None:
+            return f"under {self.high:g}{self.unit}"
+        if self.high is None:
+            return f"over {self.low:g}{self.unit}"
+        return f"{self.low:g}-{self.high:g}{self.unit}"
+
+
+CRITERIA = (
+    Criterion("protein", "protein_g", "% of energy", 10, 15),
+    Criterion("carbohydrate", "carbohydrate_g", "% of energy", 55, 75),
+    Criterion("sugars", "sugar_g", "% of energy", high=10),
+    Criterion("fat", "fat_g", "% of energy", 15, 30),
+    Criterion("saturated fat", "saturated_fat_g", "% of energy", high=10),
+    Criterion("fibre", "fiber_g", " g/MJ", low=3),
+    Criterion("sodium", "sodium_mg", " g/MJ", high=0.2),
+)
+LIMITS = {at: c.high for at, c in enumerate(CRITERIA) if c.low is None and c.high is not None}
+"""The upper limits, by their place in `CRITERIA`: sugars, saturated fat and sodium."""
+
+RED_LIGHTS = {
+    "fat": ("fat_g", 21),
+    "saturated fat": ("saturated_fat_g", 6),
+    "sugars": ("sugar_g", 27),
+    "salt": ("sodium_mg", 1800 / 2.5),
+}
+"""A serving with more than this is red on a UK label, whatever it weighs."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How one recipe fares on one criterion."""
+
+    criterion: str
+    status: Literal["met", "missed", "unknown"]
+    value: float | None
+    unit: str
+    low: float | None
+    high: float | None
+    goal: str
+
+
+@dataclass(frozen=True, eq=False)
+class Health:
+    """The health of several recipes. Arrays have a row for each, and a column for each criterion."""
+
+    amounts: Floats
+    """(recipes, nutrients), with NaN for unknown."""
+    per_serving: Flags | bool = True
+    """False where the amounts are for a whole dish, or for no stated amount of it."""
+
+    @cached_property
+    def values(self) -> Floats:
+        return densities(self.amounts)[:, [NUTRIENTS.index(c.nutrient) for c in CRITERIA]]
+
+    @cached_property
+    def known(self) -> Flags:
+        return ~np.isnan(self.values)
+
+    @cached_property
+    def met(self) -> Flags:
+        return np.column_stack([c.met_by(v) for c, v in zip(CRITERIA, self.values.T, strict=True)])
+
+    @cached_property
+    def points(self) -> Floats:
+        """One for each criterion met; NaN where none is known."""
+        return np.where(self.known.any(axis=1), self.met.sum(axis=1), np.nan)
+
+    @cached_property
+    def energy_estimated(self) -> Flags:
+        estimated: Flags = self.known.any(axis=1) & ~(self.amounts[:, 0] > 0)
+        return estimated
+
+    @cached_property
+    def red(self) -> Flags:
+        """(recipes, red lights)."""
+        over = [self.amounts[:, NUTRIENTS.index(name)] > most for name, most in RED_LIGHTS.values()]
+        return np.column_stack([light & self.per_serving for light in over])
+
+    @cached_property
+    def merit(self) -> Floats:
+        """Points, less a charge for how far each limit is passed, which points alone cannot see.
+
+        An unknown criterion counts at the average of the recipes for which it is known.
+        """
+        merit = self.met.astype(float)
+        for at, limit in LIMITS.items():
+            doublings = np.log2(np.maximum(self.values[:, at] / limit, 1))
+            merit[:, at] -= EXCESS_WEIGHT * np.minimum(doublings, MOST_DOUBLINGS)
+        counts: Ints = np.maximum(self.known.sum(axis=0), 1)
+        averages = np.where(self.known, merit, 0).sum(axis=0) / counts
+        total: Floats = np.where(self.known, merit, averages).sum(axis=1)
+        return total
+
+    def verdicts(self, recipe: int) -> tuple[Verdict, ...]:
+        rows = zip(CRITERIA, self.values[recipe], self.known[recipe], self.met[recipe], strict=True)
+        return tuple(
+            Verdict(
+                criterion.name,
+                "met" if met else "missed" if known else "unknown",
+                float(value) if known else None,
+                criterion.unit.strip(),
+                criterion.low,
+                criterion.high,
+                criterion.goal,
+            )
+            for criterion, value, known, met in rows
+        )
