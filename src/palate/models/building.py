@@ -7,6 +7,7 @@ from scipy import sparse
 from palate.data import splits
 from palate.data.dataset import Dataset
 from palate.data.entities import entities
+from palate.food.nutrients import NUTRIENTS
 from palate.models.graph import Graph, incidence
 
 VALIDATION_SHARE = 0.15
@@ -20,12 +21,15 @@ def graph_of(data: Dataset, seed: int = 0) -> Graph:
     """The data as arrays, with its validation rows chosen."""
     weight = FOUR_STAR_WEIGHT + (1 - FOUR_STAR_WEIGHT) * (pl.col("rating").clip(4, 5) - 4)
     weights = data.interactions.select(weight.fill_null(1)).to_series().to_numpy()
+    age = (pl.col("date").max() - pl.col("date")).dt.total_days(fractional=True)
     return Graph(
         shape=(len(data.user_ids), len(data.recipes)),
         relations=_relations(data.recipes),
+        nutrients=data.recipes.select(NUTRIENTS).to_numpy(),
         users=data.user_rows,
         recipes=data.recipe_rows,
         weights=(weights * data.liked).astype(np.float32),
+        days=data.interactions.select(age.cast(pl.Float32)).to_series().to_numpy(),
         held_out=splits.by_user(data, VALIDATION_SHARE, seed, VALIDATION_USERS),
     )
 

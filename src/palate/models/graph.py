@@ -20,12 +20,16 @@ class Graph:
     """How many users and recipes."""
     relations: Mapping[str, sparse.csr_array]
     """For each relation in the data, a (recipes, entities) matrix of ones."""
+    nutrients: Floats
+    """(recipes, nutrients) amounts, with NaN for unknown."""
 
     # One entry for each interaction:
     users: Ints
     recipes: Ints
     weights: Floats
     """How much of a like it is, from 0 to 1."""
+    days: Floats
+    """How long before the latest interaction it happened; NaN without a date."""
     held_out: Flags
     """Whether it is a validation row."""
 
@@ -69,7 +73,7 @@ class Graph:
         return [field.name for field in fields(cls) if field.name != "relations"]
 
 
-_INTERACTION_FIELDS = ("users", "recipes", "weights", "held_out")
+_INTERACTION_FIELDS = ("users", "recipes", "weights", "days", "held_out")
 
 
 def incidence(recipes: Ints, entities: Ints, recipe_count: int) -> sparse.csr_array:

@@ -11,13 +11,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from palate.models.graph import Graph
-from palate.models.layers import LightPropagation, NeighbourAttention, Projection, ViewAttention
-from palate.models.losses import cross_view_contrast
-from palate.models.network import Network, Output
-from palate.models.operators import Edges, MetaPath, aggregate, convolve, select
+from palate.models.neural.layers import LightPropagation, NeighbourAttention, Projection, ViewAttention
+from palate.models.neural.losses import cross_view_contrast
+from palate.models.neural.network import Network, Output
+from palate.models.neural.operators import Edges, MetaPath, aggregate, convolve, select
 from palate.models.run import Run
-from palate.models.sampling import Batch
-from palate.models.settings import NetworkSettings, limited
+from palate.models.neural.sampling import Batch
+from palate.models.neural.settings import NetworkSettings, limited
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,10 +7,12 @@ from typing import Any, Generic
 
 from palate.errors import unknown
 from palate.models import mkcln
+from palate.models.cghf import settings as cghf
+from palate.models.cghf.fitting import fit_cghf
 from palate.models.graph import Graph
 from palate.models.popularity import PopularitySettings, fit_popularity
 from palate.models.run import Fit, Run, S
-from palate.models.trainer import fit_network
+from palate.models.neural.trainer import fit_network
 from palate.models.validation import Validation
 
 
@@ -34,6 +36,7 @@ MODELS: dict[str, Model[Any]] = {
     "mkcln": Model(
         partial(fit_network, mkcln.MKCLN), {"default": mkcln.MKCLNSettings(), "paper": mkcln.PAPER}
     ),
+    "cghf": Model(fit_cghf, {"default": cghf.CGHFSettings(), "paper": cghf.PAPER}),
     "popularity": Model(fit_popularity, {"default": PopularitySettings()}),
 }
 

@@ -7,12 +7,12 @@ from palate.models.run import Fit, S
 MOST_TRIALS = 8
 
 
-def climb(fit: Callable[[float], Fit[S]], first_step: float) -> Fit[S]:
-    """The best fit met by walking from 1, down or else up, for as long as the figure improves.
+def climb(fit: Callable[[float], Fit[S]], start: float, first_step: float) -> Fit[S]:
+    """The best fit met by walking from `start`, down or else up, for as long as the figure improves.
 
     Each step multiplies by `first_step`, and by more once the walk has gone two steps one way.
     """
-    best, value, trials = fit(1.0), 1.0, 1
+    best, value, trials = fit(start), start, 1
     for direction in (-1, 1):
         steps = 0
         while trials < MOST_TRIALS:

@@ -4,9 +4,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from palate.models.network import Output
-from palate.models.operators import Edges, edge_dot, edge_sum, gram, select
-from palate.models.sampling import Batch
+from palate.models.neural.network import Output
+from palate.models.neural.operators import Edges, edge_dot, edge_sum, gram, select
+from palate.models.neural.sampling import Batch
+
+_NOTHING = -1e9
+"""Stands for log 0, whose gradient would be NaN."""
 
 
 def pairwise(output: Output, batch: Batch) -> Tensor:
@@ -33,6 +36,23 @@ def squared(output: Output, likes: Edges, like_weight: float) -> Tensor:
     scores = edge_dot(likes, users, recipes) + edge_sum(likes, bias.new_zeros(len(users)), bias)
     liked_cells = (1 + like_weight * likes.weights) * (1 - scores).square() - scores.square()
     return (all_cells + liked_cells.sum()) / len(scores)
+
+
+def closeness_bias(recipes: Tensor) -> Tensor:
+    """The bias that makes u · r + b equal −½‖u − r‖², but for a constant for each user."""
+    return -recipes.square().sum(dim=1) / 2
+
+
+def log_total(logits: Tensor, counted: Tensor) -> Tensor:
+    """log Σ exp over each row's counted logits; `_NOTHING` for a row with none."""
+    return logits.where(counted, _NOTHING).logsumexp(dim=1)
+
+
+def share_contrast(positives: Tensor, negatives: Tensor) -> Tensor:
+    """−log P / (P + N) from each anchor's log P and log N. Anchors with no positive are skipped."""
+    counted = positives > _NOTHING / 2
+    losses = functional.softplus(negatives - positives.where(counted, 0))
+    return losses.where(counted, 0).sum() / counted.sum().clamp(min=1)
 
 
 def cross_view_contrast(

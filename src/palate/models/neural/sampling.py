@@ -8,7 +8,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from palate.models.settings import NetworkSettings
+from palate.models.neural.settings import NetworkSettings
 from palate.scoring.arrays import Flags, Ints
 
 SMALLEST_DEFAULT_BATCH = 2048

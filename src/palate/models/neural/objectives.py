@@ -8,11 +8,11 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from palate.models import losses
-from palate.models.network import Output
-from palate.models.operators import Edges
-from palate.models.sampling import Batch, Sampler
-from palate.models.settings import NetworkSettings
+from palate.models.neural import losses
+from palate.models.neural.network import Output
+from palate.models.neural.operators import Edges
+from palate.models.neural.sampling import Batch, Sampler
+from palate.models.neural.settings import NetworkSettings
 
 NOISE_SHARE = 0.8
 """The best L2 on real data lies near this share of the level at which noise would be fitted."""

@@ -11,12 +11,12 @@ from torch import Tensor
 
 from palate.errors import PalateError
 from palate.models.graph import Graph
-from palate.models.network import Network
-from palate.models.objectives import OBJECTIVES, Objective
+from palate.models.neural.network import Network
+from palate.models.neural.objectives import OBJECTIVES, Objective
 from palate.models.run import Fit, Progress, Run
-from palate.models.sampling import Batch
+from palate.models.neural.sampling import Batch
 from palate.models.search import climb
-from palate.models.settings import NetworkSettings
+from palate.models.neural.settings import NetworkSettings
 from palate.models.validation import Validation
 from palate.scoring.arrays import Vectors
 
@@ -35,10 +35,11 @@ def fit_network(
     validation: Validation | None = None,
 ) -> Fit[N]:
     """Train a network. With `validation`, stop early, and choose `l2` if it is not set."""
-    trainer = Trainer(build(graph, settings, run), graph, settings, run)
+    network = build(graph, settings, run)
+    trainer = Trainer(network, graph, settings, run)
     if settings.l2 is None and validation is not None:
-        return climb(lambda l2: trainer.fit(l2, validation), L2_STEP)
-    return trainer.fit(1.0 if settings.l2 is None else settings.l2, validation)
+        return climb(lambda l2: trainer.fit(l2, validation), network.typical_l2, L2_STEP)
+    return trainer.fit(network.typical_l2 if settings.l2 is None else settings.l2, validation)
 
 
 class Trainer(Generic[N]):

@@ -5,17 +5,15 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from palate.models.neural.factors import truncated_svd
 from palate.models.graph import Graph
-from palate.models.operators import Edges, aggregate
 from palate.models.run import Run
-from palate.models.sampling import Batch
-from palate.models.settings import NetworkSettings
+from palate.models.neural.sampling import Batch
+from palate.models.neural.settings import NetworkSettings
 
 START_NOISE = 0.01
 SVD_SHRINKAGE = 0.3
 """Propagation enlarges the embeddings and the L2 penalty shrinks them, so they start small."""
-SVD_ROUNDS = 4
-SVD_SPARE_DIMENSIONS = 8
 
 
 @dataclass(frozen=True)
@@ -32,14 +30,17 @@ class Output:
 class Network(nn.Module):
     """Has an embedding for each user and recipe. A subclass says what becomes of them."""
 
+    typical_l2 = 1.0
+    """Where the search for `l2` starts."""
+
     def __init__(self, graph: Graph, settings: NetworkSettings, run: Run) -> None:
         super().__init__()
         self.generator = torch.Generator().manual_seed(run.seed)
         users, recipes = (self.embeddings(count, settings.dimensions) for count in graph.shape)
         if settings.start == "svd":
-            left, right = _factors(graph, settings.dimensions, self.generator, run.device)
-            users.data[:, : left.shape[1]] += SVD_SHRINKAGE * left.cpu()
-            recipes.data[:, : right.shape[1]] += SVD_SHRINKAGE * right.cpu()
+            left, values, right = truncated_svd(graph.likes, settings.dimensions, run)
+            for embeddings, factor in ((users, left), (recipes, right)):
+                embeddings.data[:, : len(values)] += (SVD_SHRINKAGE * factor * values.sqrt()).cpu()
         self.users, self.recipes = users, recipes
 
         likes = torch.tensor(graph.likes.sum(axis=0), dtype=recipes.dtype, device=run.device)
@@ -58,18 +59,3 @@ class Network(nn.Module):
         others = [parameter for parameter in self.parameters() if parameter is not self.recipes]
         squares = torch.stack([other.flatten() @ other.flatten() for other in others])
         return squares.sum() + self.recipes.square().sum(dim=1) @ self.recipe_penalties
-
-
-def _factors(
-    graph: Graph, rank: int, generator: torch.Generator, device: torch.device
-) -> tuple[Tensor, Tensor]:
-    """U √Σ and V √Σ of the likes, by a randomised SVD on the fast operators."""
-    to_users, to_recipes = Edges.of(graph.likes, device), Edges.of(graph.likes.T.tocsr(), device)
-    width = min(rank + SVD_SPARE_DIMENSIONS, *graph.shape)
-    recipes = torch.randn(graph.shape[1], width, generator=generator).to(device)
-    for _ in range(SVD_ROUNDS):
-        basis = torch.linalg.qr(aggregate(to_users, recipes)).Q
-        recipes = aggregate(to_recipes, basis)
-    right, values, rotation = torch.linalg.svd(recipes, full_matrices=False)
-    scale = values[:rank].sqrt()
-    return basis @ rotation[:rank].T * scale, right[:, :rank] * scale

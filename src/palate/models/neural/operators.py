@@ -88,6 +88,13 @@ class Edges:
             torch.tensor(transposed.data, dtype=torch.int32, device=device),
         )
 
+    @classmethod
+    def both_ways(cls, matrix: sparse.csr_array, device: torch.device) -> tuple[Self, Self]:
+        """The edges of a matrix, and of its transpose."""
+        forth = cls.of(matrix, device)
+        weights = forth.weights[forth.order]
+        return forth, cls(weights, forth.by_neighbour, forth.by_node, forth.order.argsort().int())
+
     @property
     def degrees(self) -> Tensor:
         """Each node's number of neighbours."""
@@ -176,6 +183,40 @@ class _EdgeSoftmax(Function):
 def edge_softmax(edges: Edges, logits: Tensor) -> Tensor:
     """A softmax over each node's edges: (edges,) -> (edges,)."""
     return _EdgeSoftmax.apply(edges, logits)
+
+
+class _EdgeLogTotal(Function):
+    @staticmethod
+    def forward(ctx: Any, edges: Edges, logits: Tensor) -> Tensor:
+        ctx.adjacency = adjacency = edges.by_node
+        largest = adjacency.reduce(logits, "max")
+        totals = largest + adjacency.reduce((logits - adjacency.spread(largest)).exp()).log()
+        ctx.save_for_backward(logits, totals)
+        return totals
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        logits, totals = ctx.saved_tensors
+        return None, ctx.adjacency.spread(grad) * (logits - ctx.adjacency.spread(totals)).exp()
+
+
+def edge_log_total(edges: Edges, logits: Tensor) -> Tensor:
+    """log Σ exp over each node's edges, or −∞ for a node with none: (edges,) -> (nodes,)."""
+    return _EdgeLogTotal.apply(edges, logits)
+
+
+def best_edges(edges: Edges, merits: Tensor, count: int) -> Tensor:
+    """Flag each node's `count` neighbours of highest merit: (neighbours,) -> (edges,).
+
+    Ties go to the earlier neighbour.
+    """
+    adjacency = edges.by_node
+    ranks = merits.argsort(descending=True, stable=True).argsort()
+    keys = adjacency.nodes.long() * len(merits) + ranks.index_select(0, adjacency.neighbours)
+    last_kept = torch.minimum(adjacency.offsets[:-1] + count, adjacency.offsets[1:]) - 1
+    # numpy's vectorised sort is several times as fast as torch's on a CPU.
+    ordered = torch.from_numpy(np.sort(keys.numpy())) if keys.is_cpu else keys.sort().values
+    return keys <= adjacency.spread(ordered[last_kept])
 
 
 @dataclass(frozen=True)

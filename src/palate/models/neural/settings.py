@@ -17,7 +17,7 @@ class NetworkSettings:
     """The length of each input embedding."""
     loss: Literal["squared", "pairwise"] = "squared"
     """Squared error over every user and recipe, or BPR against one sampled recipe for each like."""
-    like_weight: float = limited(12.0, ge=0)
+    like_weight: float = limited(15.0, ge=0)
     """In the squared loss, how much more a like counts than a cell with no like."""
     l2: float | None = limited(None, ge=0)
     """The weight of the parameters' summed squares, in units that make 1 a fair guess on any data.
@@ -26,7 +26,7 @@ class NetworkSettings:
     """A recipe's share of the L2 penalty grows as its number of likes to this power."""
     start: Literal["svd", "random"] = "svd"
     """Where the user and recipe embeddings start."""
-    epochs: int = limited(50, ge=1)
+    epochs: int = limited(40, ge=1)
     """The most passes over the likes. The squared loss takes one step for each."""
     validate_every: int = limited(10, ge=1)
     """Epochs between measurements on the validation rows."""
@@ -36,8 +36,8 @@ class NetworkSettings:
     """Likes in each step. None is 2,048 or a hundredth of the likes, whichever is more."""
     contrast_size: int = limited(256, ge=2, le=8192)
     """At most this many of a batch's distinct users, and of its recipes, are contrasted."""
-    learning_rate: float = limited(0.012, gt=0)
-    learning_rate_decay: float = limited(0.97, gt=0, le=1)
+    learning_rate: float = limited(0.02, gt=0)
+    learning_rate_decay: float = limited(0.93, gt=0, le=1)
     """The learning rate is multiplied by this after each epoch."""
     adam_beta1: float = limited(0.7, ge=0, lt=1)
     adam_beta2: float = limited(0.9, ge=0, lt=1)

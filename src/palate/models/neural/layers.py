@@ -8,7 +8,7 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
-from palate.models.operators import Edges, aggregate, edge_softmax, edge_sum
+from palate.models.neural.operators import Edges, aggregate, best_edges, edge_softmax, edge_sum
 
 LEAKY_SLOPE = 0.2
 
@@ -48,8 +48,7 @@ class LightPropagation(nn.Module):
         edges = likes.tocoo()
         degrees = likes.sum(axis=1)[edges.row] * likes.sum(axis=0)[edges.col]
         normalised = sparse.csr_array((edges.data / np.sqrt(degrees), edges.coords), likes.shape)
-        self.to_users = Edges.of(normalised, device)
-        self.to_recipes = Edges.of(normalised.T.tocsr(), device)
+        self.to_users, self.to_recipes = Edges.both_ways(normalised, device)
         self.layers = layers
 
     def forward(self, users: Tensor, recipes: Tensor) -> tuple[Tensor, Tensor]:
@@ -63,16 +62,39 @@ class LightPropagation(nn.Module):
 class NeighbourAttention(nn.Module):
     """Each node's softmax over its neighbours of LeakyReLU(a · [node ‖ neighbour]).
 
-    The inner product splits into one scalar for each end of an edge.
+    The inner product splits into one scalar for each end of an edge. With `keep`, a node attends
+    only to that many neighbours, those with the highest logits.
     """
 
-    def __init__(self, dimensions: int, generator: torch.Generator) -> None:
+    def __init__(self, dimensions: int, generator: torch.Generator, keep: int | None = None) -> None:
         super().__init__()
         self.vector = glorot(2, dimensions, generator)
+        self.keep = keep
 
     def forward(self, edges: Edges, nodes: Tensor, neighbours: Tensor) -> Tensor:
-        logits = edge_sum(edges, nodes @ self.vector[0], neighbours @ self.vector[1])
-        return edge_softmax(edges, functional.leaky_relu(logits, LEAKY_SLOPE))
+        merits = neighbours @ self.vector[1]
+        logits = functional.leaky_relu(edge_sum(edges, nodes @ self.vector[0], merits), LEAKY_SLOPE)
+        if self.keep is not None and edges.degrees.max() > self.keep:
+            # Among one node's neighbours, the logit rises with the neighbour's own scalar.
+            logits = logits.where(best_edges(edges, merits.detach(), self.keep), -torch.inf)
+        return edge_softmax(edges, logits)
+
+
+class MultiHeadAttention(nn.Module):
+    """A graph attention layer. Each head attends over its own slice of the features."""
+
+    def __init__(self, dimensions: int, heads: int, generator: torch.Generator) -> None:
+        super().__init__()
+        sizes = [len(part) for part in torch.arange(dimensions).chunk(heads)]
+        self.heads = nn.ModuleList(NeighbourAttention(size, generator) for size in sizes)
+
+    def forward(self, edges: Edges, nodes: Tensor, neighbours: Tensor) -> Tensor:
+        slices = (features.chunk(len(self.heads), dim=1) for features in (nodes, neighbours))
+        sums = [
+            aggregate(edges, theirs, head(edges, own, theirs))
+            for head, own, theirs in zip(self.heads, *slices, strict=True)
+        ]
+        return functional.elu(torch.cat(sums, dim=1))
 
 
 class ViewAttention(nn.Module):

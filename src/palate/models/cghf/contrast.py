@@ -1,0 +1,122 @@
+"""The feature view, and its contrast with the heterogeneous view."""
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+from torch.nn import functional
+
+from palate.food.health import Health
+from palate.models.cghf.settings import CGHFSettings
+from palate.models.graph import Graph
+from palate.models.neural.layers import MultiHeadAttention
+from palate.models.neural.losses import closeness_bias, log_total, share_contrast
+from palate.models.neural.neighbours import neighbour_graph
+from palate.models.neural.operators import Edges, edge_dot, edge_log_total, edge_sum, select
+from palate.models.neural.sampling import Batch
+from palate.models.neural.walks import metapath2vec
+from palate.models.run import Run
+
+WALK_DIMENSIONS = 32
+
+Pair = tuple[Tensor, Tensor]
+"""Vectors for the users and for the recipes."""
+
+
+class FeatureView(nn.Module):
+    """One feature relation graph (section 3.1.1) and the attention over it."""
+
+    def __init__(self, likeness: Tensor, settings: CGHFSettings, generator: torch.Generator) -> None:
+        super().__init__()
+        self.graph = neighbour_graph(likeness, settings.neighbours)
+        self.attention = MultiHeadAttention(settings.dimensions, settings.heads, generator)
+        self.temperature = settings.temperature
+
+    def forward(self, features: Tensor, heterogeneous: Tensor, nodes: Tensor) -> Pair:
+        """The feature view of `nodes` (2-3), and their contrast from the heterogeneous view.
+
+        There a node's positives are itself and its neighbours, and its negatives are the other
+        `nodes` and their neighbours.
+        """
+        anchors = nodes.cpu().numpy()
+        others, near = _compact(self.graph[anchors], nodes.device)
+        edges = Edges.of(self.graph[others.cpu().numpy()], nodes.device)
+        view = self.attention(edges, select(features, others), features)
+
+        logits = _cosines(select(heterogeneous, nodes), view) / self.temperature
+        positive = torch.tensor(near.toarray() > 0, device=nodes.device)
+        loss = share_contrast(log_total(logits, positive), log_total(logits, ~positive))
+        return select(view, torch.searchsorted(others, nodes)), loss
+
+
+class CrossViewContrast(nn.Module):
+    def __init__(
+        self,
+        graph: Graph,
+        content: Tensor,
+        settings: CGHFSettings,
+        generator: torch.Generator,
+        run: Run,
+    ) -> None:
+        super().__init__()
+        self.settings = settings
+        walked_users, _ = metapath2vec([graph.likes], WALK_DIMENSIONS, run)
+        self.user_view = FeatureView(walked_users, settings, generator)
+        self.recipe_view = FeatureView(content, settings, generator)
+
+        points = Health(graph.nutrients).points  # (8)
+        healthy = points >= settings.healthy_points  # (9); a recipe of unknown health is neither
+        self.healthy = torch.tensor(healthy, device=run.device)
+        self.unhealthy = torch.tensor(points < settings.healthy_points, device=run.device)
+        self.healthy_likes = graph.matrix((graph.weights > 0) & healthy[graph.recipes])
+
+    def forward(self, batch: Batch, features: Pair, heterogeneous: Pair) -> Tensor:
+        """(11)."""
+        users, user_loss = self.user_view(features[0], heterogeneous[0], batch.distinct_users)
+        recipes, recipe_loss = self.recipe_view(
+            features[1], heterogeneous[1], batch.distinct_recipes
+        )
+        health_loss = self.recipe_health(batch, recipes, heterogeneous[1])
+        health_loss = health_loss + self.user_health(batch, users, heterogeneous[1])
+        alpha = self.settings.alpha
+        total: Tensor = alpha * health_loss + (1 - alpha) * (user_loss + recipe_loss)
+        return total
+
+    def recipe_health(self, batch: Batch, anchors: Tensor, recipes: Tensor) -> Tensor:
+        """(10): the batch's healthy recipes are the positives, its unhealthy ones the negatives."""
+        nodes = batch.distinct_recipes
+        logits = _cosines(anchors, select(recipes, nodes)) / self.settings.temperature
+        return share_contrast(
+            log_total(logits, self.healthy[nodes]), log_total(logits, self.unhealthy[nodes])
+        )
+
+    def user_health(self, batch: Batch, anchors: Tensor, recipes: Tensor) -> Tensor:
+        """(10) for users, whose positives are the healthy recipes that they like."""
+        nodes = batch.distinct_recipes
+        liked, own = _compact(self.healthy_likes[batch.distinct_users.cpu().numpy()], nodes.device)
+        candidates = select(recipes, torch.cat([liked, nodes]))
+        if self.settings.contrast_on == "scores":
+            bias = closeness_bias(candidates)
+        else:
+            anchors, candidates = functional.normalize(anchors), functional.normalize(candidates)
+            bias = candidates.new_zeros(len(candidates))
+        anchors, bias = anchors / self.settings.temperature, bias / self.settings.temperature
+
+        edges, split = Edges.of(own, nodes.device), len(liked)
+        positives = edge_dot(edges, anchors, candidates[:split])
+        positives = positives + edge_sum(edges, bias.new_zeros(len(anchors)), bias[:split])
+        negatives = functional.linear(anchors, candidates[split:], bias[split:])
+        return share_contrast(
+            edge_log_total(edges, positives), log_total(negatives, self.unhealthy[nodes])
+        )
+
+
+def _cosines(first: Tensor, second: Tensor) -> Tensor:
+    return functional.normalize(first) @ functional.normalize(second).T
+
+
+def _compact(matrix: sparse.csr_array, device: torch.device) -> tuple[Tensor, sparse.csr_array]:
+    """The columns that are in use, in order, and the matrix of those alone."""
+    used, columns = np.unique(matrix.indices, return_inverse=True)
+    compact = sparse.csr_array((matrix.data, columns, matrix.indptr), (matrix.shape[0], len(used)))
+    return torch.tensor(used, dtype=torch.int64, device=device), compact
