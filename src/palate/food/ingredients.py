@@ -5,30 +5,25 @@ the lexicon has never heard of, in any language, still gets one.
 """
 
 import re
-import tomllib
-import unicodedata
-from dataclasses import dataclass, field
-from functools import cache, lru_cache
-from importlib.resources import files
+from dataclasses import dataclass
+from functools import cache
 
-Words = tuple[str, ...]
+from palate.food.phrases import Phrases
+from palate.food.words import (
+    Words,
+    lexicon_text,
+    listed,
+    singular,
+    with_plain_marks,
+    word_lists,
+    words_of,
+)
 
-# Letters are defined by exclusion because \w leaves out the vowel signs of Indic scripts and Thai.
-_LETTERS = r"[^\x00-`{-¿×\d\s\u2000-\u2bff\u3000-\u3004\ufe00-\ufeff\U0001f000-\U0001faff]+"
-_TOKEN = re.compile(rf"{_LETTERS}(?:'{_LETTERS})*|[,;:()\[\]<>&+®]| - |/(?!\d)")
-_PUNCTUATION = str.maketrans("【】「」’–—™、", "()()'--®,")
+__all__ = ["ingredient_names", "singular"]
+
 _LONGEST_LINE = 500  # The food is named early, so reading no further bounds the work on any line.
-_LONGEST_PLURAL = 12
 _REMARK, _BRAND = "<remark>", "®"
 _COMMA, _AND, _OR = _JOINERS = "<comma>", "<and>", "<or>"
-
-
-@dataclass
-class _Phrase:
-    """A node in a trie of words."""
-
-    replacement: Words | None = None
-    longer: dict[str, "_Phrase"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -36,7 +31,7 @@ class _Lexicon:
     """The two lexicon files, which say what each part is for."""
 
     foods: dict[Words, str]
-    phrases: dict[str, _Phrase]
+    phrases: Phrases[Words]
     leading: frozenset[Words]
     qualifiers: frozenset[Words]
     families: frozenset[Words]
@@ -55,9 +50,9 @@ def ingredient_names(line: str) -> tuple[str, ...]:
     """
     line = line.strip()[:_LONGEST_LINE]
     if not line.isascii():
-        line = unicodedata.normalize("NFKC", line.translate(_PUNCTUATION))
+        line = with_plain_marks(line)
         line = _lexicon().unspaced_amount.sub(" ", line)
-    words = _words(line)
+    words = words_of(line)
     if "(" in words:
         words = _outside_brackets(words)
     if not line[:1].isdigit():
@@ -67,26 +62,6 @@ def ingredient_names(line: str) -> tuple[str, ...]:
             # The food may be on either side: "Garnish: parsley", "Salt: 1 tsp".
             return _names(words[words.index(":") :]) or _names(words)
     return _names(words)
-
-
-def singular(word: str) -> str:
-    """The singular of a lower-case word, by the rules of English."""
-    if len(word) <= 3 or not word.endswith("s"):
-        return word
-    plurals = _word_lists()["plurals"]
-    endings = (word[-length:] for length in range(_LONGEST_PLURAL, 0, -1))
-    ending = next(ending for ending in endings if ending in plurals)
-    return word.removesuffix(ending) + plurals[ending]
-
-
-def _words(text: str) -> Words:
-    return tuple(map(_standard_form, _TOKEN.findall(text.lower())))
-
-
-@lru_cache(maxsize=1 << 15)
-def _standard_form(token: str) -> str:
-    word = singular(token)
-    return _word_lists()["spellings"].get(word, word)
 
 
 def _outside_brackets(words: Words) -> Words:
@@ -112,20 +87,9 @@ def _names(words: Words) -> tuple[str, ...]:
 
 def _rewritten(words: Words) -> list[str]:
     """The words with each known phrase replaced: by nothing, if it does not name the food."""
-    phrases = _lexicon().phrases
     kept: list[str] = []
-    resume = 0
-    for start, word in enumerate(words):
-        if start < resume:
-            continue
-        replacement: Words = (word,)
-        node, end = phrases.get(word), start + 1
-        while node is not None:
-            if node.replacement is not None:
-                replacement, resume = node.replacement, end
-            node = node.longer.get(words[end]) if end < len(words) else None
-            end += 1
-        kept += replacement
+    for start, replacement in _lexicon().phrases.scan(words):
+        kept += (words[start],) if replacement is None else replacement
     return kept
 
 
@@ -201,34 +165,15 @@ def _name(item: Words) -> str:
     return " ".join(item)
 
 
-def _read(name: str) -> str:
-    return (files("palate.food") / "lexicons" / name).read_text(encoding="utf-8")
-
-
 def _phrases(text: str) -> frozenset[Words]:
-    return frozenset(_words(phrase) for phrase in re.split(r"[|\n]", text) if phrase.strip())
-
-
-def _trie(replacements: dict[Words, Words]) -> dict[str, _Phrase]:
-    root = _Phrase()
-    for phrase, replacement in replacements.items():
-        node = root
-        for word in phrase:
-            node = node.longer.setdefault(word, _Phrase())
-        node.replacement = replacement
-    return root.longer
-
-
-@cache
-def _word_lists() -> dict[str, dict[str, str]]:
-    return tomllib.loads(_read("ingredient_words.toml"))
+    return frozenset(words_of(f" {phrase} ") for phrase in listed(text))  # A dash needs its spaces.
 
 
 @cache
 def _lexicon() -> _Lexicon:
-    lists = _word_lists()
+    lists = word_lists()
     foods: dict[Words, str] = {}
-    for entry in _read("ingredient_names.txt").splitlines():
+    for entry in lexicon_text("ingredient_names.txt").splitlines():
         if not entry.startswith("#"):
             foods |= dict.fromkeys(_phrases(entry), entry.partition("|")[0].strip())
 
@@ -239,7 +184,7 @@ def _lexicon() -> _Lexicon:
         replacements |= dict.fromkeys(_phrases(text), tuple(meaning.split()))
     # A name such as "ground beef" must be met whole, before its words are judged one by one.
     fragile = {phrase[0] for phrase in replacements if len(phrase) == 1}
-    replacements |= {food: _words(name) for food, name in foods.items() if fragile & set(food)}
+    replacements |= {food: words_of(name) for food, name in foods.items() if fragile & set(food)}
     classes = {name: _phrases(text) for name, text in lists["classes"].items()}
     unspaced_amount = re.compile(lists["patterns"]["unspaced_amount"], re.VERBOSE)
-    return _Lexicon(foods, _trie(replacements), unspaced_amount=unspaced_amount, **classes)
+    return _Lexicon(foods, Phrases(replacements), unspaced_amount=unspaced_amount, **classes)

@@ -1,0 +1,83 @@
+"""Text as words in one standard form, and the word lists that every reader of lines shares."""
+
+import html
+import re
+import tomllib
+import unicodedata
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any
+
+Words = tuple[str, ...]
+
+NUMBER = "number"
+"""What `plain_words` makes of any figure."""
+
+# Letters are defined by exclusion because \w leaves out the vowel signs of Indic scripts and Thai.
+_LETTERS = r"[^\x00-`{-¿×\d\s\u2000-\u2bff\u3000-\u3004\ufe00-\ufeff\U0001f000-\U0001faff]+"
+_TOKEN = re.compile(rf"{_LETTERS}(?:'{_LETTERS})*|[,;:()\[\]<>&+®]| - |/(?!\d)")
+_PUNCTUATION = str.maketrans("【】「」’–—™、", "()()'--®,")
+_UNSPOKEN = re.compile(r"[\u0300-\u036f\u00ad\u200b-\u200d\u2060]")
+_PICTURE = re.compile(r"[\U0001f000-\U0001faff]")
+_FIGURE = re.compile(r"\d(?:[\d./\u2044 -]*\d)?")
+_POSSESSIVE = re.compile(r"'s\b|['®]", re.IGNORECASE)
+_LONGEST_PLURAL = 12
+
+
+def words_of(text: str) -> Words:
+    """The words and joining marks of a text: lower-case, singular and spelt one way."""
+    return tuple(map(_standard_form, _TOKEN.findall(text.lower())))
+
+
+def plain_words(text: str) -> Words:
+    """Like `words_of`, without accents or possessives, and with a word for each figure.
+
+    >>> plain_words("1 1/2 cups Goat's crème fraîche")
+    ('number', 'cup', 'goat', 'creme', 'fraiche')
+    """
+    if "&" in text:
+        text = html.unescape(text).replace("&", " and ")
+    if not text.isascii():
+        text = _UNSPOKEN.sub("", unicodedata.normalize("NFKD", with_plain_marks(text)))
+        text = _PICTURE.sub(" emoji ", text)  # It may stand for a food, so it must not vanish.
+    if "'" in text or "®" in text:
+        text = _POSSESSIVE.sub(" ", text)
+    return words_of(_FIGURE.sub(f" {NUMBER} ", text).replace("%", " percent ").replace("\n", ";"))
+
+
+def with_plain_marks(text: str) -> str:
+    """The text with typographic and East Asian punctuation in its usual Western form."""
+    return unicodedata.normalize("NFKC", text.translate(_PUNCTUATION))
+
+
+def singular(word: str) -> str:
+    """The singular of a lower-case word, by the rules of English."""
+    if len(word) <= 3 or not word.endswith("s"):
+        return word
+    plurals: dict[str, str] = word_lists()["plurals"]
+    endings = (word[-length:] for length in range(_LONGEST_PLURAL, 0, -1))
+    ending = next(ending for ending in endings if ending in plurals)
+    return word.removesuffix(ending) + plurals[ending]
+
+
+def listed(text: str) -> list[str]:
+    """The phrases of a word list, which "|" or a new line separates."""
+    return [phrase for part in text.replace("\n", "|").split("|") if (phrase := part.strip())]
+
+
+def lexicon_text(name: str) -> str:
+    """The content of a file under lexicons/."""
+    return (files("palate.food") / "lexicons" / name).read_text(encoding="utf-8")
+
+
+@cache
+def word_lists(name: str = "ingredient_words.toml") -> dict[str, Any]:
+    """A TOML file under lexicons/."""
+    return tomllib.loads(lexicon_text(name))
+
+
+@lru_cache(maxsize=1 << 15)
+def _standard_form(token: str) -> str:
+    word = singular(token)
+    spellings: dict[str, str] = word_lists()["spellings"]
+    return spellings.get(word, word)
