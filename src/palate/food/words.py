@@ -38,6 +38,7 @@ def plain_words(text: str) -> Words:
     if "&" in text:
         text = html.unescape(text).replace("&", " and ")
     if not text.isascii():
+        text = text.replace("â„¢", " ")  # A mis-decoded ™, which repair leaves after a letter.
         text = _UNSPOKEN.sub("", unicodedata.normalize("NFKD", with_plain_marks(text)))
         text = _PICTURE.sub(" emoji ", text)  # It may stand for a food, so it must not vanish.
     if "'" in text or "®" in text:

@@ -1,0 +1,84 @@
+"""Screening a recipe for allergens, food groups and named foods."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from palate.food.hierarchy import TAGS
+from palate.food.lines import Reading, read_line
+from palate.food.prose import prose_evidence
+
+__all__ = ["TAGS", "Reading", "Screening", "TagFinding", "read_line", "screen"]
+
+_TAGS = frozenset(TAGS)
+_LONGEST_QUOTE = 120
+
+
+@dataclass(frozen=True, slots=True)
+class TagFinding:
+    """Why a recipe has a tag."""
+
+    tag: str
+    certain: bool
+    """False means "may contain"."""
+    source: str
+    """The line, name or sentence that caused it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Screening:
+    """What a recipe has. A food's absence means something only if `unreadable` is None."""
+
+    findings: tuple[TagFinding, ...]
+    """One for each tag found, from its strongest evidence, in the order of `TAGS`."""
+    foods: frozenset[str]
+    """Every food and tag that it certainly has, ancestors included."""
+    possible_foods: frozenset[str]
+    """Those that it only may have; none of them is in `foods`."""
+    unreadable: str | None
+    """Why it must be withheld under an allergen, a food group or a diet."""
+
+
+def screen(
+    name: str | None,
+    ingredients: Sequence[str] | None,
+    instructions: str | None,
+    complete: bool = True,
+) -> Screening:
+    """Screen a recipe. `complete` is False if its list is known to lack some ingredients.
+
+    >>> screen("Brownies", ["200 g sugar"], "Fold in the pecans.").findings
+    (TagFinding(tag='tree_nut', certain=False, source='Fold in the pecans'),)
+    """
+    lines = [(line, read_line(line)) for line in ingredients or ()]
+    certain = [(line, reading.foods) for line, reading in lines]
+    foods = _union(certain)
+    accounted_for = foods.union(*(reading.stand_ins for _, reading in lines))
+    possible = [(line, reading.possible_foods) for line, reading in lines if reading.possible_foods]
+    possible += prose_evidence(name or "", instructions or "", accounted_for)
+
+    findings: dict[str, TagFinding] = {}
+    for is_certain, evidence in ((True, certain), (False, possible)):
+        for source, found in evidence:
+            for tag in found & _TAGS:
+                if tag not in findings:
+                    findings[tag] = TagFinding(tag, is_certain, source)
+    return Screening(
+        findings=tuple(findings[tag] for tag in TAGS if tag in findings),
+        foods=foods,
+        possible_foods=_union(possible) - foods,
+        unreadable=_why_unreadable(lines, complete),
+    )
+
+
+def _union(evidence: list[tuple[str, frozenset[str]]]) -> frozenset[str]:
+    return frozenset[str]().union(*(foods for _, foods in evidence))
+
+
+def _why_unreadable(lines: list[tuple[str, Reading]], complete: bool) -> str | None:
+    for line, reading in lines:
+        if not reading.recognised:
+            quote = line if len(line) <= _LONGEST_QUOTE else f"{line[:_LONGEST_QUOTE]}..."
+            return f"line not recognised: {quote}"
+    if not any(reading.foods or reading.stand_ins for _, reading in lines):
+        return "no ingredients"
+    return None if complete else "ingredient list incomplete"

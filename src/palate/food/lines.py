@@ -1,0 +1,110 @@
+"""What one ingredient line contains."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal
+
+from palate.food.hierarchy import TAGS, contents, kinds
+from palate.food.mentions import Mention, cancelled_by, mentions
+from palate.food.vocabulary import Modifier, Role, Term, line_vocabulary
+from palate.food.words import NUMBER, Words, plain_words
+
+Outcome = Literal["contains", "may contain", "free", "not recognised"]
+
+_LONGEST_LINE = 1000
+_LONGEST_HEADING = 8
+# With one of these, a line that ends in a colon may be giving foods: "Toppings (nuts, cream):".
+_NOT_IN_HEADINGS = frozenset({NUMBER, ",", "(", ";", ":", "with", "or"})
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a line says. The foods that are known count even if the line is not recognised."""
+
+    foods: frozenset[str] = frozenset()
+    """Every food and tag that it certainly has, ancestors included."""
+    possible_foods: frozenset[str] = frozenset()
+    """Those that it only may have."""
+    stand_ins: frozenset[str] = frozenset()
+    """What a cook may call its foods, though they are not: "butter" for vegan butter."""
+    unknown: Words = ()
+    """The words that are not known, or are too vague on their own."""
+    recognised: bool = True
+
+    def outcome(self, tag: str) -> Outcome:
+        """The verdict on a tag or a food."""
+        if tag in self.foods:
+            return "contains"
+        if tag in self.possible_foods:
+            return "may contain"
+        return "free" if self.recognised else "not recognised"
+
+
+def read_line(line: str) -> Reading:
+    """Read a whole line, with its alternatives, options and brackets.
+
+    >>> read_line("1 egg, beaten with almond milk").outcome("milk")
+    'free'
+    >>> read_line("2 tbsp tomato frobnitz").outcome("milk")
+    'not recognised'
+    """
+    return Reading(recognised=False) if len(line) > _LONGEST_LINE else _read_text(line)
+
+
+@lru_cache(maxsize=1 << 17)
+def _read_text(line: str) -> Reading:
+    return _read_words(plain_words(line))
+
+
+@lru_cache(maxsize=1 << 16)  # Lines that differ only in their figures are read once.
+def _read_words(words: Words) -> Reading:
+    if not words or _is_heading(words):
+        return Reading()
+    found = list(line_vocabulary().scan(words))
+    terms = [term for _, term in found]
+    if ":" in words:
+        terms.insert(0, Role.PURPOSE)  # "Sauce: 1 cup cream".
+    foods = _with_afterthought(mentions(terms), terms)
+    reading = _combined(tuple(foods))
+    unknown = [words[start] for start, term in found if term is None]
+    unknown += [mention.food for mention in foods if mention.bare]
+    if unknown or not (foods or Role.EQUIPMENT in terms or _is_label(words)):
+        return replace(reading, unknown=tuple(unknown), recognised=False)
+    return reading
+
+
+def _is_heading(words: Words) -> bool:
+    short = len(words) <= _LONGEST_HEADING
+    return words[-1] == ":" and short and _NOT_IN_HEADINGS.isdisjoint(words[:-1])
+
+
+def _is_label(words: Words) -> bool:
+    """Whether a line that names no food is a heading of a less regular form."""
+    return words[-1] == ":" or (words[0] == "for" and NUMBER not in words)
+
+
+def _with_afterthought(foods: list[Mention], terms: list[Term | None]) -> list[Mention]:
+    """Apply the modifier of "pasta (gluten-free)", but not of "pasta (gluten-free if needed)"."""
+    last = terms[-2] if terms[-1] is Role.BREAK and len(terms) > 1 else terms[-1]
+    if not isinstance(last, Modifier) or len(foods) != 1:
+        return foods
+    after = terms[terms.index(foods[0].food) + 1 :]
+    if not all(isinstance(term, Modifier) or term in (Role.AND, Role.BREAK) for term in after):
+        return foods
+    modifiers = [term for term in terms if isinstance(term, Modifier)]
+    return [foods[0]._replace(cancelled=cancelled_by(modifiers, foods[0].food))]
+
+
+@lru_cache(maxsize=1 << 16)  # Lines with the same foods share one set of them.
+def _combined(foods: tuple[Mention, ...]) -> Reading:
+    certain: set[str] = set()
+    possible: set[str] = set()
+    stand_ins: set[str] = set()
+    for food, cancelled, explained, bare in foods:
+        if explained or cancelled:
+            stand_ins |= {food} | kinds(food).difference(TAGS)
+        if not (explained or bare):
+            parts = contents(food, cancelled)
+            certain |= parts.certain
+            possible |= parts.possible
+    return Reading(frozenset(certain), frozenset(possible - certain), frozenset(stand_ins))

@@ -1,0 +1,106 @@
+"""From phrases to the foods that they mention: which words describe which."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from palate.food.hierarchy import TAGS, hierarchy, kinds
+from palate.food.vocabulary import Modifier, Role, Term
+
+_JOINERS = (Role.AND, Role.OR, Role.NOT, Role.PURPOSE, Role.BREAK, None)
+
+
+class Mention(NamedTuple):
+    food: str
+    cancelled: frozenset[str] = frozenset()
+    """The tags that its modifiers rule out."""
+    explained: bool = False
+    """Its neighbour says all there is to say, as "almond" does in "almond milk"."""
+    bare: bool = False
+    """It is a vague word with no food beside it."""
+
+
+@dataclass
+class _Clause:
+    """Words that describe one thing."""
+
+    opener: Term | None
+    foods: list[str] = field(default_factory=list)
+    touching: list[bool] = field(default_factory=list)
+    """For each food, whether it directly follows the one before."""
+    modifiers: dict[Modifier, int] = field(default_factory=dict)
+    """The first food that each describes."""
+    ordinary: bool = False
+    empty: bool = True
+
+
+def mentions(terms: Iterable[Term | None]) -> list[Mention]:
+    """The foods among the terms of a line or sentence. An unknown word, None, ends a clause."""
+    clauses = _clauses(terms)
+    # "Whole or almond milk" and "vegan butter (or regular)" offer the ordinary food as well.
+    hedged = any(clause.ordinary and not clause.foods for clause in clauses) and any(
+        clause.opener is Role.OR for clause in clauses
+    )
+    return [mention for clause in clauses if clause.foods for mention in _in(clause, hedged)]
+
+
+def cancelled_by(modifiers: Iterable[Modifier], food: str) -> frozenset[str]:
+    """The tags that modifiers rule out of a food."""
+    trusted = (each.cancels for each in modifiers if each.spares.isdisjoint(kinds(food)))
+    return frozenset[str]().union(*trusted)
+
+
+def _clauses(terms: Iterable[Term | None]) -> list[_Clause]:
+    clause = _Clause(Role.BREAK)
+    clauses = [clause]
+    previous: Term | None = None
+    for term in terms:
+        clause.empty &= term in _JOINERS
+        if isinstance(term, str):
+            clause.foods.append(term)
+            clause.touching.append(isinstance(previous, str))
+        elif isinstance(term, Modifier):
+            if previous is not Role.NOT and not _shares_its_food(clauses):
+                clause.modifiers.setdefault(term, len(clause.foods))
+        elif term is Role.ORDINARY:
+            clause.ordinary = True
+        elif _ends_clause(term, clauses):
+            clause = _Clause(term)
+            clauses.append(clause)
+        previous = term
+    return clauses
+
+
+def _ends_clause(term: Role | None, clauses: list[_Clause]) -> bool:
+    if clauses[-1].foods:
+        return term in _JOINERS or term is Role.AMOUNT
+    # "Vegan, gluten-free bread" is one description.
+    return term in _JOINERS and not (term is Role.AND and len(clauses) == 1)
+
+
+def _shares_its_food(clauses: list[_Clause]) -> bool:
+    """Whether the last clause names the food of both choices: "fresh or gluten-free pasta"."""
+    if clauses[-1].opener is not Role.OR or clauses[-2].foods:
+        return False
+    return not (clauses[-2].empty and len(clauses) > 2 and clauses[-3].foods)  # "Oil (or ...)".
+
+
+def _in(clause: _Clause, hedged: bool) -> Iterator[Mention]:
+    links = hierarchy().links
+    named = any(not links[food].vague for food in clause.foods)
+    for at, food in enumerate(clause.foods):
+        if links[food].vague and not named:
+            if clause.opener is not Role.PURPOSE:  # "For the sauce" names a use, not a food.
+                yield Mention(food, bare=True)
+            continue
+        neighbours = clause.foods[at - 1 : at]
+        if not (links[food].is_a or links[food].has or food in TAGS):
+            neighbours += clause.foods[at + 1 : at + 2]  # Only a doubt is at stake: "leg of lamb".
+        elif hedged or not clause.touching[at]:
+            neighbours = []
+        explained = any(not kinds(other).isdisjoint(links[food].unless) for other in neighbours)
+        if clause.modifiers and not hedged:
+            modifiers = (each for each, first in clause.modifiers.items() if first <= at)
+            yield Mention(food, cancelled_by(modifiers, food), explained)
+        else:
+            yield Mention(food, explained=explained)

@@ -1,0 +1,70 @@
+"""The foods that a recipe's name and instructions add to its list.
+
+Prose is looser than a list, so whatever is found here only may be in the recipe.
+"""
+
+import re
+from collections.abc import Iterator, Set
+
+from palate.food.hierarchy import TAGS, contents, hierarchy, kinds
+from palate.food.mentions import Mention, cancelled_by, mentions
+from palate.food.vocabulary import Modifier, Role, Term, prose_vocabulary, prose_words
+from palate.food.words import Words, plain_words
+
+_SENTENCE = re.compile(r"[^.!?\n]+")
+
+
+def prose_evidence(
+    name: str, instructions: str, accounted_for: Set[str]
+) -> Iterator[tuple[str, frozenset[str]]]:
+    """The name or sentence that mentions each further food, and all that the food may hold.
+
+    Args:
+        name: The recipe's name.
+        instructions: Its method.
+        accounted_for: The foods of its list, and their stand-ins.
+    """
+    terms = [term for _, term in prose_vocabulary().scan(plain_words(name))]
+    # "Vegan" describes the whole of "Vegan Mac and Cheese".
+    claims = {term for term in terms if isinstance(term, Modifier)}
+    made: set[str] = set()
+    for food, _, explained, _ in mentions(terms):
+        cancelled = cancelled_by(claims, food)
+        if explained or not kinds(food).isdisjoint(prose_words("dishes")):
+            made.add(food)
+        elif _is_new(Mention(food), accounted_for):
+            certain, possible = contents(food, cancelled)
+            # What a bought pesto may hold says nothing of one that the recipe makes.
+            yield name, certain | possible if hierarchy().links[food].general else certain
+
+    known = accounted_for | made
+    for sentence in _SENTENCE.findall(instructions):
+        for mention in mentions(_without_verbs(plain_words(sentence))):
+            if _is_new(mention, known):
+                certain, possible = contents(mention.food, mention.cancelled)
+                yield sentence.strip(), certain | possible
+
+
+def _is_new(mention: Mention, known: Set[str]) -> bool:
+    links = hierarchy().links[mention.food]
+    if mention.explained or links.vague or mention.food in known:
+        return False
+    if links.general:  # "The nuts" are the walnuts of the list.
+        return not any(kind in known for kind in links.unless)
+    # "The stock" is its vegetable stock, but "the butter" need not be its peanut butter.
+    is_allergen = not kinds(mention.food).isdisjoint(TAGS)
+    return is_allergen or not any(food.endswith(f" {mention.food}") for food in known)
+
+
+def _without_verbs(words: Words) -> Iterator[Term | None]:
+    """The terms of a sentence, less the "cream" of "cream the sugar"."""
+    padded = (";", *words, ";")
+    for start, term in prose_vocabulary().scan(words):
+        before, word, after = padded[start : start + 3]
+        is_verb = (
+            word in prose_words("verbs")
+            and term == hierarchy().names[word]
+            and before not in prose_words("before_nouns")
+            and (before in prose_words("before_verbs") or after in prose_words("after_verbs"))
+        )
+        yield Role.BREAK if is_verb else term
