@@ -98,7 +98,9 @@ def _in(clause: _Clause, hedged: bool) -> Iterator[Mention]:
             neighbours += clause.foods[at + 1 : at + 2]  # Only a doubt is at stake: "leg of lamb".
         elif hedged or not clause.touching[at]:
             neighbours = []
-        explained = any(not kinds(other).isdisjoint(links[food].unless) for other in neighbours)
+        explained = any(
+            other != food and not kinds(other).isdisjoint(links[food].unless) for other in neighbours
+        )
         if clause.modifiers and not hedged:
             modifiers = (each for each, first in clause.modifiers.items() if first <= at)
             yield Mention(food, cancelled_by(modifiers, food), explained)

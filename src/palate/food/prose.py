@@ -11,6 +11,8 @@ from palate.food.mentions import Mention, cancelled_by, mentions
 from palate.food.vocabulary import Modifier, Role, Term, prose_vocabulary, prose_words
 from palate.food.words import Words, plain_words
 
+# There is no ham in "Raisin Sauce for Ham", but there are nuts in "Pie for Two with Nuts".
+_PURPOSE = re.compile(r"\bfor\b.*?(?=\bwith\b|$)", re.IGNORECASE | re.DOTALL)
 _SENTENCE = re.compile(r"[^.!?\n]+")
 
 
@@ -24,25 +26,28 @@ def prose_evidence(
         instructions: Its method.
         accounted_for: The foods of its list, and their stand-ins.
     """
-    terms = [term for _, term in prose_vocabulary().scan(plain_words(name))]
+    terms = [term for _, term in prose_vocabulary().scan(plain_words(_PURPOSE.sub("", name)))]
     # "Vegan" describes the whole of "Vegan Mac and Cheese".
     claims = {term for term in terms if isinstance(term, Modifier)}
     made: set[str] = set()
-    for food, _, explained, _ in mentions(terms):
-        cancelled = cancelled_by(claims, food)
-        if explained or not kinds(food).isdisjoint(prose_words("dishes")):
+    for mention in dict.fromkeys(mentions(terms)):
+        food = mention.food
+        if mention.explained or not kinds(food).isdisjoint(prose_words("dishes")):
             made.add(food)
-        elif _is_new(Mention(food), accounted_for):
-            certain, possible = contents(food, cancelled)
+        elif _is_new(mention, accounted_for):
+            certain, possible = contents(food, cancelled_by(claims, food))
             # What a bought pesto may hold says nothing of one that the recipe makes.
-            yield name, certain | possible if hierarchy().links[food].general else certain
+            yield name, (certain | possible) if hierarchy().links[food].general else certain
 
-    known = accounted_for | made
+    first_seen: dict[Mention, str] = {}
     for sentence in _SENTENCE.findall(instructions):
         for mention in mentions(_without_verbs(plain_words(sentence))):
-            if _is_new(mention, known):
-                certain, possible = contents(mention.food, mention.cancelled)
-                yield sentence.strip(), certain | possible
+            first_seen.setdefault(mention, sentence)
+    known = accounted_for | made
+    for mention, sentence in first_seen.items():
+        if _is_new(mention, known):
+            certain, possible = contents(mention.food, mention.cancelled)
+            yield sentence.strip(), certain | possible
 
 
 def _is_new(mention: Mention, known: Set[str]) -> bool:

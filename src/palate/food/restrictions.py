@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from palate.errors import unknown
 from palate.food.hierarchy import TAGS, hierarchy, kinds
-from palate.food.words import plain_words
+from palate.food.words import Words, plain_words
 
 _SEAFOOD = frozenset({"fish", "crustacean", "mollusc"})
 _LAND_ANIMALS = frozenset({"meat", "pork", "gelatin"})
@@ -28,6 +28,7 @@ _DIET_SPELLINGS = {diet.replace("-", ""): diet for diet in DIETS} | {
     "milkfree": "dairy-free",
     "nondairy": "dairy-free",
 }
+_ENDINGS = frozenset({"nut", "seed", "bean", "fish", "meat", "cheese", "product", "allergy"})
 # Someone who avoids one of these means more than a line that names it does.
 _GROUPS = {
     "nut": frozenset({"peanut", "tree_nut"}),
@@ -52,9 +53,8 @@ def resolve(term: str) -> Restriction | None:
     >>> sorted(resolve("Nuts").foods)
     ['peanut', 'tree_nut']
     """
-    links, names = hierarchy()
-    food = names.get(" ".join(plain_words(term)))
-    if food is None or links[food].vague:
+    food = _named(plain_words(term))
+    if food is None or hierarchy().links[food].vague:
         return None
     if food in _GROUPS:
         return Restriction(_GROUPS[food], strict=True)
@@ -77,3 +77,12 @@ def known_terms() -> list[str]:
     """Every term that `resolve` knows, in one spelling each, for suggestions."""
     links, names = hierarchy()
     return sorted(term for term, food in names.items() if not links[food].vague)
+
+
+def _named(words: Words) -> str | None:
+    """The food that words name, as a phrase or with an ending that adds nothing: "cashew nut"."""
+    names = hierarchy().names
+    if " ".join(words) in names:
+        return names[" ".join(words)]
+    food = names.get(" ".join(words[:-1]))
+    return food if food and words[-1] in _ENDINGS else None

@@ -17,6 +17,8 @@ NUMBER = "number"
 _LETTERS = r"[^\x00-`{-¿×\d\s\u2000-\u2bff\u3000-\u3004\ufe00-\ufeff\U0001f000-\U0001faff]+"
 _TOKEN = re.compile(rf"{_LETTERS}(?:'{_LETTERS})*|[,;:()\[\]<>&+®]| - |/(?!\d)")
 _PUNCTUATION = str.maketrans("【】「」’–—™、", "()()'--®,")
+_ENTITY = re.compile(r"&#?\w{1,8};")
+_NON_ASCII = re.compile(r"[^\x00-\x7f]{1,64}")  # Normalising is quadratic in a run of accents.
 _UNSPOKEN = re.compile(r"[\u0300-\u036f\u00ad\u200b-\u200d\u2060]")
 _PICTURE = re.compile(r"[\U0001f000-\U0001faff]")
 _FIGURE = re.compile(r"\d(?:[\d./\u2044 -]*\d)?")
@@ -36,11 +38,10 @@ def plain_words(text: str) -> Words:
     ('number', 'cup', 'goat', 'creme', 'fraiche')
     """
     if "&" in text:
-        text = html.unescape(text).replace("&", " and ")
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("&", " and ")
     if not text.isascii():
         text = text.replace("â„¢", " ")  # A mis-decoded ™, which repair leaves after a letter.
-        text = _UNSPOKEN.sub("", unicodedata.normalize("NFKD", with_plain_marks(text)))
-        text = _PICTURE.sub(" emoji ", text)  # It may stand for a food, so it must not vanish.
+        text = _NON_ASCII.sub(_unaccented, text)
     if "'" in text or "®" in text:
         text = _POSSESSIVE.sub(" ", text)
     return words_of(_FIGURE.sub(f" {NUMBER} ", text).replace("%", " percent ").replace("\n", ";"))
@@ -75,6 +76,11 @@ def lexicon_text(name: str) -> str:
 def word_lists(name: str = "ingredient_words.toml") -> dict[str, Any]:
     """A TOML file under lexicons/."""
     return tomllib.loads(lexicon_text(name))
+
+
+def _unaccented(run: re.Match[str]) -> str:
+    text = _UNSPOKEN.sub("", unicodedata.normalize("NFKD", with_plain_marks(run[0])))
+    return _PICTURE.sub(" emoji ", text)  # It may stand for a food, so it must not vanish.
 
 
 @lru_cache(maxsize=1 << 15)

@@ -1,0 +1,183 @@
+import csv
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from palate.food.allergens import TAGS, read_line
+from palate.food.hierarchy import hierarchy
+
+seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
+
+with (Path(__file__).parent / "allergen_cases.csv").open(encoding="utf-8", newline="") as file:
+    MODEL_LABELLED = list(csv.DictReader(file))
+
+
+def flagged(line):
+    reading = read_line(line)
+    return (reading.foods | reading.possible_foods) & set(TAGS)
+
+
+@pytest.mark.parametrize("case", MODEL_LABELLED, ids=lambda case: case["ingredient"])
+def test_labelled_lines(case):
+    found = flagged(case["ingredient"])
+    assert found >= set(case["contains"].split(";")) - {""}
+    assert not found & set(case["free_of"].split(";"))
+
+
+@pytest.mark.parametrize(
+    ("line", "food", "outcome"),
+    [
+        ("50 g Parmigiano-Reggiano", "cheese", "contains"),
+        ("4 rashers bacon", "meat", "contains"),
+        ("250 g marzipan", "almond", "contains"),
+        ("250 g marzipan", "walnut", "free"),
+        ("1 cup mixed nuts", "tree_nut", "contains"),
+        ("1 cup chopped nuts", "pecan", "may contain"),
+        ("1 cup chopped nuts", "peanut", "may contain"),
+        ("1 cup cashew nuts", "peanut", "free"),
+        ("2 white fish fillets", "cod", "may contain"),
+        ("1 lb ground meat", "pork", "may contain"),
+        ("100 g dark chocolate", "milk", "may contain"),
+        ("2 tbsp orange sauce", "fish", "may contain"),
+        ("1 egg, beaten with milk", "milk", "contains"),
+        ("oil (or butter, optional)", "milk", "contains"),
+        ("2 tbsp crème fraîche", "milk", "contains"),
+        ("1 tbsp pea\u00adnut oil", "peanut", "contains"),
+        ("1 egg with frobnitz", "egg", "contains"),
+        ("1 egg with frobnitz", "milk", "not recognised"),
+    ],
+)
+def test_outcomes(line, food, outcome):
+    assert read_line(line).outcome(food) == outcome
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "1 eggplant",
+        "1/4 tsp nutmeg",
+        "1 butternut squash",
+        "400 ml coconut milk",
+        "1 tsp cream of tartar",
+        "200 g buckwheat flour",
+        "8 oyster mushrooms",
+        "1 can water chestnuts",
+        "1 can kidney beans",
+        "4 artichoke hearts",
+        "2 beef tomatoes",
+        "1 bottle root beer",
+        "200 g brown rice pasta",
+        "6 corn tortillas",
+    ],
+)
+def test_false_friends_are_free(line):
+    assert read_line(line).recognised
+    assert not flagged(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "gone", "kept"),
+    [
+        ("gluten-free soy sauce", "gluten", "soy"),
+        ("dairy-free pesto", "milk", "tree_nut"),
+        ("non-alcoholic beer", "alcohol", "gluten"),
+        ("egg-free mayonnaise", "egg", "mustard"),
+        ("vegan butter and 2 eggs", "milk", "egg"),
+        ("vegan, gluten-free bread", "gluten", "sesame"),
+        ("pasta (gluten-free)", "gluten", "egg"),
+        ("vegan parmesan", "milk", "tree_nut"),
+        ("turkey bacon", "pork", "meat"),
+        ("leg of lamb", "pork", "meat"),
+        ("white wine vinegar", "alcohol", "sulphite"),
+    ],
+)
+def test_a_description_cancels_only_what_it_names(line, gone, kept):
+    assert gone not in flagged(line)
+    assert kept in flagged(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "tag"),
+    [
+        ("butter or vegan butter", "milk"),
+        ("vegan or regular butter", "milk"),
+        ("vegan butter (or regular)", "milk"),
+        ("vegan mayonnaise mixed with yogurt", "milk"),
+        ("1 cup vegan mayonnaise 2 eggs", "egg"),
+        ("whole or almond milk", "milk"),
+        ("2% or oat milk", "milk"),
+        ("fresh or gluten-free pasta", "gluten"),
+        ("pasta (gluten-free if needed)", "gluten"),
+        ("flour, not gluten-free", "gluten"),
+        ("non-vegan cheese", "milk"),
+        ("lactose-free milk", "milk"),
+        ("non-dairy powdered creamer", "milk"),
+        ("almond-flavored milk", "milk"),
+        ("rice, flour", "gluten"),
+        ("miso butter", "milk"),
+        ("1 cup stock broth", "meat"),
+        ("chocolate spread", "tree_nut"),
+        ("Toppings (peanuts, lime):", "peanut"),
+        ("Garnish: peanuts", "peanut"),
+    ],
+)
+def test_the_ordinary_food_is_not_explained_away(line, tag):
+    assert tag in flagged(line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "1 tomato frobnitz",
+        "2 tbsp sauce",
+        "1 packet mix",
+        "oats and seeds",
+        "2 cups, chopped",
+        "100 g de farine",
+        "鸡蛋 2个",
+        "sugar and 🥜",
+        "salt, " * 200 + "peanuts",
+    ],
+)
+def test_not_recognised(line):
+    assert not read_line(line).recognised
+
+
+@pytest.mark.parametrize(
+    "line", ["For the sauce:", "Frobnitz:", "For the topping", "12 wooden skewers", "foil", ""]
+)
+def test_headings_and_equipment_are_free(line):
+    assert {read_line(line).outcome(tag) for tag in TAGS} == {"free"}
+
+
+foods = st.sampled_from(sorted(n for n, f in hierarchy().names.items() if "number" not in n))
+
+
+@seeded
+@given(foods, foods, st.sampled_from([", 2 tbsp ", " plus 1 cup ", "; "]))
+def test_another_food_never_hides_a_finding(first, second, joiner):
+    assert flagged(f"1 cup {first}{joiner}{second}") >= flagged(first) | flagged(second)
+
+
+@seeded
+@given(foods, st.sampled_from(["chopped", "organic", "2 large", "frobnitz", "(optional)"]))
+def test_words_that_are_no_modifier_never_lose_a_finding(food, words):
+    assert flagged(f"{words} {food}") >= flagged(food)
+    assert flagged(f"{food}, {words}") >= flagged(food)
+
+
+@seeded
+@given(foods)
+def test_an_unknown_word_makes_any_line_unknown(food):
+    assert not read_line(f"1 cup {food} frobnitz").recognised
+
+
+@seeded
+@given(
+    st.text(max_size=60) | st.lists(st.sampled_from([*"(),:/", "or", "vegan", "egg"])).map(" ".join)
+)
+def test_any_text_can_be_read(text):
+    reading = read_line(text)
+    assert not reading.foods & reading.possible_foods

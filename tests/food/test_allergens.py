@@ -1,0 +1,93 @@
+import json
+from importlib.resources import files
+
+import pytest
+
+from palate.food.allergens import TagFinding, screen
+
+
+def tags(name, ingredients, instructions=None):
+    return {finding.tag for finding in screen(name, ingredients, instructions).findings}
+
+
+def test_each_tag_has_its_strongest_evidence():
+    lines = ["100 g dark chocolate", "50 g butter"]
+    assert screen("Truffles", lines, "Chill. Coat with pecans.").findings == (
+        TagFinding("milk", certain=True, source="50 g butter"),
+        TagFinding("tree_nut", certain=False, source="Coat with pecans"),
+        TagFinding("soy", certain=False, source="100 g dark chocolate"),
+    )
+
+
+def test_foods_include_ancestors_and_possible_foods_exclude_them():
+    screening = screen(None, ["parmesan", "mixed nuts", "almonds"], None)
+    assert {"parmesan", "cheese", "milk", "almond", "tree_nut"} <= screening.foods
+    assert {"walnut", "peanut"} <= screening.possible_foods
+    assert not screening.foods & screening.possible_foods
+
+
+@pytest.mark.parametrize(
+    ("ingredients", "complete", "reason"),
+    [
+        (["salt"], True, None),
+        (None, True, "no ingredients"),
+        ([], True, "no ingredients"),
+        (["Sauce:", " "], True, "no ingredients"),
+        (["salt"], False, "ingredient list incomplete"),
+        (["salt", "1 frobnitz"], True, "line not recognised: 1 frobnitz"),
+    ],
+)
+def test_unreadable(ingredients, complete, reason):
+    assert screen("Soup", ingredients, None, complete).unreadable == reason
+
+
+@pytest.mark.parametrize(
+    ("name", "ingredients", "instructions", "tag"),
+    [
+        ("Pie for Two with Pecans", ["sugar"], None, "tree_nut"),
+        (None, ["sugar"], "&#" + "9" * 5000 + "; Add macaroni &amp; cheese", "milk"),
+        ("Walnut Loaf", ["sugar"], None, "tree_nut"),
+        ("Vegan Peanut Stew", ["onion"], None, "peanut"),
+        (None, ["sugar"], "Stir in the nuts.", "peanut"),
+        (None, ["onion"], "Serve with crusty bread.", "gluten"),
+        (None, ["onion"], "Add the sugar and cream.", "milk"),
+        (None, ["onion"], "Add the stock.", "meat"),
+        (None, ["peanut butter"], "Grease the tin with butter.", "milk"),
+        (None, ["vegan butter"], "Brush with milk.", "milk"),
+        ("Vegan Chili", ["beans"], "Top with sour cream.", "milk"),
+        ("Vegan Pie", ["butter"], None, "milk"),
+        (None, ["onion"], "Stir " * 5000 + "in sesame oil", "sesame"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_name_and_instructions_are_evidence(name, ingredients, instructions, tag):
+    assert tag in tags(name, ingredients, instructions)
+
+
+@pytest.mark.parametrize(
+    ("name", "ingredients", "instructions"),
+    [
+        ("Vegan Mac and Cheese", ["macaroni", "cashews"], None),
+        ("Eggless Cake", ["flour", "sugar"], "Cool the cake."),
+        ("Chicken-Fried Tofu", ["tofu"], None),
+        ("Cauliflower Steaks", ["cauliflower"], None),
+        ("Raisin Sauce for Ham", ["raisins"], None),
+        (None, ["tofu", "cornmeal"], "Bread the cutlets."),
+        (None, ["coconut oil", "sugar"], "Cream the sugar and oil."),
+        (None, ["cumin"], "Toast the cumin, then grind it."),
+        ("Almond Cake", ["almond flour"], "Fold the flour into the batter."),
+        (None, ["vegan butter"], "Melt the butter."),
+        (None, ["coconut milk", "vegetable stock"], "Add the milk and stock."),
+        (None, ["walnuts"], "Chop the nuts."),
+        (None, ["rice"], "Fluff it in a casserole."),
+    ],
+)
+def test_figures_of_speech_add_nothing(name, ingredients, instructions):
+    assert tags(name, ingredients, instructions) == tags(None, ingredients)
+
+
+def test_every_demo_recipe_is_readable():
+    for file in (files("palate.data") / "demo_recipes").iterdir():
+        for recipe in map(json.loads, file.read_text(encoding="utf-8").splitlines()):
+            screening = screen(recipe["name"], recipe["ingredients"], recipe["instructions"])
+            assert screening.unreadable is None
