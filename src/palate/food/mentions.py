@@ -20,7 +20,7 @@ class Mention(NamedTuple):
     """It is a vague word with no food beside it."""
 
 
-@dataclass
+@dataclass(slots=True)
 class _Clause:
     """Words that describe one thing."""
 
@@ -32,6 +32,7 @@ class _Clause:
     """The first food that each describes."""
     ordinary: bool = False
     empty: bool = True
+    """It has no describing word."""
 
 
 def mentions(terms: Iterable[Term | None]) -> list[Mention]:
@@ -55,15 +56,16 @@ def _clauses(terms: Iterable[Term | None]) -> list[_Clause]:
     clauses = [clause]
     previous: Term | None = None
     for term in terms:
-        clause.empty &= term in _JOINERS
-        if isinstance(term, str):
+        if term is Role.FILLER:
+            clause.empty = False
+        elif isinstance(term, str):
             clause.foods.append(term)
             clause.touching.append(isinstance(previous, str))
         elif isinstance(term, Modifier):
             if previous is not Role.NOT and not _shares_its_food(clauses):
                 clause.modifiers.setdefault(term, len(clause.foods))
         elif term is Role.ORDINARY:
-            clause.ordinary = True
+            clause.ordinary, clause.empty = True, False
         elif _ends_clause(term, clauses):
             clause = _Clause(term)
             clauses.append(clause)
@@ -87,22 +89,26 @@ def _shares_its_food(clauses: list[_Clause]) -> bool:
 
 def _in(clause: _Clause, hedged: bool) -> Iterator[Mention]:
     links = hierarchy().links
-    named = any(not links[food].vague for food in clause.foods)
+    named = not all(links[food].vague for food in clause.foods)
     for at, food in enumerate(clause.foods):
-        if links[food].vague and not named:
+        if not named:
             if clause.opener is not Role.PURPOSE:  # "For the sauce" names a use, not a food.
                 yield Mention(food, bare=True)
             continue
-        neighbours = clause.foods[at - 1 : at]
-        if not (links[food].is_a or links[food].has or food in TAGS):
-            neighbours += clause.foods[at + 1 : at + 2]  # Only a doubt is at stake: "leg of lamb".
-        elif hedged or not clause.touching[at]:
-            neighbours = []
-        explained = any(
-            other != food and not kinds(other).isdisjoint(links[food].unless) for other in neighbours
-        )
+        explained = len(clause.foods) > 1 and _is_explained(clause, at, hedged)
         if clause.modifiers and not hedged:
             modifiers = (each for each, first in clause.modifiers.items() if first <= at)
             yield Mention(food, cancelled_by(modifiers, food), explained)
         else:
             yield Mention(food, explained=explained)
+
+
+def _is_explained(clause: _Clause, at: int, hedged: bool) -> bool:
+    food = clause.foods[at]
+    links = hierarchy().links[food]
+    neighbours = set(clause.foods[at - 1 : at])
+    if not (links.is_a or links.has or food in TAGS):
+        neighbours.update(clause.foods[at + 1 : at + 2])  # Only a doubt is at stake: "leg of lamb".
+    elif hedged or not clause.touching[at]:
+        return False
+    return any(not kinds(other).isdisjoint(links.unless) for other in neighbours - {food})
