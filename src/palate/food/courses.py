@@ -1,0 +1,253 @@
+"""The kind of dish that a title names, and the course that a recipe is served as.
+
+English puts the dish last in a title and its trimmings after a preposition, so the head of
+"Chili Lime Chicken with Rice" is "chicken". Tags and ingredients settle what the head leaves open.
+"""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import pairwise
+from typing import Generic, TypeVar
+
+from palate.food.ingredients import singular
+
+COURSES = (
+    "breakfast",
+    "main",
+    "side",
+    "salad",
+    "soup",
+    "appetizer",
+    "snack",
+    "bread",
+    "dessert",
+    "drink",
+    "condiment",
+)
+
+Words = tuple[str, ...]
+T = TypeVar("T")
+
+# The courses that differ by how a dish is served, which its author knows better than its title.
+_SERVINGS = ("main", "side", "appetizer", "breakfast", "snack")
+# Of several tags, the narrower is the more telling: a soup is often tagged as a main as well.
+_TAG_PRIORITY = ("drink", "soup", "dessert", "salad", *_SERVINGS, "bread", "condiment")
+_STATED_IN_TITLES = ("breakfast", "appetizer", "dessert")
+_CLAUSE_ENDS = ("preposition", "aside")
+_TOKEN = re.compile(r"[^\W\d_]+|[():;,/&–]")
+_IGNORED = re.compile(r"['’\u0300-\u036f]| [ivx]+$")  # Apostrophes, accents and "Pot Pie IX".
+_SPELLINGS = {"&": "and", "n": "and"}
+
+
+@dataclass(frozen=True)
+class _Dish:
+    """A dish, with its usual course and those that its ingredients can turn it into."""
+
+    name: str
+    family: str
+    course: str
+    sweet: str | None = None
+    savoury: str | None = None
+    meat: str | None = None
+    vague: bool = False
+
+
+class _Phrases(Generic[T]):
+    """Phrases and their meanings."""
+
+    def __init__(self, meanings: Mapping[Words, T]) -> None:
+        self._meanings = meanings
+        self._longest = {phrase[0]: len(phrase) for phrase in sorted(meanings, key=len)}
+
+    def find(self, words: Words) -> Iterator[T | None]:
+        """The meanings of the longest phrases from left to right, and None for other words."""
+        start = 0
+        while start < len(words):
+            length = self._longest.get(words[start], 1)
+            while length > 1 and words[start : start + length] not in self._meanings:
+                length -= 1
+            yield self._meanings.get(words[start : start + length])
+            start += length
+
+
+@dataclass(frozen=True)
+class _Lexicon:
+    """The lexicon file, which says what each part is for."""
+
+    labels: dict[Words, str]
+    families: dict[str, str]
+    titles: _Phrases[_Dish | str]
+    ingredients: _Phrases[str]
+    words: dict[str, set[Words]]
+
+
+def standard_course(label: str) -> str | None:
+    """One of `COURSES` for a course as people write it, or for the first in a list of them.
+
+    >>> standard_course("Main Dishes"), standard_course("Christmas, Starters")
+    ('main', 'appetizer')
+    """
+    lexicon = _lexicon()
+    for part in re.split(r"[,;/&|>\n]|\band\b", label.lower()):
+        words = tuple(word for word in _words(part) if (word,) not in lexicon.words["filler"])
+        for start in range(len(words)):
+            if words[start:] in lexicon.labels:
+                return lexicon.labels[words[start:]]
+    return None
+
+
+def dish_of(name: str) -> str | None:
+    """The canonical kind of dish that a title names.
+
+    >>> dish_of("Spinach Lasagna Roll Ups"), dish_of("Steak with Garlic Butter")
+    ('lasagne', 'steak')
+    """
+    dish = _head(_words(name))
+    return dish.name if dish else None
+
+
+def dish_family(dish: str) -> str:
+    """The group of dishes that can stand in for a dish. An unknown dish is its own family."""
+    return _lexicon().families.get(dish, dish)
+
+
+def infer_course(name: str | None, tags: Sequence[str], ingredients: Sequence[str]) -> str | None:
+    """One of `COURSES`, or None where nothing points to any.
+
+    Whatever is not a dish by itself, from frosting to play dough, is a condiment.
+
+    Args:
+        name: The recipe's title.
+        tags: Its tags, of which only those that name a course count.
+        ingredients: Canonical names, as `ingredient_names` gives them.
+    """
+    words = _words(name or "")
+    dish = _head(words)
+    kinds = list(map(_ingredient_kind, ingredients))
+    stated = [word for word in words if word in _STATED_IN_TITLES]
+    tagged = list(filter(None, map(_tagged_course, stated or tags)))
+    if dish is None:
+        return _first(tagged) or _course_of_ingredients(kinds) or standard_course(",".join(tags))
+
+    course = _course_of_dish(dish, kinds)
+    if course in ("main", "side") and words[-1:] in _lexicon().words["morsels"]:
+        course = "appetizer"
+    if course in tagged:
+        return course
+    if dish.vague:
+        return _first(tagged) or course
+    if course in _SERVINGS:
+        return next((serving for serving in (*_SERVINGS, "dessert") if serving in tagged), course)
+    return course
+
+
+def _head(words: Words) -> _Dish | None:
+    """The last dish in the first clause of a title that has one."""
+    parts = list(_lexicon().titles.find(words))
+    for part in parts:
+        if isinstance(part, _Dish) and part.family == "not food":
+            return part
+
+    head: _Dish | None = None
+    link = None
+    for part, following in pairwise([*parts, "aside"]):
+        if isinstance(part, _Dish):
+            counts = not part.vague or (head is None and following in _CLAUSE_ENDS)
+            if counts and not _is_trimming(part, link, head):
+                head, link = part, None
+        elif head and part in _CLAUSE_ENDS:
+            break
+        elif part in _CLAUSE_ENDS or (head and part == "and"):
+            link = part
+    return head
+
+
+def _is_trimming(dish: _Dish, link: str | None, head: _Dish | None) -> bool:
+    """Whether a dish only comes with another: "pears in syrup", "pork chops and rice"."""
+    if link == "and" and head and head.course == "main":
+        return dish.course == "side" or dish.family == "sauce"
+    return link == "preposition" and dish.course == "condiment"
+
+
+def _course_of_dish(dish: _Dish, kinds: list[str | None]) -> str:
+    sweet = kinds.count("sweet")
+    savoury = kinds.count("savoury") + kinds.count("pasta") + 2 * kinds.count("meat")
+    if sweet > 2 * savoury:
+        return dish.sweet or dish.course
+    if dish.meat and ("meat" in kinds or (dish.course == "side" and "pasta" in kinds)):
+        return dish.meat
+    return dish.savoury if dish.savoury and savoury > sweet else dish.course
+
+
+def _course_of_ingredients(kinds: list[str | None]) -> str | None:
+    sweet, savoury = kinds.count("sweet"), kinds.count("savoury")
+    if "meat" in kinds or ("pasta" in kinds and savoury >= sweet):
+        return "main"
+    poured = kinds.count("alcohol") + kinds.count("mixer")
+    if "flour" not in kinds and poured > savoury and 2 * poured >= sweet:
+        return "drink"
+    if "flour" in kinds and "leaven" in kinds and sweet <= 1:
+        return "bread"
+    if sweet > savoury:
+        return "dessert"
+    if savoury:
+        return "side"
+    return "bread" if "flour" in kinds else None
+
+
+def _first(courses: list[str]) -> str | None:
+    return next((course for course in _TAG_PRIORITY if course in courses), None)
+
+
+@lru_cache(maxsize=1 << 12)
+def _tagged_course(tag: str) -> str | None:
+    return None if _words(tag) in _lexicon().words["loose_tags"] else standard_course(tag)
+
+
+@lru_cache(maxsize=1 << 15)
+def _ingredient_kind(name: str) -> str | None:
+    kinds = list(filter(None, _lexicon().ingredients.find(_words(name))))
+    return kinds[-1] if kinds else None
+
+
+def _words(text: str) -> Words:
+    text = _IGNORED.sub("", unicodedata.normalize("NFD", text.lower())).replace(" - ", "–")
+    return tuple(map(_standard_form, _TOKEN.findall(text)))
+
+
+@lru_cache(maxsize=1 << 15)
+def _standard_form(token: str) -> str:
+    return _SPELLINGS.get(token) or singular(token)
+
+
+def _entries(text: str) -> list[str]:
+    entries = re.split(r"[|\n]", text.replace(",\n", ", "))
+    return [entry.strip() for entry in entries if entry.strip()]
+
+
+def _meanings(lists: Mapping[str, str]) -> dict[Words, str]:
+    return {_words(entry): meaning for meaning, text in lists.items() for entry in _entries(text)}
+
+
+@cache
+def _lexicon() -> _Lexicon:
+    path = files("palate.food") / "lexicons" / "courses.toml"
+    lists = tomllib.loads(path.read_text(encoding="utf-8"))
+    dishes: dict[Words, _Dish] = {}
+    for group in lists["groups"]:
+        for family, text in group.pop("families").items():
+            for entry in _entries(text):
+                names = entry.split(", ")
+                dishes |= dict.fromkeys(map(_words, names), _Dish(names[0], family, **group))
+    return _Lexicon(
+        labels=_meanings(lists["labels"]),
+        families={dish.name: dish.family for dish in dishes.values()},
+        titles=_Phrases({**_meanings(lists["grammar"]), **dishes}),
+        ingredients=_Phrases(_meanings(lists["ingredients"])),
+        words={name: set(map(_words, _entries(text))) for name, text in lists["words"].items()},
+    )
