@@ -15,6 +15,8 @@ class Opinion(IntEnum):
     LIKE = 1
 
 
+SPLITS = ("train", "validation", "test")
+
 RECIPES = pl.Schema(
     {
         "recipe_id": pl.String(),
@@ -31,6 +33,10 @@ RECIPES = pl.Schema(
         "image_url": pl.String(),
         "instructions": pl.String(),
         **dict.fromkeys(NUTRIENTS, pl.Float64()),
+        # False where lines are known to be missing. Null means true.
+        "ingredients_complete": pl.Boolean(),
+        # False where the nutrients are for a whole dish or an unstated amount. Null means true.
+        "per_serving": pl.Boolean(),
     }
 )
 
@@ -41,5 +47,7 @@ INTERACTIONS = pl.Schema(
         "rating": pl.Float32(),
         "date": pl.Datetime("us"),
         "opinion": pl.Int8(),
+        # One of `SPLITS` where the data came with a published split.
+        "split": pl.String(),
     }
 )
