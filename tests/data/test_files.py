@@ -59,8 +59,10 @@ def test_findings_use_the_row_numbers_of_a_spreadsheet(read_file):
     assert examples == [("row 1",), ("row 5",), ("row 6: '-1'",)]
 
 
-def test_a_guessed_encoding_is_reported(read_file):
-    assert "save it as UTF-8" in read_file(CLEAN.encode("cp1252")).findings[0].problem
+def test_a_json_list_is_a_table(read_file):
+    data = read_file('[{"id": 7, "title": "Pie", "tags": ["a"]}, {"id": "007"}]', "menu.json")
+    rows = data.recipes.select("recipe_id", "name", "tags").rows()
+    assert rows == [("7", "Pie", ["a"]), ("007", None, None)]
 
 
 def test_json_lines_may_mix_types(read_file):
@@ -90,15 +92,37 @@ def test_workbook(tmp_path):
     assert [finding.examples for finding in data.findings] == [("row 2",), ("Notes",), ("row 6",)]
 
 
+@pytest.mark.parametrize("error", ["#DIV/0!", "#N/A"])
+def test_a_formula_error_is_no_rating(tmp_path, error):
+    with Workbook(tmp_path / "log.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["user", "recipe", "stars"])
+        sheet.write_row("A2", ["ann", "pie"])
+        sheet.write_formula("C2", "=1/0", None, error)
+    with pytest.raises(PalateError, match=f"row 2: '{error}' is a formula error"):
+        read(tmp_path / "log.xlsx")
+
+
+def test_one_workbook_may_hold_both_tables(tmp_path):
+    with Workbook(tmp_path / "kitchen.xlsx") as book:
+        for rows in ([["user", "dish"], ["ann", "Pie"]], [["title", "kcal"], ["Pie", 300]]):
+            sheet = book.add_worksheet()
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    data = read(tmp_path / "kitchen.xlsx")
+    assert data.recipes.select("recipe_id", "calories").rows() == [("pie", 300)]
+    assert data.interactions.select("user_id", "recipe_id").rows() == [("ann", "pie")]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("a.csv", "", "is empty"),
-        ("a.csv", b"\xef\xbb\xbf\n", "no header"),
+        ("a.csv", b"\xef\xbb\xbf\n", "is empty"),
         ("a.csv", "recipe_id,name\n", "has no rows"),
         ("a.csv", "user_id,recipe_id\n,1\n", "no value in the column 'user_id'"),
-        ("a.csv", "user,recipe_id,rating\nann,1,5\n", "no column 'user_id'.* user, recipe_id"),
-        ("a.csv", "id;name\n1;Pie\n", "no column 'recipe_id'.* id, name"),
+        ("a.csv", "who,recipe_id,rating\nann,1,5\n", "no column 'user_id'.* who, .*--column"),
+        ("a.csv", "sku;what\n1;Pie\n", "no column 'recipe_id'.* sku, what"),
         ("a.csv", "recipe_id,name\n1,Pie\n2,Rice, fried\n", "row 3 has 3 cells"),
         ("a.csv", 'recipe_id,name\n1,Pie\n2,"Rice, fr', "row 3 is damaged"),
         ("a.csv", "user_id,recipe_id,rating\nann,12,1\nann,1", "middle of the row 'ann,1'"),
@@ -108,7 +132,11 @@ def test_workbook(tmp_path):
         ("a.jsonl", "[1, 2]\n", "line 1 is damaged"),
         ("a.parquet", b"PAR1 and then nothing", "damaged"),
         ("a.xlsx", b"PK\x03\x04 and then nothing", "damaged"),
-        ("a.zip", b"PK", "not a kind of file"),
+        ("a.zip", b"PK", "damaged"),
+        ("a.json", '{"@type": "Recipe", "na', "damaged"),
+        ("a.json", '{"version": 2}', "no layout"),
+        ("a.html", "<p>No recipe here", "no layout"),
+        ("a.pdf", "%PDF", "no layout"),
     ],
 )
 def test_a_broken_file_is_named(read_file, name, content, message):

@@ -46,7 +46,7 @@ def test_either_table_may_be_absent():
 def test_unusable_sources(tmp_path):
     with pytest.raises(PalateError, match="Nothing to read"):
         read()
-    with pytest.raises(PalateError, match="no file called recipes or interactions"):
+    with pytest.raises(PalateError, match="no layout that palate knows"):
         read(tmp_path)
     with pytest.raises(PalateError, match="by name"):
         read(log(rating=[5]))
@@ -93,7 +93,7 @@ def test_pandas_frames_need_no_pyarrow():
 import sys
 sys.modules["pyarrow"] = None
 from palate.data.reading import read
-assert not {"pandas", "ftfy", "fastexcel", "chardet"} & set(sys.modules)
+assert not {"pandas", "ftfy", "openpyxl", "chardet", "extruct"} & set(sys.modules)
 import pandas
 frame = pandas.DataFrame({"recipe_id": ["a"], "tags": [["quick"]]})
 assert read(recipes=frame).recipes["tags"].to_list() == [["quick"]]
@@ -109,12 +109,11 @@ def test_stars_become_opinions():
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"rating": [1, 0]}, "row 2: 0 is not 1 to 5 stars"),
-        ({"rating": [8, 10]}, "row 1: 8 is not 1 to 5 stars.*2 rows"),
-        ({"rating": [True, False]}, "'true' is not 1 to 5 stars"),
+        ({"rating": [1, 0]}, "row 2: 0 is not from 1 to 5"),
+        ({"rating": [8, 10]}, "row 1: 8 is not from 1 to 5.*2 rows"),
         ({"rating": ["5", "awful"]}, "row 2: 'awful'"),
         ({"rating": [1] * 5}, "every rating is 1"),
-        ({"Stars": [1, 5]}, "'stars' but none called 'rating'"),
+        ({"Feedback": [1, 5]}, "'feedback' but none called 'rating'"),
         ({"recipe_id": [2.0**60]}, "lost digits"),
         ({"recipe_id": ["1.23457E+11"]}, "lost digits"),
         ({"user_id": [[1]]}, "column 'user_id' holds List"),
@@ -142,7 +141,7 @@ def test_events_count_as_mapped():
 
     opinions = dict(data.interactions.select("recipe_id", "opinion").rows())
     assert opinions == {"a": 1, "b": -1, "c": -1, "d": 1}
-    assert "1 rows skipped: the event is ignored (row 2: 'view')" in str(data.findings[-1])
+    assert "1 row skipped: the event is ignored (row 2: 'view')" in str(data.findings[-1])
 
 
 def test_the_latest_of_repeated_rows_wins():

@@ -7,28 +7,33 @@ from contextlib import suppress
 
 import polars as pl
 
+from palate.data.lexicon import lexicon
 from palate.data.sheet import Sheet
 from palate.errors import PalateError
 
-PLACEHOLDER = r"(?i)^(n/?a|#n/a|nan|nat|null|none|\\N|[-–—?])$"
+PLACEHOLDER = r"(?i)^(n/?a|nan|nat|null|none|\\N|[-–—?])$"
 """What people and programs write in a cell that has no value."""
+FORMULA_ERROR = r"^#(N/A|[A-Z/0]+[!?])$"
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _LIST_START = r"""^(c?\(|[\[{])\s*(u?["']|[\[{])"""
-_WHOLE_LIST = rf"^[\[({{](?:\s*(?:u?(?:{_QUOTED})|null|None|nan|NaN)\s*,?)*\s*[\])}}]$"
-_INVISIBLE = r"\x1b\[[\d;]*m|[\p{Cc}&&[^\t\n]]"
+_WHOLE_LIST = rf"^(?:c?\(|[\[{{])(?:\s*(?:u?(?:{_QUOTED})|null|None|nan|NaN|NA)\s*,?)*\s*[\])}}]$"
+_MOJIBAKE = r"[\xc2-\xf4\u221a\u201a][^\x00-\x7f]|[ÂÃ] "
+"""UTF-8 that was read as Windows-1252 or Mac Roman, perhaps losing a no-break space."""
+_UNTIDY = r"[^\t\n -~]"
+_INVISIBLE = r"\x1b\[[\d;]*m|[\p{Cc}\u200b\ufeff&&[^\t\n]]"
 _DELIMITERS = ("\n", "|", "^", ";")
 
 
-def text(sheet: Sheet, name: str) -> pl.Series:
+def text(sheet: Sheet, column: pl.Series) -> pl.Series:
     """The column as trimmed text; a blank cell is null."""
-    return _trimmed(_cast(sheet, name, pl.String()))
+    return _trimmed(_cast(sheet, column, pl.String()))
 
 
 def keep_identified(sheet: Sheet, *names: str) -> None:
     """Turn the id columns `names` into text, and skip the rows that lack one."""
     for name in names:
-        ids = _ids(sheet, name)
+        ids = _ids(sheet, sheet.cells[name])
         if ids.is_null().all():
             state = "has no rows" if ids.is_empty() else f"has no value in the column {name!r}"
             raise PalateError(f"{sheet.source} {state}. Fill it in or export it again.")
@@ -36,22 +41,64 @@ def keep_identified(sheet: Sheet, *names: str) -> None:
         sheet.skip(ids.is_null(), ids, f"{name} is empty")
 
 
-def prose(sheet: Sheet, name: str) -> pl.Series:
+def flags(sheet: Sheet, column: pl.Series) -> pl.Series:
+    words = lexicon("words")
+    meanings = dict.fromkeys([*words["yes"], "1", "1.0"], True)
+    meanings |= dict.fromkeys([*words["no"], "0", "0.0"], False)
+    written = text(sheet, column).str.to_lowercase()
+    parsed = written.replace_strict(meanings, default=None, return_dtype=pl.Boolean)
+    unread = parsed.is_null() & ~written.str.contains(PLACEHOLDER)
+    sheet.refuse(unread, column, "is neither true nor false.")
+    return parsed
+
+
+def prose(sheet: Sheet, column: pl.Series) -> pl.Series:
     """Text for people to read. A list, such as of steps, becomes one item a line."""
-    return _tidied(sheet, _items(sheet, name, _unsplit)).list.join("\n")
+    lines = _items(sheet, column, _unsplit)
+    trimmed = lines.list.eval(pl.element().str.strip_chars().replace("", None))
+    joined = trimmed.list.join("\n")
+    repaired = _repaired(joined)
+    _note_repairs(sheet, joined != repaired, joined)
+    return _printable(repaired)
 
 
-def lists(sheet: Sheet, name: str) -> pl.Series:
-    """Lists from list cells, JSON, Python literals or delimited text; an empty list is null."""
-    return _tidied(sheet, _items(sheet, name, _delimited))
+def lists(sheet: Sheet, column: pl.Series) -> pl.Series:
+    """Lists from list cells, JSON, Python, R or delimited text; an empty list is null."""
+    items = _items(sheet, column, _delimited)
+    repaired = map_items(items, _repaired)
+    changed = items != repaired
+    if changed.any():
+        _note_repairs(sheet, changed, items.list.set_difference(repaired).list.first())
+    return filled(map_items(repaired, _printable).list.drop_nulls())
+
+
+def filled(items: pl.Series) -> pl.Series:
+    """The lists, with null in place of an empty one."""
+    return pl.select(pl.when(items.list.len() > 0).then(items)).to_series()
+
+
+def merged(*columns: pl.Series) -> pl.Series:
+    """Each row's items from all `columns` of lists, in order."""
+    return pl.select(pl.concat_list(pl.lit(each).fill_null([]) for each in columns)).to_series()
+
+
+def unquoted(literals: pl.Series) -> pl.Series:
+    """The values of JSON or Python string literals. Only unusual escapes reach Python."""
+    bare = literals.str.slice(1).str.head(-1)
+    if not bare.str.contains("\\", literal=True).any():
+        return bare
+    unusual = literals.filter(bare.str.contains(r"""\\[^n'"]""")).unique()
+    bare = bare.str.replace_many([r"\n", r"\'", r"\""], ["\n", "'", '"'])
+    if unusual.is_empty():
+        return bare
+    return literals.replace_strict(unusual, list(map(_unescaped, unusual)), default=bare)
 
 
 def _trimmed(column: pl.Series) -> pl.Series:
     return column.str.strip_chars().replace("", None)
 
 
-def _cast(sheet: Sheet, name: str, dtype: pl.DataType) -> pl.Series:
-    column = sheet.cells[name]
+def _cast(sheet: Sheet, column: pl.Series, dtype: pl.DataType) -> pl.Series:
     if column.dtype.is_float():
         column = column.fill_nan(None)
     # polars would cast a record to text, in a spelling of its own.
@@ -59,12 +106,12 @@ def _cast(sheet: Sheet, name: str, dtype: pl.DataType) -> pl.Series:
         with suppress(pl.exceptions.PolarsError):
             return column.cast(dtype)
     raise PalateError(
-        f"{sheet.source}, column {name!r} holds {column.dtype}. Store it as plain text or numbers."
+        f"{sheet.source}, column {column.name!r} holds {column.dtype}. "
+        "Store it as plain text or numbers."
     )
 
 
-def _ids(sheet: Sheet, name: str) -> pl.Series:
-    column = sheet.cells[name]
+def _ids(sheet: Sheet, column: pl.Series) -> pl.Series:
     if column.dtype.is_integer():
         return column.cast(pl.String)
     rounded = "has lost digits by being stored as a number. Export the column as text."
@@ -73,18 +120,24 @@ def _ids(sheet: Sheet, name: str) -> pl.Series:
         exact_below = 2**53 if column.dtype == pl.Float64 else 2**24
         sheet.refuse(column.abs() >= exact_below, column, rounded)
         return column.cast(pl.String).str.strip_suffix(".0")
-    ids = text(sheet, name)
+    ids = text(sheet, column)
     sheet.refuse(ids.str.contains(r"^\d[.,]\d+[Ee]\+\d+$"), ids, rounded)
+    sheet.refuse(ids.str.contains(FORMULA_ERROR), ids, "is a formula error. Mend the formula.")
     return ids
 
 
-def _items(sheet: Sheet, name: str, split: Callable[[Sheet, pl.Series], pl.Series]) -> pl.Series:
+def _items(
+    sheet: Sheet, column: pl.Series, split: Callable[[Sheet, pl.Series], pl.Series]
+) -> pl.Series:
     """Each cell as a list. `split` makes one of a cell that is plain text."""
-    if isinstance(sheet.cells[name].dtype, pl.List | pl.Array):
-        return _cast(sheet, name, pl.List(pl.String))
-    written = text(sheet, name)
+    if isinstance(column.dtype, pl.List | pl.Array):
+        return _cast(sheet, column, pl.List(pl.String))
+    written = text(sheet, column)
+    no_value = written.str.contains(f"{FORMULA_ERROR}|{PLACEHOLDER}").fill_null(False)
+    sheet.note(no_value, written, f"{written.name} cells read as unknown")
+    written = written.set(no_value, None)
     quoted = written.str.contains(_WHOLE_LIST).fill_null(False)
-    literals = _map_items(written.set(~quoted, None).str.extract_all(_QUOTED), _unquoted)
+    literals = map_items(written.set(~quoted, None).str.extract_all(_QUOTED), unquoted)
     return literals.zip_with(quoted, split(sheet, written.set(quoted, None)))
 
 
@@ -96,9 +149,7 @@ def _delimited(sheet: Sheet, written: pl.Series) -> pl.Series:
     """Split at line breaks and at the delimiter that most of the column's cells use."""
     problem = 'is not a whole list of texts. Write it as ["1 onion, chopped", "2 eggs"].'
     sheet.refuse(written.str.contains(_LIST_START), written, problem)
-    placeholder = written.str.contains(PLACEHOLDER).fill_null(False)
-    sheet.note(placeholder, written, f"{written.name} cells read as unknown")
-    written = written.set(placeholder, None).str.replace(r"^\[([^\[\]]*)\]$", "$1")
+    written = written.str.replace(r"^\[([^\[\]]*)\]$", "$1")
     # "1 onion, chopped" is one ingredient, but "quick, vegan" is two tags.
     marks = (*_DELIMITERS, ",") if written.name == "tags" else _DELIMITERS
     delimiter = max(marks, key=lambda mark: written.str.contains(mark, literal=True).sum())
@@ -111,30 +162,19 @@ def _delimited(sheet: Sheet, written: pl.Series) -> pl.Series:
     return items
 
 
-def _tidied(sheet: Sheet, items: pl.Series) -> pl.Series:
-    repaired = _map_items(items, _repaired)
-    garbled = items.list.set_difference(repaired).list.first()
-    sheet.note(garbled.is_not_null(), garbled, f"{items.name} cells repaired: garbled characters")
-    tidy = _map_items(repaired, _printable).list.drop_nulls()
-    return pl.select(pl.when(tidy.list.len() > 0).then(tidy)).to_series()
+def _note_repairs(sheet: Sheet, where: pl.Series, garbled: pl.Series) -> None:
+    sheet.note(where, garbled, f"{garbled.name} cells repaired: garbled characters")
 
 
 def _printable(written: pl.Series) -> pl.Series:
-    plain = written.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
-    return _trimmed(plain.str.replace_all(_INVISIBLE, ""))
+    untidy = written.str.contains(_UNTIDY).arg_true()
+    plain = written[untidy].str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
+    return _trimmed(written.clone().scatter(untidy, plain.str.replace_all(_INVISIBLE, "")))
 
 
-def _map_items(items: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+def map_items(items: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
     each = pl.element().map_batches(change, return_dtype=pl.String, is_elementwise=True)
     return items.list.eval(each)
-
-
-def _unquoted(literals: pl.Series) -> pl.Series:
-    bare = literals.str.slice(1).str.head(-1)
-    escaped = literals.filter(literals.str.contains("\\", literal=True)).unique()
-    if escaped.is_empty():
-        return bare
-    return literals.replace_strict(escaped, list(map(_unescaped, escaped)), default=bare)
 
 
 def _unescaped(literal: str) -> str:
@@ -146,8 +186,8 @@ def _unescaped(literal: str) -> str:
 
 
 def _repaired(written: pl.Series) -> pl.Series:
-    """Undo mojibake, such as "jalapeÃ±o". Only distinct, non-ASCII values reach Python."""
-    suspects = written.filter(written.str.len_bytes() > written.str.len_chars()).unique()
+    """Undo mojibake, such as "jalapeÃ±o". Only distinct values that may hold it reach Python."""
+    suspects = written.filter(written.str.contains(_MOJIBAKE)).unique()
     if suspects.is_empty():
         return written
     from ftfy import fix_encoding

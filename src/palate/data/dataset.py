@@ -19,6 +19,8 @@ class Dataset:
     interactions: pl.DataFrame
     """Every column of `schema.INTERACTIONS`; one row for each user and recipe, all in `recipes`."""
     findings: tuple[Finding, ...] = ()
+    layout: str = "palate"
+    """The layout that the files were recognised as."""
 
     @cached_property
     def user_ids(self) -> pl.Series:

@@ -13,7 +13,7 @@ _EPOCH = datetime(1970, 1, 1)
 _SPREADSHEET_EPOCH = 25_569
 """1970-01-01, as a spreadsheet counts days."""
 
-_ISO = ("%F %T", "%FT%T")
+_ISO = ("%F", "%F %T", "%FT%T%.f", "%FT%T%.fZ")
 """The commonest spellings, tried whole because that is quicker."""
 _CLOCK = r"(?:T|,?\s+(?:at )?)(\d{1,2}:\d\d.*)$"
 _CLOCKS = [
@@ -27,16 +27,15 @@ _MONTH_FIRST = ("%m %d %Y", "%m %d %y")
 _ADVICE = "Write dates as 2024-01-31 or 2024-01-31 18:30."
 
 
-def dates(sheet: Sheet, name: str) -> pl.Series:
+def dates(sheet: Sheet, column: pl.Series) -> pl.Series:
     """The column as times. A cell that is no date is unknown, and reported."""
-    column = sheet.cells[name]
     if column.dtype in (pl.Date, pl.Datetime):
         return column.cast(_TIME)
     if column.dtype.is_numeric():
         written = column.fill_nan(None) if column.dtype.is_float() else column
         parsed = _counted(written.cast(pl.Float64))
     else:
-        written = text(sheet, name)
+        written = text(sheet, column)
         parsed = _counted(written.cast(pl.Float64, strict=False))
         parsed = parsed.fill_null(_parsed(_left(written, parsed), _ISO))
         parsed = parsed.fill_null(_spelled(sheet, _left(written, parsed)))
@@ -44,8 +43,8 @@ def dates(sheet: Sheet, name: str) -> pl.Series:
     if parsed.is_null().all():
         stated = ~written.cast(pl.String).str.contains(PLACEHOLDER)
         sheet.refuse(unread & stated, written, f"is not a date. {_ADVICE}")
-    sheet.note(unread, written, f"{name} cells read as unknown: not a date")
-    return parsed.alias(name)
+    sheet.note(unread, written, "date cells read as unknown: not a date")
+    return parsed.alias(column.name)
 
 
 def _left(written: pl.Series, parsed: pl.Series) -> pl.Series:

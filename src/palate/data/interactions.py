@@ -5,79 +5,68 @@ from collections.abc import Mapping
 import polars as pl
 
 from palate.data import cells
+from palate.data.columns import Vocabulary
 from palate.data.dates import dates
-from palate.data.numbers import numbers
+from palate.data.lexicon import lexicon
+from palate.data.ratings import STARS, Scale, stars
 from palate.data.schema import INTERACTIONS, Opinion
 from palate.data.sheet import Sheet
 from palate.errors import PalateError, unknown
 
-_IDS = ("user_id", "recipe_id")
+IDS = ("user_id", "recipe_id")
 _MEANINGS = {"like": Opinion.LIKE, "dislike": Opinion.DISLIKE, "ignore": None}
-_VERDICTS = (
-    *("ratings", "user_rating", "rate", "stars", "star_rating", "score", "vote", "label"),
-    *("like", "liked", "opinion", "events", "event_type", "event_name", "action"),
-)
-"""Columns that say what users thought. Were one ignored, its dislikes would be read as likes."""
-_TOO_MANY_ONES = 5
-"""From this many ratings on, nothing but 1 means "yes" and not "one star"."""
 
 
 def read_interactions(
-    sheet: Sheet, recipe_ids: pl.Series | None, events: Mapping[str, str]
+    sheet: Sheet,
+    vocabulary: Vocabulary,
+    recipes: pl.DataFrame | None,
+    events: Mapping[str, str],
+    scale: Scale | None,
 ) -> pl.DataFrame:
     """One row for each user and recipe, in file order and in the columns of `INTERACTIONS`."""
+    sheet.select("interactions", vocabulary)
+    sheet.require(*IDS)
     _refuse_unread_verdicts(sheet)
-    sheet.select([*_IDS, "rating", "date", "event"], required=_IDS)
-    cells.keep_identified(sheet, *_IDS)
-    absent = pl.lit(None)
-    sheet.cells = sheet.cells.with_columns(
-        rating=_stars(sheet) if sheet.has("rating") else absent,
-        date=dates(sheet, "date") if sheet.has("date") else absent,
-        event=cells.text(sheet, "event").str.to_lowercase() if sheet.has("event") else absent,
-        split=absent,
-    ).cast({"rating": pl.Float32, "date": INTERACTIONS["date"], "event": pl.String})
+    cells.keep_identified(sheet, *IDS)
+    given, absent = sheet.cells, pl.lit(None, dtype=pl.String)
+    ratings, scale = stars(sheet, scale) if "rating" in given else (absent, STARS)
+    sheet.cells = given.with_columns(
+        rating=ratings,
+        date=dates(sheet, given["date"]) if "date" in given else pl.lit(None),
+        event=cells.text(sheet, given["event"]).str.to_lowercase() if "event" in given else absent,
+        split=_splits(sheet) if "split" in given else absent,
+    ).cast({"rating": pl.Float32, "date": INTERACTIONS["date"]})
 
-    sheet.cells = sheet.cells.with_columns(opinion=_opinion(_meanings(sheet, events)))
+    # A blank beside "yes" and "no" is no yes.
+    bare = Opinion.SEEN if scale.is_thumbs else Opinion.LIKE
+    sheet.cells = sheet.cells.with_columns(opinion=_opinion(_meanings(sheet, events), bare))
     sheet.skip(sheet.cells["opinion"].is_null(), sheet.cells["event"], "the event is ignored")
     if sheet.cells.is_empty():
         raise PalateError(f"{sheet.source} has only ignored events. Map one of them to like.")
-    if recipe_ids is not None:
-        _skip_unknown_recipes(sheet, recipe_ids)
+    if recipes is not None:
+        _keep_known_recipes(sheet, recipes)
     _keep_latest(sheet)
     return sheet.cells.select(INTERACTIONS.names()).cast(INTERACTIONS)
 
 
 def _refuse_unread_verdicts(sheet: Sheet) -> None:
-    if sheet.has("rating") or sheet.has("event"):
+    if "rating" in sheet.cells or "event" in sheet.cells:
         return
-    if name := next(filter(sheet.has, _VERDICTS), None):
+    if name := next(filter(sheet.has, lexicon("words")["verdicts"]), None):
         raise PalateError(
             f"{sheet.source} has a column {name!r} but none called 'rating' or 'event', so every "
-            "row would be a like. Rename it to 'rating' (1-5 stars) or 'event', or remove it."
+            f"row would be a like. Use --column rating={name} or --column event={name}, or "
+            "remove it."
         )
 
 
-def _stars(sheet: Sheet) -> pl.Series:
-    """A row without a rating is a like, so a rating that cannot be read stops the import."""
-    stars = numbers(sheet, {"rating": r"stars?|/\s*5"})["rating"].fill_nan(None)
-    written = sheet.cells["rating"]
-    stated = stars.is_not_null()
-    if not written.dtype.is_numeric():
-        written = cells.text(sheet, "rating")
-        stated = ~written.str.contains(cells.PLACEHOLDER)
-    sheet.note(written.is_not_null() & ~stated, written, "rating cells read as no rating")
-
-    advice = (
-        "Convert ratings to 1-5 stars and leave the cell empty where there is none, or rename "
-        "the column to 'event' and map its values."
-    )
-    in_range = stars.is_between(1, 5).fill_null(False)
-    sheet.refuse(stated & ~in_range, written, f"is not 1 to 5 stars. {advice}")
-    if stars.count() >= _TOO_MANY_ONES and stars.max() == 1:
-        sheet.refuse(stated, written, f"looks like a flag, as every rating is 1. {advice}")
-    if not (stars >= 4).any():
-        sheet.note(stated, written, "ratings doubted: none has 4 or 5 stars, so none is a like")
-    return stars
+def _splits(sheet: Sheet) -> pl.Series:
+    written = cells.text(sheet, sheet.cells["split"])
+    splits = written.str.to_lowercase().replace_strict(lexicon("words")["splits"], default=None)
+    problem = "split cells read as unknown: not train, validation or test"
+    sheet.note(written.is_not_null() & splits.is_null(), written, problem)
+    return splits
 
 
 def _meanings(sheet: Sheet, events: Mapping[str, str]) -> dict[str, Opinion | None]:
@@ -98,36 +87,42 @@ def _meanings(sheet: Sheet, events: Mapping[str, str]) -> dict[str, Opinion | No
     return meanings
 
 
-def _opinion(meanings: Mapping[str, Opinion | None]) -> pl.Expr:
+def _opinion(meanings: Mapping[str, Opinion | None], bare: Opinion) -> pl.Expr:
     """Stars outrank an event in the same row, and half stars lean to the middle."""
-    stars, event = pl.col("rating"), pl.col("event")
+    rating, event = pl.col("rating"), pl.col("event")
     return (
-        pl.when(stars >= 4)
+        pl.when(rating >= 4)
         .then(Opinion.LIKE.value)
-        .when(stars <= 2)
+        .when(rating <= 2)
         .then(Opinion.DISLIKE.value)
-        .when(stars.is_not_null())
+        .when(rating.is_not_null())
         .then(Opinion.SEEN.value)
         .when(event.is_null())
-        .then(Opinion.LIKE.value)
+        .then(bare.value)
         .otherwise(event.replace_strict(meanings, default=None, return_dtype=pl.Int8))
     )
 
 
-def _skip_unknown_recipes(sheet: Sheet, recipe_ids: pl.Series) -> None:
-    ids = sheet.cells["recipe_id"]
-    known = ids.is_in(recipe_ids.implode())
+def _keep_known_recipes(sheet: Sheet, recipes: pl.DataFrame) -> None:
+    """A log in which no id is known may give names instead."""
+    written, recipe_ids = sheet.cells["recipe_id"], recipes["recipe_id"]
+    known = written.is_in(recipe_ids.implode())
+    if not known.any():
+        named = recipes.drop_nulls("name").filter(pl.col("name").is_unique())
+        ids = written.replace_strict(named["name"], named["recipe_id"], default=None)
+        sheet.cells, known = sheet.cells.with_columns(ids), ids.is_not_null()
     if not known.any():
         raise PalateError(
-            f"No recipe_id in {sheet.source} is in the recipes table: it has {ids[0]!r} where the "
-            f"recipes have {recipe_ids[0]!r}. Use the same ids, spelled alike, in both."
+            f"No recipe_id in {sheet.source} is in the recipes table: it has {written[0]!r} where "
+            f"the recipes have {recipe_ids[0]!r}. Use the same ids, spelled alike, in both, or "
+            "name their column with --column recipe_id=NAME."
         )
-    sheet.skip(~known, ids, "the recipe is not in the recipes table")
+    sheet.skip(~known, written, "the recipe is not in the recipes table")
 
 
 def _keep_latest(sheet: Sheet) -> None:
     """By date, then by file order. A row without a date is older than any with one."""
-    pair = pl.struct(_IDS)
+    pair = pl.struct(IDS)
     # Hashes single out the few rows that may repeat, so that only those are sorted.
     outdated = (
         sheet.cells.with_row_index()

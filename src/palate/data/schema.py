@@ -15,8 +15,6 @@ class Opinion(IntEnum):
     LIKE = 1
 
 
-SPLITS = ("train", "validation", "test")
-
 RECIPES = pl.Schema(
     {
         "recipe_id": pl.String(),
@@ -47,7 +45,7 @@ INTERACTIONS = pl.Schema(
         "rating": pl.Float32(),
         "date": pl.Datetime("us"),
         "opinion": pl.Int8(),
-        # One of `SPLITS` where the data came with a published split.
+        # "train", "validation" or "test", where the data came with a published split.
         "split": pl.String(),
     }
 )

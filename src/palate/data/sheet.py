@@ -1,20 +1,16 @@
 """A table as its owner wrote it, and what reading finds in it."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from palate.data.report import Finding
+from palate.data.columns import Header, Vocabulary, column_key
+from palate.data.report import EXAMPLES, Finding
 from palate.errors import PalateError
 
-EXAMPLES = 3
-
-
-def column_key(title: str) -> str:
-    """What "recipe_id", "Recipe ID" and "RecipeId" have in common."""
-    return re.sub(r"[\W_]", "", title).casefold()
+HEADER_WITHIN = 50
+"""How many rows from the top the header may be, under a title or export details."""
 
 
 @dataclass
@@ -22,42 +18,65 @@ class Sheet:
     """Unparsed columns that know their row numbers, so that every message can point to a cell."""
 
     source: str
-    titles: Sequence[str]
+    titles: list[str]
     cells: pl.DataFrame
-    """In the order of `titles`; `select` gives them their names."""
+    """In the order of `titles`; `select` gives them our names."""
     rows: pl.Series
-    """The number that the user sees beside each row."""
+    """The number that the user sees beside each row or, as text, where the row came from."""
     semicolons: bool = False
     """Whether semicolons separate the fields, as they do where 1.234 is over a thousand."""
+    many_authors: bool = False
+    """Whether each row has its own conventions, as pages from different sites have."""
     findings: list[Finding] = field(default_factory=list)
+    headers: dict[str, Header] = field(default_factory=dict)
+    """What the titles said, by our name for the column; filled by `select`."""
 
-    def has(self, name: str) -> bool:
-        return column_key(name) in map(column_key, self.titles)
-
-    def select(self, names: Iterable[str], *, required: Sequence[str]) -> None:
-        """Keep the columns called `names`, respelled so, and the rows that are not empty."""
-        if missing := [repr(name) for name in required if not self.has(name)]:
-            raise PalateError(
-                f"{self.source} has no column {' or '.join(missing)}. Its columns are: "
-                f"{', '.join(self.titles) or 'none':.400}. Add or rename what is missing."
-            )
-        wanted = {column_key(name): name for name in names}
-        kept: dict[str, pl.Series] = {}
-        ignored = []
+    def __post_init__(self) -> None:
         self.keep(~_empty_rows(self.cells))
-        for number, (title, column) in enumerate(zip(self.titles, self.cells, strict=True), 1):
-            name = wanted.get(column_key(title))
-            if name in kept:
-                raise PalateError(f"{self.source} has two columns for {name!r}. Remove one.")
-            if name:
-                kept[name] = column
-            elif title or not _empty_rows(column.to_frame()).all():
-                ignored.append(repr(title) if title else f"column {number}")
-        if ignored:
-            problem = "columns ignored: palate does not use these names"
-            self.findings.append(Finding(self.source, problem, len(ignored), tuple(ignored)))
-        self.titles = list(kept)
-        self.cells = pl.DataFrame(kept)
+
+    def has(self, *titles: str) -> bool:
+        return set(map(column_key, titles)) <= set(map(column_key, self.titles))
+
+    def pop(self, title: str) -> pl.Series:
+        """Take a column out, so that a layout can add it again in our terms."""
+        if not self.has(title):
+            return pl.repeat(None, self.rows.len(), dtype=pl.String, eager=True).alias(title)
+        position = [column_key(each) for each in self.titles].index(column_key(title))
+        column = self.cells.to_series(position)
+        self.cells = self.cells.drop(column.name)
+        return column.alias(self.titles.pop(position))
+
+    def add(self, **columns: pl.Series | pl.Expr) -> None:
+        self.titles += columns
+        self.cells = self.cells.with_columns(**{f"+{name}": new for name, new in columns.items()})
+
+    def select(self, table: str, vocabulary: Vocabulary) -> None:
+        """Keep the columns that `table` has, under our names, and report the others."""
+        headers = [vocabulary.header(table, title) for title in self.titles]
+        known = [(header, at) for at, header in enumerate(headers) if header]
+        positions: dict[str, int] = {}
+        for header, position in sorted(known, key=lambda pair: pair[0].rank):
+            if header.name not in positions:
+                positions[header.name], self.headers[header.name] = position, header
+            elif header == self.headers[header.name]:
+                raise PalateError(f"{self.source} has two columns for {header.name!r}. Remove one.")
+        ignored = [
+            repr(title) if title else f"column {at + 1}"
+            for at, (title, column) in enumerate(zip(self.titles, self.cells, strict=True))
+            if at not in positions.values() and (title or not _empty_rows(column.to_frame()).all())
+        ]
+        self.report(ignored, "columns ignored", examples=len(ignored))
+        self.cells = pl.DataFrame(
+            self.cells.to_series(at).alias(name) for name, at in positions.items()
+        )
+
+    def require(self, *names: str) -> None:
+        if missing := [name for name in names if name not in self.cells]:
+            raise PalateError(
+                f"{self.source} has no column {' or '.join(map(repr, missing))}. Its columns are: "
+                f"{', '.join(self.titles) or 'none':.400}. Say which it is with "
+                f"--column {missing[0]}=NAME, or in Python with columns=."
+            )
 
     def keep(self, where: pl.Series) -> None:
         if not where.all():
@@ -75,6 +94,12 @@ class Sheet:
             examples = self._examples(where, values)
             self.findings.append(Finding(self.source, problem, count, examples))
 
+    def report(self, things: Sequence[str], problem: str, examples: int = EXAMPLES) -> None:
+        """Report `things`, if any, that are not rows of the table."""
+        if things:
+            shown = tuple(things[:examples])
+            self.findings.append(Finding(self.source, problem, len(things), shown))
+
     def refuse(self, where: pl.Series, values: pl.Series, problem: str) -> None:
         """Stop at the first of the rows `where`, if any. `problem` continues from its value."""
         if count := int(where.sum()):
@@ -84,15 +109,35 @@ class Sheet:
 
     def _examples(self, where: pl.Series, values: pl.Series) -> tuple[str, ...]:
         first = where.arg_true().head(EXAMPLES)
+        places = [row if isinstance(row, str) else f"row {row}" for row in self.rows[first]]
         return tuple(
-            f"row {row}" if value is None else f"row {row}: {value!r:.80}"
-            for row, value in zip(self.rows[first], values[first].to_list(), strict=True)
+            place if value is None else f"{place}: {value!r:.80}"
+            for place, value in zip(places, values[first].to_list(), strict=True)
         )
 
 
-def _empty_rows(cells: pl.DataFrame) -> pl.Series:
-    empty = pl.repeat(True, cells.height, eager=True)
-    for column in cells:
+def under_heading(source: str, heading: Sequence[Sequence[str]], cells: pl.DataFrame) -> Sheet:
+    """A grid without its title and footer. `heading` is every row down to the header."""
+    *above, titles = heading
+    rows = pl.int_range(1, cells.height + 1, eager=True) + len(heading)
+    sheet = Sheet(source, [title.strip() for title in titles], cells, rows)
+    preamble = [f"row {number}" for number, row in enumerate(above, 1) if any(row)]
+    sheet.report(preamble, "rows skipped: above the header")
+    labels = sheet.cells.to_series()
+    if labels.tail(1).str.contains(r"(?i)^\s*((grand )?totals?:?|sum|```)\s*$").any():
+        sheet.skip(sheet.rows == sheet.rows[-1], labels, "a footer below the table")
+    return sheet
+
+
+def heading_of(top: Sequence[Sequence[str]], vocabulary: Vocabulary) -> Sequence[Sequence[str]]:
+    """The rows down to the first that names most columns, or else to the first with any text."""
+    header = max(range(len(top)), key=lambda row: (vocabulary.count(top[row]), any(top[row])))
+    return top[: header + 1]
+
+
+def _empty_rows(columns: pl.DataFrame) -> pl.Series:
+    empty = pl.repeat(True, columns.height, eager=True)
+    for column in columns:
         if not empty.any():
             break
         blank = column.str.strip_chars() == "" if column.dtype == pl.String else column.is_null()

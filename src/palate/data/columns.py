@@ -1,0 +1,107 @@
+"""Which of our columns a header stands for, and in what unit."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+
+from palate.data.lexicon import lexicon, units_of
+from palate.errors import PalateError, unknown
+
+TABLES = ("recipes", "interactions")
+
+_PER_SERVING = re.compile(r"\b(per )?(serving|portion)$|\bper (serving|portion)\b")
+_PER_OTHER = re.compile(r"\b(per )?100 ?(g|ml)\b|\bper (recipe|dish)\b")
+_SCALE = re.compile(r"\b(?:([01]) (?:to )?|out of )(\d+)\b")
+
+
+def column_key(title: str) -> str:
+    """What "recipe_id", "Recipe ID" and "RecipeId" have in common."""
+    return re.sub(r"[\W_]", "", title.replace("%", "percent")).casefold()
+
+
+@dataclass(frozen=True)
+class Header:
+    """A title, understood."""
+
+    name: str
+    rank: int
+    """Of several titles for one column, the lowest wins."""
+    unit: str | None = None
+    """A key of `units_of(name)` or, for ratings, a scale such as "1-10"."""
+    per_serving: bool = True
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The usual names of columns, and the user's own."""
+
+    mapped: Mapping[str, str] = field(default_factory=dict)
+    """From our name, perhaps after its table and a dot, to theirs."""
+
+    def __post_init__(self) -> None:
+        names = {name for table in TABLES for name in lexicon("columns")[table]}
+        qualified = {f"{table}.{name}" for table in TABLES for name in lexicon("columns")[table]}
+        for ours in self.mapped:
+            if ours not in names | qualified:
+                raise unknown("column", ours, names)
+
+    def header(self, table: str, title: str) -> Header | None:
+        for ours, theirs in self.mapped.items():
+            name = ours.removeprefix(f"{table}.")
+            if name in lexicon("columns")[table] and column_key(theirs) == column_key(title):
+                return _understood(name, title, rank=-1)[0]
+        return _usual(table, title)
+
+    def names(self, table: str, titles: Iterable[str]) -> set[str]:
+        return {header.name for title in titles if (header := self.header(table, title))}
+
+    def count(self, row: Iterable[str]) -> int:
+        """How many columns of one table the row names: the header is the row that names most."""
+        titles = [cell for cell in row if len(cell) < 100]
+        return max(len(self.names(table, titles)) for table in TABLES)
+
+    def refuse_unused(self, titles: Iterable[str]) -> None:
+        found = {column_key(title): title for title in titles}
+        for ours, theirs in self.mapped.items():
+            if column_key(theirs) not in found:
+                raise PalateError(
+                    f"--column {ours}={theirs}: no table has a column {theirs!r}. The columns "
+                    f"are: {', '.join(found.values()):.400}."
+                )
+
+
+@lru_cache(maxsize=4096)
+def _usual(table: str, title: str) -> Header | None:
+    for name, ranks in _aliases(table).items():
+        for key in (column_key(title), _understood(name, title, 0)[1]):
+            if key in ranks:
+                return _understood(name, title, ranks[key])[0]
+    return None
+
+
+@cache
+def _aliases(table: str) -> dict[str, dict[str, int]]:
+    return {
+        name: {column_key(alias): rank for rank, alias in enumerate([name, *aliases])}
+        for name, aliases in lexicon("columns")[table].items()
+    }
+
+
+def _understood(name: str, title: str, rank: int) -> tuple[Header, str]:
+    """`title` as a header of the column `name`, and the key of what is left without its unit."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|[A-Z]$)", " ", title).replace("%", " percent")
+    words = " ".join(re.findall(r"[^\W_]+", spaced)).casefold()
+    if name == "rating" and (scale := _SCALE.search(words)):
+        return Header(name, rank, f"{scale[1] or 0}-{scale[2]}"), column_key(words[: scale.start()])
+    units = units_of(name)
+    if not units:
+        return Header(name, rank), column_key(words)
+    words, other_bases = _PER_OTHER.subn("", words)
+    *start, last = _PER_SERVING.sub("", words).split() or [""]
+    unit = last if last in units else None
+    rest = " ".join(start).removesuffix(" in") if unit and start else " ".join([*start, last])
+    # Tables that state energy twice round kilocalories least.
+    converted = unit is not None and units[unit] != 1
+    demotion = 0 if rank < 0 else 100 * converted + 200 * other_bases
+    return Header(name, rank + demotion, unit, per_serving=not other_bases), column_key(rest)

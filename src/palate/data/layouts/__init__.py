@@ -1,0 +1,1 @@
+"""The layouts that people have, each turned into sheets in our terms."""

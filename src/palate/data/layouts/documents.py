@@ -1,0 +1,61 @@
+"""Finding the recipes in a JSON file or a saved page."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from palate.data.layouts import mealie, nextcloud, schema_org, tandoor
+from palate.data.layouts.entries import Entry, items, node
+from palate.data.sources import File, damaged
+
+DOCUMENT_SUFFIXES = (".json", ".jsonld", ".html", ".htm")
+
+
+def entries_in(file: File) -> list[Entry]:
+    """A page's teasers for other recipes, which have no ingredients, do not count."""
+    bare: list[Entry] = []
+    try:
+        for document in _documents(file):
+            found = list(_entries(file, document, _linked(document)))
+            if full := [entry for entry in found if entry.ingredients]:
+                return full if file.suffix.startswith(".htm") else found
+            bare = bare or found
+    except RecursionError as error:
+        raise damaged(file, "it is nested too deeply") from error
+    return bare
+
+
+def _documents(file: File) -> Iterator[object]:
+    """Pages often state one recipe twice, so microdata is a second choice."""
+    if file.suffix.startswith(".json"):
+        yield file.json()
+        return
+    from extruct import extract
+
+    page = file.text().encode()
+    for syntax in ("json-ld", "microdata"):
+        yield extract(page, syntaxes=[syntax], uniform=True, errors="ignore").get(syntax)
+
+
+def _linked(document: object) -> dict[str, Any]:
+    """The objects of an @graph by @id, which is how a recipe may give its image or nutrition."""
+    graphs = [each.get("@graph") for each in items(document) if isinstance(each, dict)]
+    return {str(each.get("@id")): each for each in items(graphs) if isinstance(each, dict)}
+
+
+def _entries(file: File, value: object, linked: dict[str, Any]) -> Iterator[Entry]:
+    for each in items(value):
+        recipe = node(each)
+        if mealie.recognises(recipe):
+            yield mealie.entry(recipe)
+        elif tandoor.recognises(recipe):
+            yield tandoor.entry(recipe)
+        elif schema_org.recognises(recipe):
+            layout = nextcloud if file.path.name == nextcloud.FILE_NAME else schema_org
+            yield layout.entry({key: _resolved(part, linked) for key, part in recipe.items()})
+        elif recipe:
+            yield from _entries(file, list(each.values()), linked)
+
+
+def _resolved(value: object, linked: dict[str, Any]) -> object:
+    is_link = isinstance(value, dict) and set(value) == {"@id"}
+    return linked.get(str(node(value)["id"]), value) if is_link else value

@@ -1,0 +1,79 @@
+"""One recipe of a collection, and the loose JSON that it is read from."""
+
+import html
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from palate.data.columns import column_key
+from palate.data.frames import as_text
+
+Node = Mapping[str, Any]
+"""A JSON object under `column_key`s, so that snake_case and camelCase are alike."""
+
+
+@dataclass
+class Entry:
+    layout: str
+    recipe_id: str
+    ingredients: list[str]
+    tags: list[str]
+    cells: dict[str, str]
+    """Other columns, under our names, as written."""
+    nutrition: Node
+    recipe_yield: str = ""
+    per_serving: bool = False
+    rating: str = ""
+    """The owner's."""
+    known_as: list[str] = field(default_factory=list)
+    """What other recipes call this one when they use it as an ingredient."""
+    references: list[str] = field(default_factory=list)
+
+
+def node(value: object) -> Node:
+    """The object, or the first of a list of them; anything else is empty."""
+    first = next(items(value), None)
+    return {column_key(key): each for key, each in first.items()} if isinstance(first, dict) else {}
+
+
+def items(value: object) -> Iterator[Any]:
+    """One value, or all the values of a list, however nested."""
+    if isinstance(value, list):
+        for each in value:
+            yield from items(each)
+    elif value is not None:
+        yield value
+
+
+def texts(value: object) -> list[str]:
+    """Each value as a line of plain text. An object stands for its value, text or name."""
+    lines = []
+    for each in items(value):
+        if isinstance(each, dict):
+            lines += texts(each.get("@value") or each.get("text") or each.get("name"))
+        elif line := " ".join(plain(as_text(each) or "").split()):
+            lines.append(line)
+    return lines
+
+
+def text(*values: object) -> str:
+    """The first text among `values`, or an empty one."""
+    return next(iter(texts(list(values))), "")
+
+
+def plain(markup: str) -> str:
+    """Text without HTML tags and entities, which sites leave in JSON and often escape twice."""
+    unescaped = html.unescape(html.unescape(markup)).encode(errors="replace").decode()
+    if "<" not in unescaped or ">" not in unescaped:
+        return unescaped
+    from html_text import extract_text
+
+    return str(extract_text(unescaped.replace("\n", "<br>")))
+
+
+def ingredient_line(quantity: object, unit: object, food: object, note: object) -> str:
+    """A line as a cook would write it, from the parts that an app stores."""
+    amount = f"{quantity:.4g}" if isinstance(quantity, float) and quantity < 1e3 else text(quantity)
+    measured = [amount if amount.strip("0.") else "", text(unit)]
+    described = ", ".join(texts([food, note]))
+    return " ".join(filter(None, [*measured, described])) if described else ""
