@@ -103,7 +103,7 @@ def test_commas_split_tags_but_not_ingredients():
     assert "put | between items" in data.findings[0].problem
 
 
-@pytest.mark.parametrize("cell", ['["egg", "pea', '[{"food": "egg"}]', "['a' + 'b']"])
+@pytest.mark.parametrize("cell", ['["egg", "pea', '[{"food": "egg"}]', "['a' + 'b']", "[“a”, “b”]"])
 def test_a_broken_list_is_refused(cell):
     with pytest.raises(PalateError, match=r"row 1: .* is not a whole list"):
         recipes("ingredients", [cell])

@@ -136,6 +136,8 @@ def test_one_workbook_may_hold_both_tables(tmp_path):
         ("a.json", '{"@type": "Recipe", "na', "damaged"),
         ("a.json", '{"version": 2}', "no layout"),
         ("a.html", "<p>No recipe here", "no layout"),
+        ("a.html", "", "no layout"),
+        ("a.html", '<script type="application/ld+json">{"@type": "Rec', "damaged"),
         ("a.pdf", "%PDF", "no layout"),
     ],
 )

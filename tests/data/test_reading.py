@@ -55,7 +55,7 @@ def test_unusable_sources(tmp_path):
     (tmp_path / "recipes.csv").write_text("recipe_id\n1\n")
     with pytest.raises(PalateError, match="does not exist"):
         read(tmp_path / "*.csv")
-    with pytest.raises(PalateError, match="recipes= hold recipes"):
+    with pytest.raises(PalateError, match="the recipes frame hold recipes"):
         read(tmp_path, recipes=pl.DataFrame({"recipe_id": [1]}))
     (tmp_path / "recipes.tsv").write_text("recipe_id\n1\n")
     with pytest.raises(PalateError, match=r"recipes\.csv and .*recipes\.tsv"):
@@ -161,6 +161,11 @@ def test_the_last_of_repeated_recipes_wins():
     data = read(recipes=pl.DataFrame({"recipe_id": [1, 2, 1], "name": ["old", "pie", "new"]}))
     assert data.recipes["name"].to_list() == ["pie", "new"]
     assert data.findings[0].examples == ("row 1: '1'",)
+
+
+def test_ids_that_were_saved_as_floats():
+    for ids, expected in [(["7.0", None, "8.0"], ["7", "8"]), (["1.0", "1.1"], ["1.0", "1.1"])]:
+        assert read(interactions=log(recipe_id=ids)).interactions["recipe_id"].to_list() == expected
 
 
 def test_tables_that_do_not_join():

@@ -16,7 +16,7 @@ PLACEHOLDER = r"(?i)^(n/?a|nan|nat|null|none|\\N|[-–—?])$"
 FORMULA_ERROR = r"^#(N/A|[A-Z/0]+[!?])$"
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
-_LIST_START = r"""^(c?\(|[\[{])\s*(u?["']|[\[{])"""
+_LIST_START = r"""^(c?\(|[\[{])\s*(u?["'\u2018-\u201e]|[\[{])"""
 _WHOLE_LIST = rf"^(?:c?\(|[\[{{])(?:\s*(?:u?(?:{_QUOTED})|null|None|nan|NaN|NA)\s*,?)*\s*[\])}}]$"
 _MOJIBAKE = r"[\xc2-\xf4\u221a\u201a][^\x00-\x7f]|[ÂÃ] "
 """UTF-8 that was read as Windows-1252 or Mac Roman, perhaps losing a no-break space."""
@@ -123,6 +123,11 @@ def _ids(sheet: Sheet, column: pl.Series) -> pl.Series:
     ids = text(sheet, column)
     sheet.refuse(ids.str.contains(r"^\d[.,]\d+[Ee]\+\d+$"), ids, rounded)
     sheet.refuse(ids.str.contains(FORMULA_ERROR), ids, "is a formula error. Mend the formula.")
+    # pandas writes a column of whole numbers with gaps as 7.0.
+    pointed = ids.str.contains(r"^\d+\.0$")
+    if pointed.all():
+        sheet.note(pointed, ids, f"{ids.name} cells read without their .0")
+        return ids.str.strip_suffix(".0")
     return ids
 
 

@@ -13,9 +13,7 @@ _SPELLINGS = {
     ",": r"^[+-]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)([eE][+-]?\d+)?$",
 }
 _LABEL = r"(?:\p{L}[\p{L}\s()]*[\s:]|ca\.)?[\s<~≈]*"
-_AMOUNT = (
-    rf"^{_LABEL}(?<digits>[+-]?[\d.,]*\d\.?(?:e[+-]?\d+)?)\s*(?<after>\p{{L}}[\p{{L}}\s./]*)?$"
-)
+_AMOUNT = r"(?<digits>[+-]?[\d.,]*\d\.?(?:e[+-]?\d+)?)\s*(?<after>\p{L}[\p{L}\s./]*)?"
 _KCAL_BESIDE_KJ = r"^.*kj.*?([\d.,]+\s*kcal).*$|^(.*kcal)\W.*\d\s*kj\W*$"
 _THOUSANDS = r"^([1-9]\d{0,2},|[1-9]\.)\d{3}$"
 
@@ -67,7 +65,7 @@ def _readings(sheet: Sheet, written: pl.Series) -> pl.DataFrame:
         written.unique()
         .to_frame("written")
         .with_columns(
-            cell.str.extract_groups(_AMOUNT).struct.unnest(),
+            cell.str.extract_groups(f"^{_LABEL if units else ''}{_AMOUNT}$").struct.unnest(),
             unit=cell.str.extract(rf"(?:^|\P{{L}})({named})(?:\P{{L}}|$)").replace("", None),
         )
     )

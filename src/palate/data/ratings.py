@@ -91,7 +91,7 @@ def _spelled(sheet: Sheet, written: pl.Series) -> tuple[pl.Series, Scale | None]
     thumbs = dict.fromkeys(words["yes"] + words["thumbs_up"], "1")
     thumbs |= dict.fromkeys(words["no"] + words["thumbs_down"], "-1")
     distinct = written.drop_nulls().unique()
-    plain = distinct.str.to_lowercase().str.replace_all(r"[_\-]\b(up|down)", " $1")
+    plain = distinct.str.to_lowercase().str.replace_all(r"[_-](up|down)", " $1")
     plain = plain.str.replace_all(r"[\ufe0f\p{Emoji_Modifier}]", "")
     drawn = plain.str.count_matches("[★⭐]").cast(pl.String)
     digits = drawn.zip_with(plain.str.contains("^[★⭐]+☆*$"), plain.replace(thumbs))

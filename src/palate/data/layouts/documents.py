@@ -29,11 +29,21 @@ def _documents(file: File) -> Iterator[object]:
     if file.suffix.startswith(".json"):
         yield file.json()
         return
-    from extruct import extract
+    from extruct import JsonLdExtractor, extract
+    from extruct.utils import parse_html
 
-    page = file.text().encode()
-    for syntax in ("json-ld", "microdata"):
-        yield extract(page, syntaxes=[syntax], uniform=True, errors="ignore").get(syntax)
+    # lxml refuses an empty document.
+    page = parse_html(f"{file.text()}<p>".encode(), encoding="utf-8")
+    blocks, broken = [], None
+    for script in page.iter("script"):
+        try:
+            blocks += JsonLdExtractor().extract_items(script)
+        except ValueError as error:
+            broken = error
+    yield blocks
+    yield extract(page, syntaxes=["microdata"], uniform=True, errors="ignore").get("microdata")
+    if broken:
+        raise damaged(file, broken)
 
 
 def _linked(document: object) -> dict[str, Any]:

@@ -82,6 +82,8 @@ def _ingredients(value: object) -> list[str]:
         elif parts and not text(each):
             # PHP writes a list with a gap as {"0": ..., "2": ...}.
             lines += _ingredients([part for key, part in parts.items() if key != "type"])
+        elif isinstance(each, str):
+            lines += texts(plain(" ".join(each.split())).splitlines())
         else:
             lines += texts(each)
     return lines

@@ -1,0 +1,196 @@
+"""schema.org recipes and the exports of recipe apps."""
+
+import json
+
+import polars as pl
+import pytest
+
+from palate.data.reading import read
+
+SOUP = {
+    "@type": ["Recipe", "NewsArticle"],
+    "@id": "https://example.org/soup#recipe",
+    "name": "Pea &amp;amp; Mint Soup",
+    "recipeIngredient": ["For the soup:", "500 g <b>peas</b>", None, "1 onion,\n chopped"],
+    "recipeInstructions": [
+        {"@type": "HowToSection", "itemListElement": {"@type": "HowToStep", "text": "Boil."}},
+        "Blend.",
+    ],
+    "recipeYield": ["4", "4 bowls"],
+    "recipeCategory": "Starter",
+    "keywords": "quick, green",
+    "prepTime": "PT5M",
+    "cookTime": {"@type": "Duration", "@value": "PT15M"},
+    "image": [{"@type": "ImageObject", "url": "https://example.org/soup.jpg"}],
+    "nutrition": {"calories": "180,5 kcal", "fibre": 9.125, "salt": "1.5 g"},
+}
+
+
+def page(*blocks):
+    scripts = (f'<script type="application/ld+json">{block}</script>' for block in blocks)
+    return f"<html><head>{''.join(scripts)}</head><body>Crème</body></html>"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", SOUP),
+        ("a.jsonld", [{"@type": "Person"}, SOUP]),
+        ("a.json", {"@type": "WebPage", "mainEntity": SOUP}),
+        (
+            "a.json",
+            {"@graph": [SOUP | {"nutrition": {"@id": "#n"}}, SOUP["nutrition"] | {"@id": "#n"}]},
+        ),
+        ("a.html", page(json.dumps({"@type": "Recipe", "name": "Teaser"}), json.dumps(SOUP))),
+        ("a.html", page("{broken", json.dumps(SOUP))),
+    ],
+)
+def test_schema_org(folder, name, content):
+    data = read(folder({name: content}) / name)
+    (recipe,) = data.recipes.rows(named=True)
+    assert data.layout == "schema.org"
+    assert {column: value for column, value in recipe.items() if value is not None} == {
+        "recipe_id": "https://example.org/soup",
+        "url": "https://example.org/soup",
+        "image_url": "https://example.org/soup.jpg",
+        "name": "Pea & Mint Soup",
+        "ingredients": ["500 g peas", "1 onion, chopped"],
+        "ingredients_complete": True,
+        "instructions": "Boil.\nBlend.",
+        "course": "Starter",
+        "tags": ["Starter", "quick", "green"],
+        "minutes": 20,
+        "servings": 4,
+        "calories": 180.5,
+        "fiber_g": 9.125,
+        "sodium_mg": 600,
+    }
+
+
+def test_microdata(folder):
+    content = """<div itemscope itemtype="https://schema.org/Recipe"><h1 itemprop="name">Crêpe</h1>
+        <li itemprop="recipeIngredient">1 egg</li><li itemprop="recipeIngredient">milk</li></div>"""
+    recipes = read(folder({"a.html": content})).recipes
+    assert recipes.select("recipe_id", "ingredients").rows() == [("crêpe", ["1 egg", "milk"])]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "2 cups rice\r\n\tsalt",
+        "<ul><li>2 cups rice</li><li>salt</li></ul>",
+        ["2 cups rice<br>salt"],
+        [["2 cups rice"], ["salt"]],
+        {"0": "2 cups rice", "2": "salt"},
+        [{"@type": "PropertyValue", "value": 2, "unitText": "cups", "name": "rice"}, "salt"],
+        {"@type": "ItemList", "itemListElement": [{"item": "2 cups rice"}, {"name": "salt"}]},
+    ],
+)
+def test_ingredients_in_every_shape(folder, written):
+    recipes = read(folder({"a.json": SOUP | {"recipeIngredient": written}})).recipes
+    assert recipes["ingredients"].to_list() == [["2 cups rice", "salt"]]
+
+
+def test_each_site_has_its_own_decimal_mark(folder):
+    panels = [("1,200", "2,5 g"), ("1.200 mg", "2.5"), (1200, "2,500 g")]
+    sites = [
+        {"@type": "Recipe", "name": at, "nutrition": {"sodiumContent": sodium, "fatContent": fat}}
+        for at, (sodium, fat) in enumerate(panels)
+    ]
+    recipes = read(folder({"all.json": sites})).recipes
+    assert recipes.select("sodium_mg", "fat_g", "per_serving").rows() == [(1200, 2.5, False)] * 3
+
+
+def test_ids_survive_another_export(folder):
+    pies = [{"@type": "Recipe", "name": "Mum's Pie", "ingredients": [x]} for x in ("ham", "fig")]
+    root = folder({"a/1.json": pies, "b/x.json": pies[1], "b/y.json": pies[0], "b/z.json": pies[0]})
+    first, second = (read(root / name).recipes.sort("recipe_id") for name in "ab")
+    assert first.equals(second)
+    assert first["recipe_id"].str.starts_with("mums-pie-").to_list() == [True, True]
+
+
+def test_unread_files_are_reported_and_ratings_may_lie_beside(folder):
+    log = "user,recipe\nann,Pea & Mint Soup\n"
+    data = read(
+        folder({"a.json": SOUP, "cut.json": '{"@ty', "b.html": "<p>Hi", "ratings.csv": log})
+    )
+    assert data.interactions["recipe_id"].to_list() == ["https://example.org/soup"]
+    damaged, ignored = data.findings[-2:]
+    assert "cut.json is damaged" in str(damaged)
+    assert ignored.examples == ("b.html",)
+
+
+def test_mealie(folder, zipped):
+    pasta = {
+        "slug": "pasta",
+        "name": "Pasta",
+        "rating": 2,
+        "recipeServings": 2,
+        "totalTime": "1 Hour",
+        "tags": [{"name": "Quick", "slug": "quick"}],
+        "nutrition": {"calories": "610", "sodiumContent": "840", "fatContent": None},
+        "recipeIngredient": [
+            {"quantity": 0.5, "unit": {"name": "kg"}, "food": {"name": "penne"}, "note": "dry"},
+            {"quantity": 1, "food": None, "note": "", "display": "2 tomatoes"},
+            {"quantity": 1, "referencedRecipe": {"slug": "pesto", "name": "Pesto"}},
+        ],
+    }
+    pesto = {
+        "slug": "pesto",
+        "rating": 0,
+        "recipe_ingredient": [{"note": "pine nuts"}, {"referenced_recipe": {"slug": "pasta"}}],
+    }
+    tart = {"slug": "tart", "recipe_ingredient": ["jam", {"referenced_recipe": {"slug": "gone"}}]}
+    members = {f"x/recipes/{r['slug']}/{r['slug']}.json": r for r in (pasta, pesto, tart)}
+    path = folder({"export.zip": zipped(members)}) / "export.zip"
+
+    data = read(path)
+
+    assert data.layout == "Mealie"
+    assert data.recipes.select("recipe_id", "ingredients", "ingredients_complete").rows() == [
+        ("pasta", ["0.5 kg penne, dry", "2 tomatoes", "pine nuts"], True),
+        ("pesto", ["pine nuts", "0.5 kg penne, dry", "2 tomatoes"], True),
+        ("tart", ["jam"], False),
+    ]
+    columns = ("tags", "minutes", "servings", "calories", "sodium_mg", "per_serving")
+    assert data.recipes.select(columns).row(0) == (["Quick"], 60, 2, 610, 840, None)
+    assert data.interactions.rows() == [("owner", "pasta", 2, None, -1, None)]
+
+    guests = pl.DataFrame({"user_id": ["ann"], "recipe_id": "tart", "rating": 8})
+    log = read(path, interactions=guests, rating_scale="1-10").interactions
+    assert log.select("user_id", "rating").rows() == [("owner", 2), ("ann", 4)]
+
+
+def test_tandoor(folder, zipped):
+    listed = [
+        {"is_header": True, "note": "Base", "food": None},
+        {"amount": 1.5, "unit": {"name": "cup"}, "food": {"name": "oats"}, "note": "rolled"},
+        {"amount": 1.0, "no_amount": True, "unit": None, "food": {"name": "salt"}},
+    ]
+    recipe = {
+        "name": "Oat Bars",
+        "steps": [{"instruction": "Bake.", "ingredients": listed}],
+        "working_time": 10,
+        "waiting_time": 25,
+        "servings": 8,
+        "nutrition": {"calories": "165.0000", "carbohydrates": 20, "fats": 5, "proteins": 10},
+    }
+    data = read(folder({"export.zip": zipped({"17.zip": zipped({"recipe.json": recipe})})}))
+
+    assert data.layout == "Tandoor"
+    columns = ("recipe_id", "ingredients", "minutes", "servings", "calories", "fat_g", "protein_g")
+    expected = ("oat-bars", ["1.5 cup oats, rolled", "salt"], 35, 8, 165, 5, 10)
+    assert data.recipes.select(columns).rows() == [expected]
+
+
+def test_nextcloud_links(folder):
+    def recipe(number, *lines):
+        return {"@type": "Recipe", "id": number, "name": f"R{number}", "recipeIngredient": lines}
+
+    files = {
+        "A/recipe.json": recipe("1", "## Top", "jam", "#r/2"),
+        "B/recipe.json": recipe("2", "egg"),
+    }
+    data = read(folder(files))
+    assert data.layout == "Nextcloud Cookbook"
+    assert data.recipes["ingredients"].to_list() == [["jam", "egg"], ["egg"]]
