@@ -164,7 +164,7 @@ def test_mealie(folder, zipped):
 def test_tandoor(folder, zipped):
     listed = [
         {"is_header": True, "note": "Base", "food": None},
-        {"amount": 1.5, "unit": {"name": "cup"}, "food": {"name": "oats"}, "note": "rolled"},
+        {"amount": "1.5000", "unit": {"name": "cup"}, "food": {"name": "oats"}, "note": "rolled"},
         {"amount": 1.0, "no_amount": True, "unit": None, "food": {"name": "salt"}},
     ]
     recipe = {

@@ -116,6 +116,10 @@ def test_columns_are_mapped(tmp_path):
     assert data.interactions.select("user_id", "recipe_id", "opinion").rows() == [("ann", "A", -1)]
 
 
+def test_a_synonym_can_be_declined():
+    assert one_recipe({"time": 1830}, columns={"minutes": ""})[0]["minutes"] is None
+
+
 def test_a_mistaken_mapping_is_named():
     with pytest.raises(PalateError, match="Did you mean 'calories'"):
         one_recipe({"e": 1}, columns={"calorie": "e"})

@@ -120,6 +120,19 @@ def test_foodcom_reviews(folder):
     assert data.interactions.rows() == [("33", "2", None, datetime(2009, 5, 6, 7, 8, 9), 1, None)]
 
 
+def test_foodcom_reviews_as_parquet(tmp_path):
+    recipe = {
+        "RecipeId": 1.0,
+        "Name": "Toast",
+        "RecipeIngredientQuantities": ["1", None],
+        "RecipeIngredientParts": ["bread"],
+        "RecipeServings": 2.0,
+    }
+    pl.DataFrame([recipe]).write_parquet(tmp_path / "recipes.parquet")
+    columns = ("recipe_id", "ingredients", "ingredients_complete", "servings", "tags")
+    assert first_recipe(read(tmp_path), *columns) == ("1", ["bread"], False, 2, None)
+
+
 def test_tada(folder):
     recipes = (
         "menus_id,名字,工艺,口味,时间,难度,主料,辅料,糖,脂肪,热量\n"

@@ -37,7 +37,7 @@ class Vocabulary:
     """The usual names of columns, and the user's own."""
 
     mapped: Mapping[str, str] = field(default_factory=dict)
-    """From our name, perhaps after its table and a dot, to theirs."""
+    """From our name, perhaps after its table and a dot, to theirs; or to "" for no column."""
 
     def __post_init__(self) -> None:
         names = {name for table in TABLES for name in lexicon("columns")[table]}
@@ -47,11 +47,16 @@ class Vocabulary:
                 raise unknown("column", ours, names)
 
     def header(self, table: str, title: str) -> Header | None:
+        usual = _usual(table, title)
         for ours, theirs in self.mapped.items():
             name = ours.removeprefix(f"{table}.")
-            if name in lexicon("columns")[table] and column_key(theirs) == column_key(title):
+            if name not in lexicon("columns")[table]:
+                continue
+            if theirs and column_key(theirs) == column_key(title):
                 return _understood(name, title, rank=-1)[0]
-        return _usual(table, title)
+            if not theirs and usual and usual.name == name:
+                return None
+        return usual
 
     def names(self, table: str, titles: Iterable[str]) -> set[str]:
         return {header.name for title in titles if (header := self.header(table, title))}
@@ -64,7 +69,7 @@ class Vocabulary:
     def refuse_unused(self, titles: Iterable[str]) -> None:
         found = {column_key(title): title for title in titles}
         for ours, theirs in self.mapped.items():
-            if column_key(theirs) not in found:
+            if theirs and column_key(theirs) not in found:
                 raise PalateError(
                     f"--column {ours}={theirs}: no table has a column {theirs!r}. The columns "
                     f"are: {', '.join(found.values()):.400}."

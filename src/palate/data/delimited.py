@@ -15,7 +15,7 @@ SEPARATORS = ",;\t|"
 
 def read_delimited(file: File, vocabulary: Vocabulary) -> Sheet:
     """The separator is the one under which the header names most columns."""
-    text = io.IncrementalNewlineDecoder(None, translate=True).decode(file.text(), final=True)
+    text = file.text()
     top = text[:100_000].split("\n")[:HEADER_WITHIN]
     headings = {
         mark: heading_of([_fields(line, mark) for line in top], vocabulary) for mark in SEPARATORS

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import polars as pl
 
 from palate.data import cells
@@ -124,9 +125,12 @@ def _keep_latest(sheet: Sheet) -> None:
     """By date, then by file order. A row without a date is older than any with one."""
     pair = pl.struct(IDS)
     # Hashes single out the few rows that may repeat, so that only those are sorted.
+    hashes = sheet.cells.select(pair.hash()).to_series()
+    ordered = np.sort(hashes.to_numpy())
+    repeated = pl.Series(ordered[1:][ordered[1:] == ordered[:-1]])
     outdated = (
         sheet.cells.with_row_index()
-        .filter(pair.hash().is_duplicated())
+        .filter(hashes.is_in(repeated.implode()))
         .sort("date", "index")
         .filter(~pair.is_last_distinct())
     )

@@ -11,7 +11,7 @@ from palate.data.numbers import numbers
 from palate.data.sheet import Sheet
 from palate.errors import PalateError
 
-_OUT_OF = r"\s*(?:/|out of|of)\s*(\d+)(?: stars)?$"
+_OUT_OF = r"\s*(?:/|out of|of)\s*([3-9]|[1-9]\d+)(?: stars)?$"
 _TOO_MANY_ONES = 5
 """From this many ratings on, nothing but 1 may mean "yes" and not "one star"."""
 _ADVICE = (
@@ -78,7 +78,7 @@ def stars(sheet: Sheet, scale: Scale | None) -> tuple[pl.Series, Scale]:
         converted = 3 + 2 * values if (values < 0).any() else 1 + 4 * values
     else:
         converted = (values * 5 / scale.best).clip(lower_bound=1)
-    if scale != STARS:
+    if scale.best != STARS.best:
         sheet.note(stated, written, f"ratings converted to stars: each is {scale}")
     if not (converted >= 4).any():
         sheet.note(stated, written, "ratings doubted: none has 4 or 5 stars, so none is a like")
@@ -105,7 +105,7 @@ def _spelled(sheet: Sheet, written: pl.Series) -> tuple[pl.Series, Scale | None]
     if bests.len() > 1:
         problem = "is in a column that mixes scales. Put every rating on one."
         sheet.refuse(written.str.contains(_OUT_OF), written, problem)
-    return values, scale_named(f"0-{bests[0]}") if bests.len() and bests[0] != "5" else None
+    return values, scale_named(f"0-{bests[0]}") if bests.len() else None
 
 
 def _evident(sheet: Sheet, written: pl.Series, values: pl.Series) -> Scale:

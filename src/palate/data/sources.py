@@ -49,7 +49,7 @@ class File:
         content = self.content()
         try:
             encoding = detect(content, max_bytes=len(content) + 1)["encoding"]
-            return content.decode(encoding or "utf-8")
+            return io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8").read()
         except UnicodeError as error:
             raise damaged(self, "it is not text") from error
 

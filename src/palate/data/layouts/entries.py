@@ -1,6 +1,7 @@
 """One recipe of a collection, and the loose JSON that it is read from."""
 
 import html
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -73,7 +74,9 @@ def plain(markup: str) -> str:
 
 def ingredient_line(quantity: object, unit: object, food: object, note: object) -> str:
     """A line as a cook would write it, from the parts that an app stores."""
-    amount = f"{quantity:.4g}" if isinstance(quantity, float) and quantity < 1e3 else text(quantity)
-    measured = [amount if amount.strip("0.") else "", text(unit)]
+    amount = text(quantity)
+    if re.fullmatch(r"\d+\.\d+", amount):
+        amount = f"{round(float(amount), 3):g}"
+    measured = [amount if amount != "0" else "", text(unit)]
     described = ", ".join(texts([food, note]))
     return " ".join(filter(None, [*measured, described])) if described else ""

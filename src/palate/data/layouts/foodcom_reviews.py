@@ -4,6 +4,7 @@ import polars as pl
 
 from palate.data import cells
 from palate.data.layouts.published import PublishedSet, zero_is_unrated
+from palate.data.numbers import numbers
 from palate.data.portions import servings_in
 from palate.data.sheet import Sheet
 
@@ -35,7 +36,7 @@ def _recipes(sheet: Sheet) -> None:
 
     servings, yields = _scalar(sheet, "RecipeServings"), _scalar(sheet, "RecipeYield")
     dishes = [each for each in yields.drop_nulls().unique() if servings_in(each) is None]
-    count = servings.cast(pl.Float64, strict=False)
+    count = numbers(sheet, [servings])[servings.name]
     one_dish = (count == 1) & yields.is_in(dishes).fill_null(False)
     category = _scalar(sheet, "RecipeCategory").reshape((-1, 1)).arr.to_list()
     sheet.add(

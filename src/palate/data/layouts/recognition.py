@@ -49,7 +49,7 @@ def table_of(sheet: Sheet, vocabulary: Vocabulary) -> str:
     if "user_id" in logged:
         by_author = "ingredients" in described and not logged & {"rating", "event"}
         return "recipes" if by_author else "interactions"
-    return "interactions" if logged & {"rating", "event"} and not described else "recipes"
+    return "interactions" if logged and not described else "recipes"
 
 
 def adapted(tables: Tables) -> tuple[str, dict[str, Sheet]]:
