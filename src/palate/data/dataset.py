@@ -1,10 +1,13 @@
 """Recipes and what users made of them, in clean tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import polars as pl
 
+from palate.data.descriptions import describe
+from palate.data.places import places
 from palate.data.report import Finding
 from palate.data.schema import Opinion
 from palate.scoring.arrays import Flags, Ints
@@ -42,8 +45,13 @@ class Dataset:
         """For each interaction, whether it is a like."""
         return (self.interactions["opinion"] == Opinion.LIKE).to_numpy()
 
+    @cached_property
+    def described(self) -> pl.DataFrame:
+        """The recipes with their courses, dishes and terms worked out."""
+        return describe(self.recipes)
 
-def places(ids: pl.Series, among: pl.Series) -> Ints:
-    """Where each id stands in `among`, or -1."""
-    numbers = pl.int_range(len(among), dtype=pl.Int32, eager=True)
-    return ids.replace_strict(among, numbers, default=-1, return_dtype=pl.Int32).to_numpy()
+    def keep(self, rows: Flags) -> Self:
+        """The same recipes, with only the flagged interactions."""
+        kept = replace(self, interactions=self.interactions.filter(rows))
+        vars(kept)["described"] = self.described
+        return kept

@@ -6,6 +6,7 @@ from palate.food.ingredients import ingredient_names
 from palate.food.nutrients import LEVELS, NUTRIENTS, levels
 
 LABELS = ("cuisine", "course", "method", "taste")
+RELATIONS = ("ingredient", "tag", *LABELS, "nutrient")
 
 
 def entities(recipes: pl.DataFrame) -> pl.DataFrame:

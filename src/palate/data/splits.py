@@ -1,9 +1,10 @@
 """Choosing the interactions to hold out."""
 
 import numpy as np
+import polars as pl
 
 from palate.data.dataset import Dataset
-from palate.scoring.arrays import Flags
+from palate.scoring.arrays import Flags, Floats
 
 
 def by_user(data: Dataset, share: float, seed: int, most_users: int | None = None) -> Flags:
@@ -24,3 +25,22 @@ def by_user(data: Dataset, share: float, seed: int, most_users: int | None = Non
     flags = np.empty(len(order), bool)
     flags[order] = np.arange(len(order)) < np.repeat(sizes.cumsum() - sizes + held, sizes)
     return flags
+
+
+def ages(data: Dataset) -> Floats:
+    """For each row, the share of the dated rows that are later; NaN without a date.
+
+    Time is counted in rows, so that a quiet spell or a stray date does not stretch it.
+    """
+    later = pl.col("date").rank("min", descending=True) - 1
+    return data.interactions.select(later / pl.col("date").count()).to_series().to_numpy()
+
+
+def by_time(data: Dataset, share: float) -> Flags:
+    """Flag the latest `share` of the dated rows, or fewer: one moment's rows stay together."""
+    dates = data.interactions["date"]
+    earlier = dates.drop_nulls().sort()
+    if earlier.is_empty():
+        return np.zeros(len(dates), bool)
+    last_kept = earlier[max(0, round(len(earlier) * (1 - share)) - 1)]
+    return (dates > last_kept).fill_null(False).to_numpy()

@@ -14,6 +14,8 @@ HEALTHY_POINTS = 3
 EXCESS_WEIGHT = 0.5
 """In a recipe's merit, each doubling past a limit costs this many points."""
 MOST_DOUBLINGS = 3
+LEAST_DEVIATION = 1.0
+"""Among recipes that hardly differ, a small difference in merit stays small."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,10 @@ class Health:
         return ~np.isnan(self.values)
 
     @cached_property
+    def anything_known(self) -> bool:
+        return bool(self.known.any())
+
+    @cached_property
     def met(self) -> Flags:
         return np.column_stack([c.met_by(v) for c, v in zip(CRITERIA, self.values.T, strict=True)])
 
@@ -117,7 +123,8 @@ class Health:
     def merit(self) -> Floats:
         """Points, less a charge for how far each limit is passed, which points alone cannot see.
 
-        An unknown criterion counts at the average of the recipes for which it is known.
+        An unknown criterion counts at the average of the recipes for which it is known. The
+        result is in standard deviations of these recipes, so that it means the same in any set.
         """
         merit = self.met.astype(float)
         for at, limit in LIMITS.items():
@@ -126,7 +133,7 @@ class Health:
         counts: Ints = np.maximum(self.known.sum(axis=0), 1)
         averages = np.where(self.known, merit, 0).sum(axis=0) / counts
         total: Floats = np.where(self.known, merit, averages).sum(axis=1)
-        return total
+        return (total - total.mean()) / max(float(total.std()), LEAST_DEVIATION)
 
     def verdicts(self, recipe: int) -> tuple[Verdict, ...]:
         rows = zip(CRITERIA, self.values[recipe], self.known[recipe], self.met[recipe], strict=True)

@@ -12,20 +12,41 @@ from palate.models.run import S
 
 
 def settings_for(model: Model[S], given: Mapping[str, Any]) -> S:
-    """A preset with changes. The key `preset` names it; values may be text, as from a flag."""
-    changes = dict(given)
+    """A preset with changes. The key `preset` names it; values may be text, as from a flag.
+
+    A blend's member is reached as `mkcln.epochs`. A bare `epochs` goes to every member with one.
+    """
+    changes = _flat(given)
     preset = str(changes.pop("preset", "default"))
     if preset not in model.presets:
         raise unknown("preset", preset, model.presets)
     settings: Any = model.presets[preset]
     values = asdict(settings)
+    known = _flat(values)
     for key, value in changes.items():
-        if key not in values:
-            raise unknown("setting", key, ["preset", *values])
-        values[key] = None if value == "auto" else value
+        targets = [name for name in known if key in (name, name.rpartition(".")[2])]
+        if key.startswith("weights.") and "weights" in known:
+            targets = [key]
+        if not targets:
+            raise unknown("setting", key, {"preset", *known, *(k.rpartition(".")[2] for k in known)})
+        for target in targets:
+            member, _, name = target.rpartition(".")
+            if member:
+                values[member] = values[member] or {}
+            (values[member] if member else values)[name] = None if value == "auto" else value
     try:
         return TypeAdapter(type(model.presets[preset])).validate_python(values)
     except ValidationError as error:
         problem = error.errors()[0]
-        key = str(problem["loc"][0])
-        raise PalateError(f"Setting {key}={changes[key]!r}: {problem['msg']}.") from None
+        key = ".".join(map(str, problem["loc"]))
+        raise PalateError(f"Setting {key}={problem['input']!r}: {problem['msg']}.") from None
+
+
+def _flat(settings: Mapping[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{key}.{name}": inner for name, inner in value.items()}
+        else:
+            flat[key] = value
+    return flat

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -20,6 +20,8 @@ class Graph:
     """How many users and recipes."""
     relations: Mapping[str, sparse.csr_array]
     """For each relation in the data, a (recipes, entities) matrix of ones."""
+    content: sparse.csr_array
+    """(recipes, terms) TF-IDF, with the commonest terms first."""
     nutrients: Floats
     """(recipes, nutrients) amounts, with NaN for unknown."""
 
@@ -28,8 +30,8 @@ class Graph:
     recipes: Ints
     weights: Floats
     """How much of a like it is, from 0 to 1."""
-    days: Floats
-    """How long before the latest interaction it happened; NaN without a date."""
+    ages: Floats
+    """The share of the interactions that came later; NaN without a date."""
     held_out: Flags
     """Whether it is a validation row."""
 
@@ -37,6 +39,25 @@ class Graph:
     def likes(self) -> sparse.csr_array:
         """(users, recipes) edge weights."""
         return self.matrix(self.weights)
+
+    @cached_property
+    def like_counts(self) -> Ints:
+        """How many users like each recipe."""
+        return np.bincount(self.likes.indices, minlength=self.shape[1])
+
+    def freshness(self, half_life: float) -> Floats:
+        """For each interaction, 1 if it is the latest, halving with age. Undated is oldest."""
+        ages = np.nan_to_num(self.ages, nan=1)
+        freshness: Floats = 0.5 ** ((ages - ages.min(initial=1)) / half_life)
+        return freshness
+
+    def covariance(self, recipe_vectors: Floats) -> Floats:
+        """The covariance of vectors over the recipes, counting each by its likes."""
+        shares = (self.like_counts + 1) / (self.like_counts + 1).sum()
+        deviations = recipe_vectors - (shares @ recipe_vectors).astype(np.float32)
+        deviations *= np.sqrt(shares)[:, None]
+        covariance: Floats = deviations.T @ deviations
+        return covariance
 
     def matrix(self, values: Floats | Flags) -> sparse.csr_array:
         """A value for each interaction as a (users, recipes) matrix, without the zeros."""
@@ -51,32 +72,22 @@ class Graph:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an `.npz`, to train on a machine that has only torch, numpy and scipy."""
-        arrays = {name: getattr(self, name) for name in self._array_fields()}
-        for name, matrix in self.relations.items():
-            arrays[f"relations/{name}"] = np.stack(matrix.nonzero())
+        arrays = {name: getattr(self, name) for name in ("shape", "nutrients", *_INTERACTION_FIELDS)}
+        for name, matrix in {**self.relations, "content": self.content}.items():
+            arrays |= {f"{name}.{part}": getattr(matrix, part) for part in _MATRIX_PARTS}
         np.savez_compressed(path, **arrays)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         with np.load(path) as file:
             arrays = dict(file)
-        users, recipes = arrays.pop("shape").tolist()
-        relations = {
-            key.removeprefix("relations/"): incidence(*arrays.pop(key), recipe_count=recipes)
-            for key in list(arrays)
-            if key.startswith("relations/")
-        }
-        return cls((users, recipes), relations, **arrays)
-
-    @classmethod
-    def _array_fields(cls) -> list[str]:
-        return [field.name for field in fields(cls) if field.name != "relations"]
+        matrices = {}
+        for name in [key.removesuffix(".data") for key in arrays if key.endswith(".data")]:
+            data, indices, indptr, shape = (arrays.pop(f"{name}.{part}") for part in _MATRIX_PARTS)
+            matrices[name] = sparse.csr_array((data, indices, indptr), tuple(shape))
+        content = matrices.pop("content")
+        return cls(tuple(arrays.pop("shape").tolist()), matrices, content, **arrays)
 
 
-_INTERACTION_FIELDS = ("users", "recipes", "weights", "days", "held_out")
-
-
-def incidence(recipes: Ints, entities: Ints, recipe_count: int) -> sparse.csr_array:
-    """A (recipes, entities) matrix with a one for each pair."""
-    shape = (recipe_count, int(entities.max()) + 1)
-    return sparse.csr_array((np.ones(len(recipes), np.float32), (recipes, entities)), shape)
+_INTERACTION_FIELDS = ("users", "recipes", "weights", "ages", "held_out")
+_MATRIX_PARTS = ("data", "indices", "indptr", "shape")

@@ -1,16 +1,18 @@
 """Every model, by name."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic
 
 from palate.errors import unknown
 from palate.models import mkcln
+from palate.models.blend import BlendSettings, fit_blend
+from palate.models.content import ContentSettings, fit_content
 from palate.models.cghf import settings as cghf
 from palate.models.cghf.fitting import fit_cghf
 from palate.models.graph import Graph
-from palate.models.popularity import PopularitySettings, fit_popularity
+from palate.models.popularity import PopularitySettings, RecentSettings, fit_popularity, fit_recent
 from palate.models.run import Fit, Run, S
 from palate.models.neural.trainer import fit_network
 from palate.models.validation import Validation
@@ -27,16 +29,17 @@ class Model(Generic[S]):
         if validation is None:
             return self.fit(graph, settings, run, None)
         trial = self.fit(graph.without_validation(), settings, run, validation)
-        settings, figure = trial.settings, trial.figure
-        del trial
-        return Fit(self.fit(graph, settings, run, None).vectors, settings, figure)
+        return replace(trial, vectors=self.fit(graph, trial.settings, run, None).vectors)
 
 
 MODELS: dict[str, Model[Any]] = {
+    "blend": Model(fit_blend, {"default": BlendSettings()}),
     "mkcln": Model(
         partial(fit_network, mkcln.MKCLN), {"default": mkcln.MKCLNSettings(), "paper": mkcln.PAPER}
     ),
     "cghf": Model(fit_cghf, {"default": cghf.CGHFSettings(), "paper": cghf.PAPER}),
+    "content": Model(fit_content, {"default": ContentSettings()}),
+    "recent": Model(fit_recent, {"default": RecentSettings()}),
     "popularity": Model(fit_popularity, {"default": PopularitySettings()}),
 }
 

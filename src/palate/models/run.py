@@ -1,6 +1,6 @@
 """What goes into a fit besides the data and the settings, and what comes out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -30,6 +30,10 @@ class Run:
     device: torch.device = field(default_factory=lambda: torch.device("cpu"))
     report: Callable[[Progress], None] = lambda progress: None
 
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**32:
+            raise PalateError(f"The seed must be from 0 to {2**32 - 1}, not {self.seed}.")
+
 
 @dataclass(frozen=True)
 class Fit(Generic[S]):
@@ -38,6 +42,8 @@ class Fit(Generic[S]):
     """With all that was left to validation filled in, so that they repeat this fit."""
     figure: float | None = None
     """The validation figure, if there were validation rows."""
+    member_figures: Mapping[str, float | None] = field(default_factory=dict)
+    """The same for each part of a blend."""
 
 
 def device_named(name: str) -> torch.device:

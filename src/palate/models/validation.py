@@ -6,41 +6,50 @@ from typing import Self
 import numpy as np
 
 from palate.models.graph import Graph
-from palate.scoring.arrays import Floats, Ints, RecipeSets, Vectors
+from palate.models.run import Fit, S
+from palate.scoring.arrays import Ints, Rows, Vectors
 from palate.scoring.metrics import hits, ndcg
 from palate.scoring.topk import Index
 
 DEPTH = 50
 """The figure is NDCG at this depth, which is steadier than at ten and so chooses better."""
-FEWEST_LIKES = 20
-"""With fewer held-out likes than this, a choice would follow noise."""
+FEWEST_USERS = 20
+"""With held-out likes from fewer users than this, a choice would follow noise."""
+MOST_USERS = 10_000
+"""Enough to choose by; more would only make each measurement slower."""
 
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """The users who have held-out likes, those likes, and what the users saw in training."""
+    """The users with likes on both sides of the split, their held-out likes, and all else they saw."""
 
     users: Ints
-    relevant: RecipeSets
-    seen: RecipeSets
+    relevant: Rows
+    seen: Rows
 
     @classmethod
     def of(cls, graph: Graph) -> Self | None:
         """None if the graph holds out too little."""
         liked = graph.held_out & (graph.weights > 0)
-        if liked.sum() < FEWEST_LIKES:
+        trained = graph.users[~graph.held_out & (graph.weights > 0)]
+        users = np.intersect1d(graph.users[liked], trained)
+        if len(users) < FEWEST_USERS:
             return None
-        users = np.unique(graph.users[liked])
+        users = users[:: -(-len(users) // MOST_USERS)]
         relevant, seen = (
-            RecipeSets.from_pairs(graph.users[rows], graph.recipes[rows], graph.shape[0])
+            Rows.from_pairs(graph.users[rows], graph.recipes[rows], graph.shape[0])
             for rows in (liked, ~graph.held_out)
         )
         return cls(users, relevant.take(users), seen.take(users))
 
-    def figures(self, vectors: Vectors) -> Floats:
-        """Each user's NDCG."""
-        lists = Index.of(vectors).top(vectors.users[self.users], DEPTH, self.seen)
-        return ndcg(hits(lists.recipes, self.relevant), self.relevant.sizes)
+    def lists(self, vectors: Vectors, k: int) -> Ints:
+        return Index.of(vectors).top(vectors.users[self.users], k, self.seen).recipes
 
     def figure(self, vectors: Vectors) -> float:
-        return float(self.figures(vectors).mean())
+        found = hits(self.lists(vectors, DEPTH), self.relevant)
+        return float(ndcg(found, self.relevant.sizes).mean())
+
+
+def measured(vectors: Vectors, settings: S, validation: Validation | None) -> Fit[S]:
+    """The fit of a model that has nothing to choose."""
+    return Fit(vectors, settings, validation.figure(vectors) if validation else None)

@@ -19,36 +19,86 @@ class Vectors:
     recipes: Floats  # (recipes, dimensions)
     bias: Floats  # (recipes,)
 
+    def scores(self, users: Ints, recipes: Ints) -> Floats:
+        """Each user's scores for their own row of `recipes`: (n,), (n, k) -> (n, k)."""
+        scores = self.bias[recipes]
+        for place, column in enumerate(recipes.T):
+            scores[:, place] += np.einsum("ij,ij->i", self.users[users], self.recipes[column])
+        return scores
+
+    def with_bias_folded_in(self) -> tuple[Floats, Floats]:
+        """User and recipe vectors, one longer, whose plain inner product is the score."""
+        ones = np.ones((len(self.users), 1), self.users.dtype)
+        return np.hstack([self.users, ones]), np.hstack([self.recipes, self.bias[:, None]])
+
+    def centred(self) -> Self:
+        """The same scores, with the average user's in the bias and both sides on a like scale.
+
+        A user's vector is then how they differ from the crowd, and bounds on scores are tight.
+        """
+        if not len(self.users):
+            return self
+        average = self.users.mean(axis=0)
+        # Dimensions in which users do not differ are still needed to describe new ones.
+        user_sizes = np.hypot(self.users.std(axis=0), average / len(self.users))
+        recipe_sizes = np.sqrt(np.einsum("ij,ij->j", self.recipes, self.recipes) / len(self.bias))
+        usable = (user_sizes > 0) & (recipe_sizes > 0)
+        balance = np.sqrt(np.divide(user_sizes, recipe_sizes, where=usable, out=np.ones_like(average)))
+        return type(self)(
+            (self.users - average) / balance,
+            self.recipes * balance,
+            self.bias + self.recipes @ average,
+        )
+
 
 @dataclass(frozen=True, eq=False)
-class RecipeSets:
-    """A set of recipes for each of several users, laid out as a CSR matrix with no values."""
+class Rows:
+    """Lists of numbers, such as each user's recipes: a CSR matrix with no values."""
 
-    offsets: Ints  # (users + 1,)
-    recipes: Ints
-
-    @classmethod
-    def from_pairs(cls, users: Ints, recipes: Ints, count: int) -> Self:
-        offsets = np.concatenate([[0], np.bincount(users, minlength=count).cumsum()])
-        return cls(offsets, recipes[np.argsort(users, kind="stable")])
+    offsets: Ints  # (rows + 1,)
+    items: Ints
 
     @classmethod
-    def single(cls, recipes: Ints) -> Self:
-        return cls(np.array([0, len(recipes)]), recipes)
+    def from_pairs(cls, owners: Ints, items: Ints, count: int) -> Self:
+        offsets = np.concatenate([[0], np.bincount(owners, minlength=count).cumsum()])
+        return cls(offsets, items[np.argsort(owners, kind="stable")])
+
+    @classmethod
+    def single(cls, items: Ints) -> Self:
+        return cls(np.array([0, len(items)]), items)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def span(self, row: int) -> slice:
+        """Where a row lies in `items`."""
+        return slice(self.offsets[row], self.offsets[row + 1])
 
     @property
     def sizes(self) -> Ints:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @property
-    def users(self) -> Ints:
-        """The owner of each of `recipes`."""
-        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+    def owners(self) -> Ints:
+        """The row of each of `items`."""
+        return np.repeat(np.arange(len(self)), self.sizes)
 
-    def take(self, users: Ints) -> Self:
-        """The sets of these users, in this order."""
-        starts = self.offsets[users]
-        sizes = self.offsets[users + 1] - starts
+    def places(self, rows: Ints) -> Self:
+        """Where the items of these rows lie in `items`, row by row."""
+        starts = self.offsets[rows]
+        sizes = self.offsets[rows + 1] - starts
         offsets = np.concatenate([[0], sizes.cumsum()])
-        places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)
-        return type(self)(offsets, self.recipes[places])
+        return type(self)(offsets, np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes))
+
+    def take(self, rows: Ints) -> Self:
+        """These rows, in this order."""
+        places = self.places(rows)
+        return type(self)(places.offsets, self.items[places.items])
+
+    def sums(self, values: Floats) -> Floats:
+        """Each row's sum of `values`, which has an entry or a vector for each of `items`."""
+        sums = np.zeros((len(self), *values.shape[1:]), values.dtype)
+        filled = self.sizes > 0
+        if filled.any():
+            sums[filled] = np.add.reduceat(values, self.offsets[:-1][filled])
+        return sums

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from palate.scoring.arrays import Flags, Floats, Ints, RecipeSets, Vectors
+from palate.scoring.arrays import Flags, Floats, Ints, Rows, Vectors
 
 NONE = -1
 """Fills a list that has fewer than k recipes."""
@@ -53,7 +53,7 @@ class Index:
         norms = np.linalg.norm(vectors.users[:USERS_AT_A_TIME], axis=1)
         return cls(vectors.recipes, vectors.bias, float(norms.mean()) if len(norms) else 1.0)
 
-    def top(self, users: Floats, k: int, seen: RecipeSets, eligible: Flags | None = None) -> Lists:
+    def top(self, users: Floats, k: int, seen: Rows, eligible: Flags | None = None) -> Lists:
         """The best k of the `eligible` recipes for each user, leaving out those they have seen."""
         k = min(k, len(self._order))
         bias = self._bias
@@ -66,12 +66,12 @@ class Index:
         keys = np.sort(keys)[:, ::-1]
         return Lists(_recipes_of(keys), _scores_of(keys))
 
-    def _search(self, users: Floats, k: int, seen: RecipeSets, bias: Floats) -> Ints:
+    def _search(self, users: Floats, k: int, seen: Rows, bias: Floats) -> Ints:
         """Each user's best k keys, the worst of them first."""
         bounds = self._top_bias[:, None] + self._top_norm[:, None] * np.linalg.norm(users, axis=1)
-        places = self._places[seen.recipes]
+        places = self._places[seen.items]
         by_place = np.argsort(places)
-        seen_users, seen_places = seen.users[by_place], places[by_place]
+        seen_users, seen_places = seen.owners[by_place], places[by_place]
         seen_cuts = np.searchsorted(seen_places, self._cuts)
 
         best = np.full((len(users), k), _EMPTY)

@@ -11,7 +11,7 @@ from palate.models.neural.trainer import fit_network
 from palate.models.run import Fit, Run
 from palate.models.validation import Validation
 
-HEALTH_WEIGHTS = (0.25, 0.15, 0.08, 0.03, 0.01)
+HEALTH_WEIGHTS = (0.22, 0.14, 0.07, 0.03, 0.01)
 """Accuracy falls off a cliff at a weight that depends on the data, so these are tried in turn."""
 UNCHECKED_HEALTH_WEIGHT = 0.01
 """For data too small to validate on."""
@@ -42,7 +42,7 @@ def fit_cghf(
 
 def _no_health_contrast(graph: Graph, settings: CGHFSettings) -> str | None:
     health = Health(graph.nutrients)
-    if not health.known.any():
+    if not health.anything_known:
         return "no recipe has nutrients"
     if not (health.points >= settings.healthy_points).any():
         return f"no recipe has {settings.healthy_points} WHO points"

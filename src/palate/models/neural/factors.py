@@ -13,6 +13,9 @@ SPARE_DIMENSIONS = 8
 
 def truncated_svd(matrix: sparse.csr_array, rank: int, run: Run) -> tuple[Tensor, Tensor, Tensor]:
     """U, Σ and V of at most this rank, by randomised subspace iteration on the fast operators."""
+    if not matrix.count_nonzero():
+        left, right = (torch.zeros(size, 0, device=run.device) for size in matrix.shape)
+        return left, left.new_zeros(0), right
     if matrix.shape[0] > matrix.shape[1]:  # Orthogonalise on the shorter side.
         right, values, left = truncated_svd(matrix.T.tocsr(), rank, run)
         return left, values, right

@@ -1,0 +1,56 @@
+"""The command line: flags in, tables out."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, Parameter
+
+from palate.cli.terminal import tell
+from palate.errors import PalateError
+
+COMMANDS = {
+    "demo": "training",
+    "inspect": "data",
+    "train": "training",
+    "recommend": "lists",
+    "similar": "lists",
+    "show": "recipes",
+    "export": "recipes",
+    "evaluate": "evaluation",
+    "simulate": "data",
+}
+"""Each command's module, which is imported only when the command is run."""
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    app = App(
+        name="palate",
+        help="Recommend recipes that a person will like, that are better for them, and that they "
+        "can eat.",
+        default_parameter=Parameter(negative=(), json_dict=False, json_list=False),
+        help_format="markdown",
+        suppress_keyboard_interrupt=False,
+        result_action="return_none",
+    )
+    for place, (command, module) in enumerate(COMMANDS.items()):
+        app.command(f"palate.cli.{module}:{command}", name=command, sort_key=place)
+    logging.getLogger("palate").handlers = [_Teller()]
+    try:
+        app(arguments)
+        sys.stdout.flush()
+    except PalateError as error:
+        tell(f"Error: {error}")
+        sys.exit(1)
+    except KeyboardInterrupt:
+        tell("Stopped. Nothing that was saved before has changed.")
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+class _Teller(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())

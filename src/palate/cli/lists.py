@@ -1,0 +1,116 @@
+"""`recommend` and `similar`."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated
+
+import polars as pl
+from cyclopts import Parameter
+
+from palate.cli import output
+from palate.cli.flags import ListFlags, OutputFlags, ReadingFlags, Several
+from palate.cli.terminal import print_table, tell
+from palate.errors import PalateError
+from palate.ranking.answer import Answer, Recommendation
+
+Count = Annotated[int | None, Parameter(name="-k", help="How many recipes. Default 10.")]
+
+
+def recommend(
+    model: Path,
+    /,
+    *,
+    user: str | None = None,
+    liked: Several | None = None,
+    disliked: Several | None = None,
+    all_users: bool = False,
+    histories: Path | None = None,
+    reasons: bool = False,
+    k: Count = None,
+    choice: ListFlags = ListFlags(),
+    to: OutputFlags = OutputFlags(),
+    reading: ReadingFlags = ReadingFlags(),
+) -> None:
+    """List recipes for one person or for many.
+
+    Example: `palate recommend model --user u17 --avoid peanut --course main`
+
+    Args:
+        model: A model folder.
+        user: A user of the training data. An unknown one gets popular recipes.
+        liked: A recipe that the person likes, by id or name.
+        disliked: A recipe that they do not.
+        all_users: Make a list for every user of the training data.
+        histories: Make a list for every user in this interactions table.
+        reasons: Give reasons for many users too, which is slower.
+    """
+    if sum(map(bool, (user is not None or liked or disliked, all_users, histories))) > 1:
+        raise PalateError("Give one of --all-users, --histories, or --user and --liked.")
+    output.check_ending(to.out, to.format)
+    recommender, options = choice.load(model), choice.options() | {"k": k}
+    if all_users or histories:
+        log = reading.read(histories) if histories else None
+        print_answers(recommender.recommend_all(log, reasons=reasons, **options), to, many=True)
+    else:
+        print_answers([recommender.recommend(user, liked=liked, disliked=disliked, **options)], to)
+
+
+def similar(
+    model: Path,
+    recipe: str,
+    /,
+    *,
+    healthier: bool = False,
+    k: Count = None,
+    choice: ListFlags = ListFlags(),
+    to: OutputFlags = OutputFlags(),
+) -> None:
+    """List recipes like one recipe.
+
+    Example: `palate similar model "Beef Lasagne" --healthier`
+
+    Args:
+        model: A model folder.
+        recipe: An id or, where it is unambiguous, a name.
+        healthier: Only the same kind of dish with more WHO points, and what improves.
+    """
+    output.check_ending(to.out, to.format)
+    answer = choice.load(model).similar(recipe, healthier=healthier, k=k, **choice.options())
+    print_answers([answer], to)
+
+
+def print_answers(answers: Iterable[Answer], to: OutputFlags, *, many: bool = False) -> None:
+    notes: dict[str, None] = {}
+
+    def noted() -> Iterator[Answer]:
+        for answer in answers:
+            notes.update(dict.fromkeys(answer.notes))
+            yield answer
+
+    if to.for_a_person:
+        for answer in filter(None, noted()):
+            _print(answer, many)
+    else:
+        tables: Iterator[pl.DataFrame] = (answer.table for answer in noted())
+        output.write(tables, to.format, to.out)
+    for note in notes:
+        tell(note)
+
+
+def _print(answer: Answer, many: bool) -> None:
+    cells = [_cells(row) for row in answer]
+    titles = [title for title in cells[0] if any(row[title] for row in cells)]
+    titles = [title for title in titles if many or title != "User"]
+    print_table(titles, ([row[title] for title in titles] for row in cells), right=["#"])
+
+
+def _cells(row: Recommendation) -> dict[str, str | None]:
+    return {
+        "User": row.user_id,
+        "#": str(row.rank),
+        "Id": row.recipe_id,
+        "Recipe": row.name,
+        "WHO goals": "unknown" if row.health is None else f"{row.health} of {row.health_known}",
+        "High in": ", ".join(row.red_lights),
+        "Why": row.reason,
+    }

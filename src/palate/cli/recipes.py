@@ -1,0 +1,79 @@
+"""`show` and `export`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal
+
+import palate
+from palate.cli.terminal import print_table, say, tell
+from palate.ranking.details import Details
+
+
+def show(model: Path, recipe: str, /, *, format: Literal["table", "json"] = "table") -> None:
+    """Show a recipe, its seven health criteria and the line behind each allergen.
+
+    Example: `palate show model "Beef Lasagne"`
+
+    Args:
+        model: A model folder.
+        recipe: An id or, where it is unambiguous, a name.
+        format: How to print it.
+    """
+    details = palate.load(model).details(recipe)
+    if format == "json":
+        print(json.dumps(asdict(details), indent=2))
+        return
+    _print_recipe(details)
+    _print_health(details)
+    _print_allergens(details)
+
+
+def export(model: Path, /, *, out: Path) -> None:
+    """Write the vectors as Parquet, for pgvector, Faiss and the like.
+
+    Example: `palate export model --out vectors`
+
+    Args:
+        model: A model folder.
+        out: The folder for users.parquet and recipes.parquet.
+    """
+    palate.load(model).export(out)
+    tell(f"Wrote users.parquet and recipes.parquet to {out}. The score is their inner product.")
+
+
+def _print_recipe(recipe: Details) -> None:
+    minutes = recipe.minutes and f"{recipe.minutes:g} minutes"
+    servings = recipe.servings and f"serves {recipe.servings:g}"
+    facts = [fact for fact in (recipe.cuisine, recipe.course, minutes, servings) if fact]
+    say(f"{recipe.name or 'Recipe'} ({recipe.recipe_id})")
+    say(", ".join(facts) + "\n")
+    for line in recipe.ingredients:
+        say(f"  {line}")
+    say(f"\n{recipe.instructions}\n" if recipe.instructions else "")
+
+
+def _print_health(recipe: Details) -> None:
+    rows = [
+        (v.criterion, v.status, v.value if v.value is None else f"{v.value:.3g}", v.goal)
+        for v in recipe.criteria
+    ]
+    print_table(["WHO goal", "Status", "Value", "Range"], rows, right=["Value"])
+    if recipe.red_lights:
+        say(f"\nHigh in {', '.join(recipe.red_lights)} for one serving.")
+    if recipe.energy_estimated:
+        say("\nEnergy is estimated from protein, carbohydrate and fat.")
+    say(
+        "\nThese are goals for a whole diet, recipes give total and not free sugars, and this is "
+        "not medical advice.\n"
+    )
+
+
+def _print_allergens(recipe: Details) -> None:
+    rows = [(f.tag, "contains" if f.certain else "may contain", f.source) for f in recipe.allergens]
+    if rows:
+        print_table(["Allergen or group", "Finding", "Because of"], rows)
+    if recipe.unreadable:
+        say(f"\nWithheld under any allergen or diet: {recipe.unreadable}")
+    elif not rows:
+        say("No allergen was found in the recipe's words. Check the labels of what you buy.")

@@ -1,0 +1,91 @@
+"""`train` and `demo`."""
+
+import shlex
+import time
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import palate
+from palate.cli.data import summary
+from palate.cli.flags import OutputFlags, ReadingFlags, TrainingFlags
+from palate.cli.lists import print_answers
+from palate.cli.terminal import print_table, say, tell
+from palate.data.dataset import Dataset
+from palate.ranking import folder
+from palate.ranking.model import Record
+from palate.ranking.recommender import Recommender
+
+DEMO_LIKES = ("Chana Masala", "Beef Lasagne")
+
+
+def train(
+    data: Path,
+    /,
+    *,
+    out: Path,
+    model: str = "blend",
+    training: TrainingFlags = TrainingFlags(),
+    reading: ReadingFlags = ReadingFlags(),
+) -> None:
+    """Train a model and save it.
+
+    Example: `palate train my-site --out model`
+
+    Args:
+        data: A folder, a zip or one file. Its layout is recognised.
+        out: The model folder. A model that is already there is replaced once the new one is whole.
+        model: blend, mkcln, cghf, or another from docs/models.md.
+    """
+    folder.check_destination(out)
+    _print_figures(_train(reading.read(data), out, model, training).record)
+
+
+def demo(
+    *,
+    out: Path = Path("palate-demo"),
+    serve: Annotated[bool, Parameter(negative="--no-serve", show=False)] = True,
+) -> None:
+    """Train on 200 bundled recipes and simulated cooks, and show what palate does.
+
+    Example: `palate demo --out demo-model`
+
+    Args:
+        out: The model folder.
+    """
+    folder.check_destination(out)
+    tell("The recipes are model-written, their nutrients illustrative and their cooks simulated.")
+    model = _train(palate.demo(), out, "blend", TrainingFlags())
+    place = shlex.quote(str(out))
+    likes = " ".join(f"--liked {shlex.quote(name)}" for name in DEMO_LIKES)
+    say(f"\n$ palate recommend {place} {likes} --avoid nuts")
+    print_answers([model.recommend(liked=DEMO_LIKES, avoid="nuts")], OutputFlags())
+    say(f"\n$ palate similar {place} {shlex.quote(DEMO_LIKES[1])} --healthier -k 2")
+    print_answers([model.similar(DEMO_LIKES[1], healthier=True, k=2)], OutputFlags())
+
+
+def _train(data: Dataset, out: Path, model: str, flags: TrainingFlags) -> Recommender:
+    tell(summary(palate.report_of(data)))
+    start = time.perf_counter()
+    trained = palate.train(
+        data, model, settings=flags.settings(), seed=flags.seed, device=flags.device
+    )
+    trained.save(out)
+    tell(f"Trained {trained.record.model} in {time.perf_counter() - start:.0f} s. Saved to {out}.")
+    return trained
+
+
+def _print_figures(record: Record) -> None:
+    popularity = record.validation["popularity"]
+    if popularity is None:
+        tell("There were too few ratings to validate on, so the default settings were used.")
+        return
+    weights = record.settings.get("weights")
+    titles = ["Model", "Validation NDCG@50", "× popularity", *(["Weight"] if weights else [])]
+    rows = []
+    for name, figure in record.validation.items():
+        ratio = f"{(figure or 0) / popularity:.2f}" if popularity else None
+        weight = None if name == record.model else f"{(weights or {}).get(name, 0):.2f}"
+        rows.append([name, f"{figure:.4f}", ratio, weight][: len(titles)])
+    print_table(titles, rows, right=titles[1:])

@@ -1,0 +1,89 @@
+"""From a data set to a recommender."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+import polars as pl
+
+from palate.data.dataset import Dataset
+from palate.data.screenings import screened
+from palate.errors import PalateError
+from palate.models.building import graph_of
+from palate.models.configuration import settings_for
+from palate.models.graph import Graph
+from palate.models.maps import fit_content_map, fit_history_map
+from palate.models.popularity import PopularitySettings, fit_popularity
+from palate.models.progress import progress_bar
+from palate.models.registry import MODELS, model_named
+from palate.models.run import Fit, Run, device_named
+from palate.models.validation import Validation
+from palate.ranking.catalogue import Catalogue
+from palate.ranking.content import Vocabulary
+from palate.ranking.model import Record, TrainedModel
+from palate.ranking.recommender import Recommender
+from palate.ranking.tastes import Histories, Tastes
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    data: Dataset,
+    model: str = "blend",
+    *,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    progress: bool = True,
+) -> Recommender:
+    """Choose what is left open on validation rows, then train on every row.
+
+    Args:
+        data: From `palate.read` or `palate.simulate`.
+        model: "blend", "mkcln", "cghf" or another name in the table of models.
+        settings: Changes to the model's settings; `{"preset": "paper"}` starts from its paper's.
+        seed: The same seed gives the same model on the same machine.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        progress: Show a bar on standard error, if that is a terminal or a notebook.
+    """
+    if not isinstance(data, Dataset):
+        raise PalateError(f"train takes what palate.read returns, not a {type(data).__name__}.")
+    name, chosen = model.lower(), model_named(model)
+    typed = settings_for(chosen, settings or {})
+    with progress_bar(progress) as report:
+        run = Run(seed, device_named(device), report)
+        graph = graph_of(data, seed)
+        if not graph.likes.nnz:
+            if not graph.content.nnz and not data.described["terms"].list.len().any():
+                raise PalateError("There is nothing to learn from: no likes, names or ingredients.")
+            log.warning("There are no likes to learn from, so recipes are ranked by content alone.")
+            name, chosen = "content", MODELS["content"]
+            typed = chosen.presets["default"]
+        fit = chosen.train(graph, typed, run)
+    figures = {name: fit.figure, **fit.member_figures, "popularity": _popularity_figure(graph, run)}
+    record = Record(name, asdict(fit.settings), seed, figures, version("palate"))
+    return recommender_of(data, graph, fit, record)
+
+
+def recommender_of(data: Dataset, graph: Graph, fit: Fit[Any], record: Record) -> Recommender:
+    vectors = fit.vectors.centred()
+    recipes = screened(data.described).with_columns(likes=pl.Series(graph.like_counts))
+    opinions = data.interactions["opinion"].to_numpy()
+    histories = Histories.of(graph.users, graph.recipes, opinions, graph.shape[0])
+    history_map = fit_history_map(graph, vectors, record.seed)
+    trained = TrainedModel(
+        record,
+        Catalogue(recipes, Vocabulary.of(recipes["terms"])),
+        Tastes(data.user_ids, vectors.users, histories, history_map),
+        vectors.recipes,
+        vectors.bias,
+        fit_content_map(graph, vectors),
+    )
+    return Recommender(trained)
+
+
+def _popularity_figure(graph: Graph, run: Run) -> float | None:
+    validation = Validation.of(graph)
+    return fit_popularity(graph.without_validation(), PopularitySettings(), run, validation).figure

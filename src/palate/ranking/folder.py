@@ -1,0 +1,153 @@
+"""The model folder: JSON, Parquet and plain arrays, saved all at once or not at all.
+
+The files lie in a version folder. A pointer file names that folder and holds their checksums.
+Saving writes a new version and then replaces the pointer, so a reader sees one whole model.
+"""
+
+import json
+import os
+import re
+import secrets
+import shutil
+import zlib
+from collections.abc import Mapping
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from palate.errors import PalateError
+
+FORMAT = 1
+POINTER = "palate-model.json"
+_LOCK = ".palate-model.lock"
+_VERSION = re.compile(r"version-[0-9a-f]{16}")
+_PART = re.compile(r"\w+\.(json|parquet|npy)")
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse a place where saving would mix a model into other files."""
+    if not folder.exists():
+        parent = next(parent for parent in folder.absolute().parents if parent.exists())
+        if not parent.is_dir() or not os.access(parent, os.W_OK):
+            raise PalateError(f"Cannot make {folder}: {parent} is not a folder that can be written.")
+    elif not folder.is_dir():
+        raise PalateError(f"{folder} is a file. Give a new or empty folder, or a model's.")
+    elif not (folder / POINTER).exists() and not all(map(_is_ours, folder.iterdir())):
+        raise PalateError(f"{folder} holds files that are not a model. Give a new or empty folder.")
+
+
+def write(folder: Path, parts: Mapping[str, Any]) -> None:
+    """Save each part in the format that its name ends in."""
+    from filelock import FileLock
+
+    check_destination(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / _LOCK):
+            _replace_version(folder, parts)
+    except OSError as error:
+        raise PalateError(
+            f"Cannot save to {folder}: {error.strerror}. Any earlier model there is unharmed."
+        ) from error
+
+
+def read(folder: Path) -> dict[str, Any]:
+    pointer = _pointer(folder)
+    while True:
+        try:
+            return {
+                name: _read_part(folder, folder / pointer["version"] / name, checksum)
+                for name, checksum in pointer["checksums"].items()
+            }
+        except OSError as error:
+            pointer, earlier = _pointer(folder), pointer
+            if pointer == earlier:  # Otherwise a save removed that version meanwhile.
+                raise damaged(folder, f"cannot read {error.filename}: {error.strerror}") from error
+
+
+def damaged(folder: Path, cause: str) -> PalateError:
+    return PalateError(f"The model in {folder} is damaged: {cause}. Restore it or train it again.")
+
+
+def _is_ours(path: Path) -> bool:
+    return path.name == _LOCK or bool(_VERSION.fullmatch(path.name))
+
+
+def _replace_version(folder: Path, parts: Mapping[str, Any]) -> None:
+    version = folder / f"version-{secrets.token_hex(8)}"
+    version.mkdir()
+    try:
+        checksums = {name: _write_part(version / name, part) for name, part in parts.items()}
+        pointer = {"format": FORMAT, "version": version.name, "checksums": checksums}
+        _write_part(version / POINTER, pointer)
+        _flush_folder(version)
+    except BaseException:
+        shutil.rmtree(version, ignore_errors=True)
+        raise
+    (version / POINTER).replace(folder / POINTER)
+    _flush_folder(folder)
+    for path in folder.iterdir():
+        if _VERSION.fullmatch(path.name) and path != version:
+            shutil.rmtree(path, ignore_errors=True)
+
+
+def _write_part(path: Path, part: Any) -> int:
+    buffer = BytesIO()
+    match path.suffix:
+        case ".npy":
+            np.save(buffer, part, allow_pickle=False)
+        case ".parquet":
+            part.write_parquet(buffer, compression="lz4")
+        case _:
+            buffer.write(json.dumps(part, indent=2).encode())
+    with path.open("wb") as file:
+        file.write(buffer.getbuffer())
+        file.flush()
+        os.fsync(file.fileno())
+    return zlib.crc32(buffer.getbuffer())
+
+
+def _flush_folder(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _pointer(folder: Path) -> dict[str, Any]:
+    path = folder / POINTER
+    if not folder.exists():
+        raise PalateError(f"{folder} does not exist. Make a model with: palate train DATA --out DIR")
+    if not path.exists():
+        raise PalateError(f"{folder} is not a model folder: it has no {POINTER}.")
+    try:
+        pointer: dict[str, Any] = json.loads(path.read_bytes())
+        if pointer["format"] > FORMAT:
+            raise PalateError(
+                f"The model in {folder} has format {pointer['format']}, and this palate reads "
+                f"formats up to {FORMAT}. Upgrade palate."
+            )
+        names = pointer["checksums"].keys()
+        if _VERSION.fullmatch(pointer["version"]) and all(map(_PART.fullmatch, names)):
+            return pointer
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        pass
+    raise damaged(folder, f"{POINTER} cannot be read")
+
+
+def _read_part(folder: Path, path: Path, checksum: int) -> Any:
+    content = path.read_bytes()
+    if zlib.crc32(content) != checksum:
+        raise damaged(folder, f"{path.name} has changed since it was saved")
+    match path.suffix:
+        case ".npy":
+            return np.load(BytesIO(content), allow_pickle=False)
+        case ".parquet":
+            return pl.read_parquet(content)
+        case _:
+            return json.loads(content)

@@ -1,0 +1,138 @@
+"""What may be asked of a model. Python, the command line and HTTP all build these."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from palate.errors import PalateError, unknown
+
+DEFAULT_HEALTH = 0.5
+MOST_RESULTS = 100_000
+MOST_TERMS = 100
+
+
+def _several(value: Any) -> Any:
+    """One value may stand for a list of one, and a series or an array for a list."""
+    if isinstance(value, str | int):
+        return [value]
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _split(value: Any) -> Any:
+    """ "milk, egg" is two terms."""
+    values = _several(value)
+    if not isinstance(values, list | tuple | set) or not all(isinstance(v, str) for v in values):
+        return values
+    return list(dict.fromkeys(part.strip() for text in values for part in text.split(",")))
+
+
+Term = Annotated[str, Field(min_length=1, max_length=200)]
+Terms = Annotated[tuple[Term, ...], Field(max_length=MOST_TERMS), BeforeValidator(_split)]
+Recipes = Annotated[tuple[str, ...], BeforeValidator(_several)]
+"""Ids or, where they are unambiguous, names."""
+Amount = Annotated[float, Field(ge=0)]
+
+
+class Options(BaseModel):
+    """How to choose and order any list."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        populate_by_name=True,
+        defer_build=True,
+    )
+
+    k: int = Field(10, ge=1, le=MOST_RESULTS, description="How many recipes.")
+    health: float = Field(DEFAULT_HEALTH, ge=0, le=1, description="0 is taste alone.")
+    variety: float = Field(0, ge=0, le=1, description="Spreads a list over different dishes.")
+    avoid: Terms = Field((), description="Allergens, food groups or ingredients.")
+    diet: Terms = Field((), description="vegan, vegetarian, pescatarian, gluten-free, dairy-free.")
+    with_: Terms = Field((), alias="with", description="Ingredients that a recipe must have.")
+    tag: Terms = Field((), description="Tags or cuisines that a recipe must have.")
+    course: Term | None = None
+    max_minutes: Amount | None = None
+    max: dict[str, Amount] = Field({}, description="The most of each nutrient in a serving.")
+    min: dict[str, Amount] = Field({}, description="The least of each nutrient in a serving.")
+    exclude: Recipes = ()
+    among: Recipes | None = Field(None, description="Only the recipes with these ids.")
+    repeats: bool = Field(False, description="Allow recipes that the user has liked already.")
+
+    def within(self, saved: "Options") -> Self:
+        """These options on top of saved ones, whose restrictions can only be added to."""
+        merged = saved.model_dump(exclude_unset=True) | self.model_dump(exclude_unset=True)
+        for name in ("avoid", "diet", "with_", "tag", "exclude"):
+            merged[name] = tuple(dict.fromkeys(getattr(saved, name) + getattr(self, name)))
+        merged["max"] = dict(sorted([*saved.max.items(), *self.max.items()], reverse=True))
+        merged["min"] = dict(sorted([*saved.min.items(), *self.min.items()]))
+        if saved.max_minutes is not None:
+            limits = (saved.max_minutes, self.max_minutes)
+            merged["max_minutes"] = min(limit for limit in limits if limit is not None)
+        if saved.among is not None and self.among is not None:
+            merged["among"] = tuple(sorted(set(saved.among) & set(self.among)))
+        return self.model_copy(update=merged)
+
+
+class Query(Options):
+    """A list for one person."""
+
+    user: str | None = None
+    liked: Recipes = ()
+    disliked: Recipes = ()
+
+
+class SimilarQuery(Options):
+    """A list of recipes like one recipe."""
+
+    recipe: str
+    healthier: bool = Field(False, description="Only the same kind of dish, with a better score.")
+
+
+O = TypeVar("O", bound=Options)  # noqa: E741
+
+
+def parse(kind: type[O], fields: Mapping[str, Any]) -> O:
+    """Validate a query. The field `profile` names a TOML file of saved options."""
+    given = {name: value for name, value in fields.items() if value is not None}
+    profile = given.pop("profile", None)
+    query = _validate(kind, given)
+    return query if profile is None else query.within(_read_profile(profile))
+
+
+def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """A TOML file, with keys spelled as fields are: `max-minutes` is `max_minutes`."""
+    try:
+        table = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise PalateError(f"Cannot open {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise PalateError(f"{path} is not valid UTF-8 TOML: {error}.") from error
+    fields = {key.lower().replace("-", "_"): value for key, value in table.items()}
+    if len(fields) < len(table):
+        raise PalateError(f"{path} spells one key in two ways. Keep one.")
+    return fields
+
+
+def _read_profile(path: str | os.PathLike[str]) -> Options:
+    fields = read_toml(path)
+    try:
+        return _validate(Options, fields)
+    except PalateError as error:
+        raise PalateError(f"{path}: {error}") from None
+
+
+def _validate(kind: type[O], fields: Mapping[str, Any]) -> O:
+    try:
+        return kind.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        if problem["type"] == "extra_forbidden":
+            raise unknown("option", name, kind.model_fields) from None
+        raise PalateError(f"{name}={problem['input']!r:.80}: {problem['msg']}.") from None

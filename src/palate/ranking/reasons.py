@@ -1,0 +1,86 @@
+"""Why a recipe is on a list, from the terms of its score."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from palate.ranking.catalogue import Catalogue
+from palate.ranking.tastes import HistoryMap
+from palate.scoring.arrays import Flags, Floats, Ints
+
+MOST_LIKES_NAMED = 2
+MOST_INGREDIENTS_NAMED = 3
+RUNNER_UP_SHARE = 0.6
+"""A second like is named if it added at least this share of what the first did."""
+STAPLE_SHARE = 0.12
+"""An ingredient in more of the recipes than this, such as salt, explains nothing."""
+
+
+@dataclass(frozen=True)
+class Reason:
+    text: str
+    because: tuple[int, ...] = ()
+    """The rows of the liked recipes that it names."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reasons:
+    catalogue: Catalogue
+    vectors: Floats
+    history_map: HistoryMap
+
+    def for_list(self, recipes: Ints, taste: Floats, liked: Ints, lifted: Flags) -> list[Reason]:
+        """For one user, whose vector is `taste`. `lifted` flags what the dial brought in.
+
+        A score is the average user's, plus this user's difference from it. Where that is
+        positive, the reason names the likes whose terms in the history map add the most.
+        """
+        clues = self.history_map.clues(self.vectors[liked], self.catalogue.like_counts[liked])
+        terms = (self.vectors[recipes] @ self.history_map.matrix.T) @ clues.T
+        terms[self.vectors[recipes] @ taste <= 0] = 0
+        best = np.argsort(-terms, kind="stable")[:, :MOST_LIKES_NAMED]
+        reasons = []
+        for recipe, row, places, healthier in zip(recipes, terms, best, lifted, strict=True):
+            least = max(RUNNER_UP_SHARE * row.max(initial=0), 0)
+            because = tuple(int(liked[place]) for place in places if row[place] > least)
+            text = self._taste(int(recipe), because)
+            reasons.append(Reason(f"{text}; a healthier pick" if healthier else text, because))
+        return reasons
+
+    def for_similar(self, recipe: int, original: int) -> Reason:
+        if shared := self._shared(recipe, [original]):
+            return Reason(f"Also has {', '.join(shared)}")
+        described = self.catalogue.content.rows.sizes[[recipe, original]].all()
+        return Reason("A dish of the same style" if described else "Liked by the same people")
+
+    def _shared(self, recipe: int, others: Sequence[int]) -> list[str]:
+        """The rarest ingredients that a recipe has in common with any of the others."""
+        rows = self.catalogue.content.rows
+        theirs = {term for other in others for term in rows.items[rows.span(other)].tolist()}
+        common = sorted(theirs.intersection(rows.items[rows.span(recipe)].tolist()), reverse=True)
+        names = [self._telling[term] for term in common if term in self._telling]
+        return names[:MOST_INGREDIENTS_NAMED]
+
+    def _taste(self, recipe: int, because: tuple[int, ...]) -> str:
+        if recipe in because:
+            return "You liked it before"
+        if because:
+            shared = self._shared(recipe, because)
+            titles = " and ".join(map(self.catalogue.title, because))
+            return f"You liked {titles}" + (f"; also has {', '.join(shared)}" if shared else "")
+        likes = self.catalogue.like_counts[recipe]
+        if likes > 1:
+            return f"Popular: {likes:,} likes"
+        return "From the collection"
+
+    @cached_property
+    def _telling(self) -> dict[int, str]:
+        """The names of the ingredients that are not staples, by their place in the vocabulary."""
+        vocabulary = self.catalogue.vocabulary
+        share = max(STAPLE_SHARE, 3 / len(self.catalogue))
+        rare = vocabulary.rarities >= 1 - np.log(share)
+        places = np.flatnonzero(vocabulary.terms.str.starts_with("ingredient:").to_numpy() & rare)
+        names = vocabulary.terms.gather(places).str.strip_prefix("ingredient:")
+        return dict(zip(places.tolist(), names.to_list(), strict=True))

@@ -1,0 +1,131 @@
+"""Users' vectors and histories: stored, mapped from new likes, or both."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from palate.data.places import places
+from palate.data.schema import Opinion
+from palate.scoring.arrays import Flags, Floats, Ints, Rows
+
+SHRINKAGE = 10
+"""A history is averaged as if it had this many more rows that say nothing."""
+TYPICAL_LIKES = 50
+DISLIKE_WEIGHT = -0.5
+
+
+def clue_strengths(like_counts: Ints) -> Floats:
+    """A vector grows with a recipe's popularity, yet liking what everyone likes says little."""
+    return 1 / (like_counts + TYPICAL_LIKES)
+
+
+@dataclass(frozen=True, eq=False)
+class Histories:
+    """Each user's recipes, with an `Opinion` of each."""
+
+    rows: Rows
+    opinions: Ints
+
+    @classmethod
+    def of(cls, users: Ints, recipes: Ints, opinions: Ints, count: int) -> Self:
+        """The last of a user's rows for a recipe wins."""
+        keys = (users.astype(np.int64) << 32) + recipes
+        kept = len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
+        return cls(Rows.from_pairs(users[kept], recipes[kept], count), opinions[kept])
+
+    def take(self, users: Ints) -> Self:
+        entries = self.rows.places(users)
+        rows = Rows(entries.offsets, self.rows.items[entries.items])
+        return type(self)(rows, self.opinions[entries.items])
+
+    def where(self, flags: Flags) -> Rows:
+        """Each user's recipes among the flagged entries."""
+        return Rows(np.append(0, flags.cumsum())[self.rows.offsets], self.rows.items[flags])
+
+    @property
+    def liked(self) -> Rows:
+        return self.where(self.opinions == Opinion.LIKE)
+
+
+@dataclass(frozen=True, eq=False)
+class HistoryMap:
+    """A user's vector as a sum with one term for each recipe that they liked or disliked."""
+
+    centre: Floats  # (dimensions,)
+    matrix: Floats  # (dimensions, dimensions)
+
+    def clues(self, recipe_vectors: Floats, like_counts: Ints) -> Floats:
+        """Each recipe's term, before the matrix and the averaging."""
+        strengths = clue_strengths(like_counts).astype(np.float32)
+        clues: Floats = recipe_vectors * strengths[:, None] - self.centre
+        return clues
+
+    def vectors(self, histories: Histories, recipe_vectors: Floats, like_counts: Ints) -> Floats:
+        felt = histories.opinions != Opinion.SEEN
+        rows = histories.where(felt)
+        clues = self.clues(recipe_vectors[rows.items], like_counts[rows.items])
+        clues[histories.opinions[felt] == Opinion.DISLIKE] *= DISLIKE_WEIGHT
+        means = rows.sums(clues) / (rows.sizes + SHRINKAGE).astype(np.float32)[:, None]
+        vectors: Floats = means @ self.matrix
+        return vectors
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """The people whom lists are being made for."""
+
+    ids: pl.Series
+    vectors: Floats
+    histories: Histories
+    personal: Flags
+    """False for someone whose taste is unknown, who gets what is popular."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tastes:
+    """What a model knows about its users."""
+
+    ids: pl.Series
+    """Sorted."""
+    vectors: Floats
+    histories: Histories
+    history_map: HistoryMap
+
+    def rows_of(self, ids: pl.Series) -> Ints:
+        """Each id's row, or -1."""
+        if len(ids) > 1 or self.ids.is_empty():
+            return places(ids, self.ids)
+        row = min(self.ids.search_sorted(ids[0] or ""), len(self.ids) - 1)
+        return np.array([row if self.ids[row] == ids[0] else -1])
+
+    def cohort(
+        self, ids: pl.Series, rows: Ints, news: Histories, recipe_vectors: Floats, like_counts: Ints
+    ) -> Cohort:
+        """Known or unknown users, with rows that add to or override their stored histories.
+
+        A known user keeps what training learned of them: their vector moves by the difference
+        that the new rows make to their mapped history.
+        """
+        known = np.flatnonzero(rows >= 0)
+        stored = self.histories.take(rows[known])
+        owners = known[stored.rows.owners]
+        before = Histories(Rows.from_pairs(owners, stored.rows.items, len(rows)), stored.opinions)
+        vectors = np.zeros((len(rows), self.vectors.shape[1]), np.float32)
+        vectors[known] = self.vectors[rows[known]]
+        personal = before.liked.sizes > 0
+        if not len(news.opinions):
+            return Cohort(ids, vectors, before, personal)
+
+        after = Histories.of(
+            np.concatenate([owners, news.rows.owners]),
+            np.concatenate([before.rows.items, news.rows.items]),
+            np.concatenate([before.opinions, news.opinions]),
+            len(rows),
+        )
+        vectors -= self.history_map.vectors(before, recipe_vectors, like_counts)
+        vectors[~personal] = 0  # Training learned nothing of a user without likes.
+        vectors += self.history_map.vectors(after, recipe_vectors, like_counts)
+        disliking = news.where(news.opinions == Opinion.DISLIKE).sizes > 0
+        return Cohort(ids, vectors, after, (after.liked.sizes > 0) | disliking)
