@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from palate.data.durations import minutes_in
-from palate.data.portions import is_per_serving, servings_in
 from palate.data.reading import read
+from palate.data.tables.durations import minutes_in
+from palate.data.tables.portions import is_per_serving, servings_in
 from palate.errors import PalateError
 
 

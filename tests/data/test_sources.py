@@ -2,8 +2,8 @@
 
 import pytest
 
-from palate.data import sources
 from palate.data.reading import read
+from palate.data.tables import sources
 from palate.errors import PalateError
 
 RECIPES = "id,title\n1,Pie\n"

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from palate.food.allergens import TAGS, read_line
-from palate.food.hierarchy import hierarchy
+from palate.food.screening.hierarchy import hierarchy
 
 seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
 

@@ -1,8 +1,6 @@
-import json
-from importlib.resources import files
-
 import pytest
 
+from palate.data.simulation import demo_recipes
 from palate.food.allergens import TagFinding, screen
 
 
@@ -87,7 +85,5 @@ def test_figures_of_speech_add_nothing(name, ingredients, instructions):
 
 
 def test_every_demo_recipe_is_readable():
-    for file in (files("palate.data") / "demo_recipes").iterdir():
-        for recipe in map(json.loads, file.read_text(encoding="utf-8").splitlines()):
-            screening = screen(recipe["name"], recipe["ingredients"], recipe["instructions"])
-            assert screening.unreadable is None
+    for recipe in demo_recipes()["name", "ingredients", "instructions"].rows():
+        assert screen(*recipe).unreadable is None

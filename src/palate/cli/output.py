@@ -13,7 +13,7 @@ from palate.writing import replacing
 
 Format = Literal["table", "json", "csv"]
 ENDINGS = (".csv", ".json", ".parquet")
-_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+_FORMULA = r"^(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])"
 
 
 def check_ending(out: Path | None, format: Format | None = None) -> None:

@@ -28,7 +28,9 @@ def print_table(
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for title in titles:
-        table.add_column(Text(title), justify="right" if title in right else "left", overflow="fold")
+        table.add_column(
+            Text(title), justify="right" if title in right else "left", overflow="fold"
+        )
     for row in rows:
         table.add_row(*(Text("" if cell is None else _harmless(str(cell))) for cell in row))
     Console(width=None if sys.stdout.isatty() else PIPED_WIDTH).print(table)

@@ -11,7 +11,9 @@ from palate.food.ingredients import singular
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_]{3,}")
 """Chinese and Japanese have no spaces, so there each character counts as a word."""
 
-_STRINGS = pl.List(pl.String)
+_KINDS = pl.Schema(
+    {"course": pl.String(), "dish": pl.String(), "family": pl.String(), "words": pl.List(pl.String)}
+)
 
 
 def describe(recipes: pl.DataFrame) -> pl.DataFrame:
@@ -46,5 +48,4 @@ def _kinds(recipes: pl.DataFrame) -> pl.DataFrame:
         dishes.append(dish_of(name) if name else None)
         words.append([f"word:{singular(word)}" for word in _WORD.findall((name or "").lower())])
     families = [dish and dish_family(dish) for dish in dishes]
-    schema = {"course": pl.String, "dish": pl.String, "family": pl.String, "words": _STRINGS}
-    return pl.DataFrame([courses, dishes, families, words], schema, orient="col")
+    return pl.DataFrame([courses, dishes, families, words], _KINDS, orient="col")

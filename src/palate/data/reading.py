@@ -6,16 +6,16 @@ from pathlib import Path
 
 import polars as pl
 
-from palate.data.columns import TABLES, Vocabulary
 from palate.data.dataset import Dataset
-from palate.data.frames import open_frame
-from palate.data.interactions import IDS, read_interactions
 from palate.data.layouts.collection import OWNER
 from palate.data.layouts.recognition import Tables, adapted
 from palate.data.layouts.search import tables_at
-from palate.data.ratings import STARS, scale_named
-from palate.data.recipes import read_recipes, with_all_columns
 from palate.data.schema import INTERACTIONS
+from palate.data.tables.columns import TABLES, Vocabulary
+from palate.data.tables.frames import open_frame
+from palate.data.tables.interactions import IDS, read_interactions
+from palate.data.tables.ratings import STARS, scale_named
+from palate.data.tables.recipes import read_recipes, with_all_columns
 from palate.errors import PalateError
 
 

@@ -6,7 +6,9 @@ from palate.food.allergens import screen
 
 _SCHEMA = pl.Schema(
     {
-        "allergens": pl.List(pl.Struct({"tag": pl.String, "certain": pl.Boolean, "source": pl.String})),
+        "allergens": pl.List(
+            pl.Struct({"tag": pl.String, "certain": pl.Boolean, "source": pl.String})
+        ),
         "contains": pl.List(pl.String),
         "may_contain": pl.List(pl.String),
         "foods": pl.List(pl.String),

@@ -19,7 +19,7 @@ MOST_INTERACTIONS = 100_000_000
 MOST_RECIPES = 5_000_000
 
 SOURCES = (0.4, 0.2, 0.1, 0.3)
-"""A cook's chances of picking from their cuisine, from each of two other favourites, or at large."""
+"""A cook's chances of picking by their cuisine, by each of two other favourites, or at large."""
 STARS_TO_TASTE = (0.01, 0.02, 0.05, 0.22, 0.70)
 STARS_AT_LARGE = (0.07, 0.10, 0.20, 0.30, 0.33)
 ACTIVITY_SPREAD = 1.1
@@ -71,7 +71,9 @@ def _variations(originals: pl.DataFrame, count: int, rng: np.random.Generator) -
         (pl.col(NUTRIENTS) * portion).round(1),
         recipe_id="r" + number,
         name=pl.format("{} (simulated {})", "name", number),
-        ingredients=pl.concat_list("ingredients", lines.gather(rng.integers(len(lines), size=count))),
+        ingredients=pl.concat_list(
+            "ingredients", lines.gather(rng.integers(len(lines), size=count))
+        ),
         instructions=pl.lit(None, pl.String),
     )
 
@@ -129,7 +131,7 @@ def _ratings(
         user_id="u" + (pl.col("cook") + 1).cast(pl.String),
         recipe_id=recipes["recipe_id"].gather(picks["recipe"]),
         rating=np.where(picks["to_taste"], to_taste, at_large),
-        date=FIRST_DAY + pl.duration(minutes=pl.Series((day * 24 * 60).astype(int))),
+        date=FIRST_DAY + pl.duration(minutes=pl.lit(pl.Series((day * 24 * 60).astype(int)))),
     )
     return read(interactions=log.sort("date", maintain_order=True)).interactions
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from palate.food.hierarchy import TAGS
-from palate.food.lines import Reading, read_line
-from palate.food.prose import prose_evidence
+from palate.food.screening.hierarchy import TAGS
+from palate.food.screening.lines import Reading, read_line
+from palate.food.screening.prose import prose_evidence
 
 __all__ = ["TAGS", "Reading", "Screening", "TagFinding", "read_line", "screen"]
 

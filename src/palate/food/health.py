@@ -80,7 +80,7 @@ class Verdict:
 
 @dataclass(frozen=True, eq=False)
 class Health:
-    """The health of several recipes. Arrays have a row for each, and a column for each criterion."""
+    """The health of several recipes. Arrays are (recipes, criteria) or (recipes,)."""
 
     amounts: Floats
     """(recipes, nutrients), with NaN for unknown."""

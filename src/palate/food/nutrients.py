@@ -17,7 +17,13 @@ NUTRIENTS = (
 """Per serving. An array of amounts has one column for each, in this order, and NaN for unknown."""
 
 KCAL_PER_MJ = 239
-KCAL_PER_GRAM = {"protein_g": 4, "carbohydrate_g": 4, "sugar_g": 4, "fat_g": 9, "saturated_fat_g": 9}
+KCAL_PER_GRAM = {
+    "protein_g": 4,
+    "carbohydrate_g": 4,
+    "sugar_g": 4,
+    "fat_g": 9,
+    "saturated_fat_g": 9,
+}
 MACRONUTRIENTS = ("protein_g", "carbohydrate_g", "fat_g")
 
 LEVELS = ("very low", "low", "middling", "high", "very high")

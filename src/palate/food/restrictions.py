@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from palate.errors import unknown
-from palate.food.hierarchy import TAGS, hierarchy, kinds
+from palate.food.screening.hierarchy import TAGS, hierarchy, kinds
 from palate.food.words import Words, plain_words
 
 _SEAFOOD = frozenset({"fish", "crustacean", "mollusc"})

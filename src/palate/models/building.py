@@ -11,7 +11,7 @@ from palate.food.nutrients import NUTRIENTS
 from palate.models.graph import Graph
 from palate.models.validation import FEWEST_USERS, MOST_USERS
 from palate.ranking.content import Content, Vocabulary
-from palate.scoring.arrays import Flags
+from palate.scoring.arrays import Flags, Ints
 
 VALIDATION_SHARE = 0.15
 FOUR_STAR_WEIGHT = 0.75
@@ -25,7 +25,7 @@ def graph_of(data: Dataset, seed: int = 0) -> Graph:
     vocabulary = Vocabulary.of(data.described["terms"])
     content = _matrix(vocabulary.encode(data.described["terms"]))
     relations = {
-        name: (content[:, np.flatnonzero(columns)] > 0).astype(np.float32)
+        name: (content[:, _dealt(np.flatnonzero(columns))] > 0).astype(np.float32)
         for name in RELATIONS
         if (columns := vocabulary.terms.str.starts_with(f"{name}:")).any()
     }
@@ -45,6 +45,11 @@ def graph_of(data: Dataset, seed: int = 0) -> Graph:
 def _matrix(content: Content) -> sparse.csr_array:
     rows = content.rows
     return sparse.csr_array((content.weights, rows.items, rows.offsets), (len(rows), content.width))
+
+
+def _dealt(columns: Ints) -> Ints:
+    """Threads split a graph by node, so the commonest entities must not all come first."""
+    return np.random.default_rng(0).permutation(columns)
 
 
 def _validation_rows(data: Dataset, seed: int) -> Flags:

@@ -28,7 +28,9 @@ def settings_for(model: Model[S], given: Mapping[str, Any]) -> S:
         if key.startswith("weights.") and "weights" in known:
             targets = [key]
         if not targets:
-            raise unknown("setting", key, {"preset", *known, *(k.rpartition(".")[2] for k in known)})
+            raise unknown(
+                "setting", key, {"preset", *known, *(k.rpartition(".")[2] for k in known)}
+            )
         for target in targets:
             member, _, name = target.rpartition(".")
             if member:
@@ -43,7 +45,7 @@ def settings_for(model: Model[S], given: Mapping[str, Any]) -> S:
 
 
 def _flat(settings: Mapping[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, Mapping):
             flat |= {f"{key}.{name}": inner for name, inner in value.items()}

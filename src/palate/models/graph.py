@@ -72,7 +72,9 @@ class Graph:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an `.npz`, to train on a machine that has only torch, numpy and scipy."""
-        arrays = {name: getattr(self, name) for name in ("shape", "nutrients", *_INTERACTION_FIELDS)}
+        arrays = {
+            name: getattr(self, name) for name in ("shape", "nutrients", *_INTERACTION_FIELDS)
+        }
         for name, matrix in {**self.relations, "content": self.content}.items():
             arrays |= {f"{name}.{part}": getattr(matrix, part) for part in _MATRIX_PARTS}
         np.savez_compressed(path, **arrays)

@@ -32,7 +32,9 @@ def fit_history_map(graph: Graph, vectors: Vectors, seed: int) -> HistoryMap:
     centre = np.average(clues, axis=0, weights=graph.like_counts + 1).astype(np.float32)
     clues -= centre
     dimensions = clues.shape[1]
-    clue_norm = np.sqrt(np.average(np.einsum("ij,ij->i", clues, clues), weights=graph.like_counts + 1))
+    clue_norm = np.sqrt(
+        np.average(np.einsum("ij,ij->i", clues, clues), weights=graph.like_counts + 1)
+    )
     if not clue_norm:
         return HistoryMap(centre, np.zeros((dimensions, dimensions), np.float32))
 

@@ -5,19 +5,27 @@ Numbers in brackets are the paper's equations. docs/models.md lists the departur
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
 from palate.models.graph import Graph
-from palate.models.neural.layers import LightPropagation, NeighbourAttention, Projection, ViewAttention
+from palate.models.neural.dense import select, select_twice
+from palate.models.neural.layers import (
+    LightPropagation,
+    NeighbourAttention,
+    Projection,
+    ViewAttention,
+)
 from palate.models.neural.losses import cross_view_contrast
+from palate.models.neural.metapaths import MetaPath, convolve
 from palate.models.neural.network import Network, Output
-from palate.models.neural.operators import Edges, MetaPath, aggregate, convolve, select
-from palate.models.run import Run
-from palate.models.neural.sampling import Batch
+from palate.models.neural.operators import Edges, aggregate
+from palate.models.neural.sampling import Batch, Nodes, needed
 from palate.models.neural.settings import NetworkSettings, limited
+from palate.models.run import Run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +56,7 @@ PAPER = MKCLNSettings(
     learning_rate_decay=1.0,
     adam_beta1=0.9,
     adam_beta2=0.999,
+    contrast_size=128,
     temperature=0.6,
     bias=False,
 )
@@ -63,7 +72,7 @@ class MKCLN(Network):
         self.interaction_view = LightPropagation(graph.likes, settings.layers, device)  # (1-3)
 
         self.relations = [Edges.of(relation, device) for relation in relations]
-        self.has_relation = [(edges.degrees > 0).to(self.users.dtype) for edges in self.relations]
+        self.relation_voters = [self.voters(np.diff(r.indptr) > 0) for r in relations]
         self.entities = nn.ParameterList(self.embeddings(r.shape[1], size) for r in relations)
         self.entity_attention = nn.ModuleList(
             NeighbourAttention(size, generator) for _ in relations
@@ -84,48 +93,64 @@ class MKCLN(Network):
         self.bias = nn.Parameter(torch.zeros(graph.shape[1]), requires_grad=settings.bias)
 
     def forward(self, batch: Batch | None = None) -> Output:
-        local_users, interaction = self.interaction_view(self.users, self.recipes)
-        semantic = self.semantic_view() if self.relations else None
+        users, recipes = needed(batch)
+        all_users, all_recipes = self.interaction_view(self.users, self.recipes)
+        local_users, interaction = select(all_users, users), select(all_recipes, recipes)
+        semantic = self.semantic_view(recipes) if self.relations else None
         local_recipes = interaction if semantic is None else interaction + semantic
-        global_users = self.structure_view(self.user_paths, self.users)
-        global_recipes = self.structure_view(self.recipe_paths, self.recipes)
+        global_users = self.structure_view(self.user_paths, self.users, users, self.voting_users)
+        global_recipes = self.structure_view(
+            self.recipe_paths, self.recipes, recipes, self.voting_recipes
+        )
 
         settings = self.settings
         contrast: Tensor | float = 0.0
         if batch and settings.local_contrast and semantic is not None:
-            local = self.local_contrast(semantic, interaction, batch.distinct_recipes)
+            local = self.local_contrast(semantic, interaction, batch.recipes)
             contrast = contrast + settings.alpha * local
         if batch and settings.global_contrast:
-            of_recipes = self.global_contrast(global_recipes, local_recipes, batch.distinct_recipes)
-            of_users = self.global_contrast(global_users, local_users, batch.distinct_users)
+            of_recipes = self.global_contrast(global_recipes, local_recipes, batch.recipes)
+            of_users = self.global_contrast(global_users, local_users, batch.users)
             contrast = contrast + (1 - settings.alpha) * (of_recipes + of_users)  # (16)
 
-        users = torch.cat([global_users, local_users], dim=1)  # (17)
-        recipes = torch.cat([global_recipes, local_recipes], dim=1)
-        return Output(users, recipes, self.bias, settings.beta * contrast)  # (18, 20)
+        return Output(  # (17-18, 20)
+            torch.cat([global_users, local_users], dim=1),
+            torch.cat([global_recipes, local_recipes], dim=1),
+            select(self.bias, recipes),
+            settings.beta * contrast,
+        )
 
-    def semantic_view(self) -> Tensor:
+    def semantic_view(self, recipes: Tensor | None) -> Tensor:
         """Attention over each recipe's entities (4-5), then over the relations (6-7)."""
-        by_relation = [
-            functional.elu(aggregate(edges, entities, attention(edges, self.recipes, entities)))
-            for edges, entities, attention in zip(
-                self.relations, self.entities, self.entity_attention, strict=True
-            )
-        ]
-        fused: Tensor = self.relation_attention(by_relation, self.has_relation)
+        views, votes = [], []
+        for edges, entities, attention, voters in zip(
+            self.relations, self.entities, self.entity_attention, self.relation_voters, strict=True
+        ):
+            sums = aggregate(edges, entities, attention(edges, self.recipes, entities))
+            view, vote = map(functional.elu, select_twice(sums, recipes, voters))
+            views.append(view)
+            votes.append(vote)
+        fused: Tensor = self.relation_attention(views, votes)
         return fused
 
-    def structure_view(self, paths: list[MetaPath], embeddings: Tensor) -> Tensor:
+    def structure_view(
+        self, paths: list[MetaPath], embeddings: Tensor, nodes: Tensor | None, voters: Tensor
+    ) -> Tensor:
         """A convolution along each meta-path (8), then attention over the meta-paths (9-11)."""
-        fused: Tensor = self.path_attention([convolve(path, embeddings) for path in paths])
+        views = (select_twice(convolve(path, embeddings), nodes, voters) for path in paths)
+        fused: Tensor = self.path_attention(*zip(*views, strict=True))
         return fused
 
-    def local_contrast(self, semantic: Tensor, interaction: Tensor, nodes: Tensor) -> Tensor:
+    def local_contrast(self, semantic: Tensor, interaction: Tensor, nodes: Nodes) -> Tensor:
         """(12-13), anchored on the semantic view."""
-        views = (self.local_projection(select(view, nodes)) for view in (semantic, interaction))
-        return cross_view_contrast(*views, temperature=self.settings.temperature, both_ways=False)
+        views = self.local_projection(_stacked(semantic, interaction, nodes))
+        return cross_view_contrast(views, self.settings.temperature, both_ways=False)
 
-    def global_contrast(self, structure: Tensor, local: Tensor, nodes: Tensor) -> Tensor:
+    def global_contrast(self, structure: Tensor, local: Tensor, nodes: Nodes) -> Tensor:
         """The mean of (14) and (15)."""
-        views = (self.global_projection(select(view, nodes)) for view in (structure, local))
-        return cross_view_contrast(*views, temperature=self.settings.temperature, both_ways=True)
+        views = self.global_projection(_stacked(structure, local, nodes))
+        return cross_view_contrast(views, self.settings.temperature, both_ways=True)
+
+
+def _stacked(first: Tensor, second: Tensor, nodes: Nodes) -> Tensor:
+    return torch.cat([select(view, nodes.contrasted_rows) for view in (first, second)])

@@ -8,13 +8,13 @@ from typing import Any, Generic
 from palate.errors import unknown
 from palate.models import mkcln
 from palate.models.blend import BlendSettings, fit_blend
-from palate.models.content import ContentSettings, fit_content
 from palate.models.cghf import settings as cghf
 from palate.models.cghf.fitting import fit_cghf
+from palate.models.content import ContentSettings, fit_content
 from palate.models.graph import Graph
+from palate.models.neural.trainer import fit_network
 from palate.models.popularity import PopularitySettings, RecentSettings, fit_popularity, fit_recent
 from palate.models.run import Fit, Run, S
-from palate.models.neural.trainer import fit_network
 from palate.models.validation import Validation
 
 

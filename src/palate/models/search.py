@@ -8,7 +8,7 @@ MOST_TRIALS = 8
 
 
 def climb(fit: Callable[[float], Fit[S]], start: float, first_step: float) -> Fit[S]:
-    """The best fit met by walking from `start`, down or else up, for as long as the figure improves.
+    """The best fit met by walking from `start`, down or else up, while the figure improves.
 
     Each step multiplies by `first_step`, and by more once the walk has gone two steps one way.
     """

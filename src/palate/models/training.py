@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from palate.data.dataset import Dataset
 from palate.data.screenings import screened
@@ -52,7 +53,8 @@ def train(
         raise PalateError(f"train takes what palate.read returns, not a {type(data).__name__}.")
     name, chosen = model.lower(), model_named(model)
     typed = settings_for(chosen, settings or {})
-    with progress_bar(progress) as report:
+    # numpy's idle BLAS threads spin, and would take the cores from torch's.
+    with progress_bar(progress) as report, threadpool_limits(1, "blas"):
         run = Run(seed, device_named(device), report)
         graph = graph_of(data, seed)
         if not graph.likes.nnz:

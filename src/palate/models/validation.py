@@ -21,7 +21,7 @@ MOST_USERS = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """The users with likes on both sides of the split, their held-out likes, and all else they saw."""
+    """Users with likes on both sides of the split, their held-out likes, and all else they saw."""
 
     users: Ints
     relevant: Rows

@@ -86,5 +86,7 @@ class Catalogue:
 
 def _plain(names: pl.Series) -> pl.Series:
     """Without case, accents or punctuation."""
-    letters = names.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[\u0300-\u036f'’]", "")
+    letters = (
+        names.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[\u0300-\u036f'’]", "")
+    )
     return letters.str.replace_all(r"\W+", " ").str.strip_chars()

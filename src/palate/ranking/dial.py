@@ -10,10 +10,10 @@ from palate.scoring.arrays import Floats, Ints
 
 NOTCHES = 20
 RANK_OFFSET = 5
-"""Taste is −log(place + 5): first place is worth little more than second."""
-WEIGHT_AT_HALF = 0.24
+"""Taste is 15 / (place + 5), which follows the chance of a like down a list, and is 1 at ten."""
+WEIGHT_AT_HALF = 0.25
 WEIGHT_AT_FULL = 1.5
-"""What one point of a recipe's merit is worth in taste."""
+"""What one standard deviation of merit is worth in taste."""
 
 
 def weight(dial: float) -> float:
@@ -29,7 +29,8 @@ def utilities(pool: Ints, health: Health, dial: float, k: int) -> Floats:
     sugar. It is therefore turned notch by notch, and a notch that lowers the points of a user's
     top k is passed over for that user.
     """
-    taste = np.where(pool >= 0, -np.log(np.arange(pool.shape[1]) + RANK_OFFSET), -np.inf)
+    worth = (10 + RANK_OFFSET) / (np.arange(pool.shape[1]) + RANK_OFFSET)
+    taste = np.where(pool >= 0, worth, -np.inf)
     notches = int(np.ceil(round(dial * NOTCHES, 6)))
     if not notches:
         return taste

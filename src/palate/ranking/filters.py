@@ -48,7 +48,9 @@ class Filters:
             self._tagged: options.tag,
             self._course: (options.course,) if options.course else (),
         }
-        filters = [self._remembered(make, term) for make, terms in by_term.items() for term in terms]
+        filters = [
+            self._remembered(make, term) for make, terms in by_term.items() for term in terms
+        ]
         if any(each.strict for each in filters):
             readable = self._recipes["unreadable"].is_null().to_numpy()
             filters.append(Filter("unreadable ingredients", readable))

@@ -32,7 +32,9 @@ def check_destination(folder: Path) -> None:
     if not folder.exists():
         parent = next(parent for parent in folder.absolute().parents if parent.exists())
         if not parent.is_dir() or not os.access(parent, os.W_OK):
-            raise PalateError(f"Cannot make {folder}: {parent} is not a folder that can be written.")
+            raise PalateError(
+                f"Cannot make {folder}: {parent} is not a folder that can be written."
+            )
     elif not folder.is_dir():
         raise PalateError(f"{folder} is a file. Give a new or empty folder, or a model's.")
     elif not (folder / POINTER).exists() and not all(map(_is_ours, folder.iterdir())):
@@ -122,7 +124,9 @@ def _flush_folder(folder: Path) -> None:
 def _pointer(folder: Path) -> dict[str, Any]:
     path = folder / POINTER
     if not folder.exists():
-        raise PalateError(f"{folder} does not exist. Make a model with: palate train DATA --out DIR")
+        raise PalateError(
+            f"{folder} does not exist. Make a model with: palate train DATA --out DIR"
+        )
     if not path.exists():
         raise PalateError(f"{folder} is not a model folder: it has no {POINTER}.")
     try:

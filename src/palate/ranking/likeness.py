@@ -12,7 +12,7 @@ TASTE_SHARE = 0.15
 """Beside content, the share of likeness that comes from being liked by the same people."""
 SAME_DISH, SAME_FAMILY = 0.8, 0.45
 """For variety, two recipes of one dish, or of one family of dishes, are at least this alike."""
-VARIETY_STRENGTH = 8.0
+VARIETY_STRENGTH = 6.0
 """In the dial's units of taste, what a duplicate costs at full variety."""
 
 
@@ -39,7 +39,7 @@ class Likeness:
         return likeness
 
     def varied(self, pool: Ints, utilities: Floats, variety: float, k: int) -> Ints:
-        """k places of one user's pool, each the best once its likeness to those before is charged."""
+        """k places of one user's pool, each the best after a charge for resembling earlier ones."""
         pool = np.maximum(pool, 0)  # An empty place has a utility of −∞, so comes last anyway.
         content = self.catalogue.content.take(pool)
         described = content.rows.sizes > 0

@@ -64,7 +64,9 @@ class TrainedModel:
         parts = {
             "record.json": asdict(self.record),
             "recipes.parquet": self.catalogue.recipes,
-            "terms.parquet": pl.DataFrame({"term": vocabulary.terms, "rarity": vocabulary.rarities}),
+            "terms.parquet": pl.DataFrame(
+                {"term": vocabulary.terms, "rarity": vocabulary.rarities}
+            ),
             "users.parquet": tastes.ids.to_frame("user_id"),
             "user_vectors.npy": tastes.vectors,
             "recipe_vectors.npy": self.recipe_vectors,

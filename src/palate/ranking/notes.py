@@ -15,7 +15,9 @@ from palate.scoring.arrays import Flags
 def on_person(model: TrainedModel, query: Query, cohort: Cohort) -> list[str]:
     stranger = query.user is not None and model.tastes.rows_of(cohort.ids)[0] < 0
     if cohort.personal[0]:
-        return [f"User {query.user!r} is unknown; the list follows the given likes."] * int(stranger)
+        return [f"User {query.user!r} is unknown; the list follows the given likes."] * int(
+            stranger
+        )
     if stranger:
         cause = f"User {query.user!r} is unknown"
     else:

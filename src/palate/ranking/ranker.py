@@ -15,7 +15,7 @@ from palate.scoring.topk import NONE, Index, Lists
 
 POOL = 200
 POOL_FOR_EACH_PLACE = 3
-"""The dial and variety choose among the best 200 recipes, or three for each place if that is more."""
+"""The dial and variety choose among the best 200 recipes, or three for each place if more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +40,7 @@ class Ranker:
         histories = cohort.histories
         seen = histories.where(histories.opinions <= 0) if options.repeats else histories.rows
         size = min(self.pool_size(options, POOL), len(self.model.catalogue))
-        pool = Lists(
-            np.empty((len(seen), size), np.int64), np.empty((len(seen), size), np.float32)
-        )
+        pool = Lists(np.empty((len(seen), size), np.int64), np.empty((len(seen), size), np.float32))
         for personal in np.unique(cohort.personal):
             users = np.flatnonzero(cohort.personal == personal)
             index = self._by_taste if personal else self._by_likes
@@ -74,7 +72,8 @@ class Ranker:
                 ]
             )
         else:
-            places = np.argsort(-utilities, kind="stable")[:, : options.k]
+            places = np.argpartition(-utilities, min(options.k, utilities.shape[1]) - 1)
+        places = np.sort(places[:, : options.k])  # What is chosen is shown in order of taste.
         users = np.arange(len(places))[:, None]
         recipes = pool.recipes[users, places]
         lifted = (places >= options.k) & (recipes != NONE) & bool(options.health)

@@ -51,7 +51,7 @@ class Recommender:
         self.model.save(Path(folder))
 
     def export(self, folder: str | os.PathLike[str]) -> None:
-        """Write `users.parquet` and `recipes.parquet`, whose vectors' inner product is the score."""
+        """Write `users.parquet` and `recipes.parquet`. The vectors' inner product is the score."""
         export(self.model, self._cards, Path(folder))
 
     @property
@@ -106,7 +106,9 @@ class Recommender:
             for other in ranking.recipes[ranking.recipes != NONE].tolist()
         ]
         remarks = notes.on_original(self.catalogue, recipe) if query.healthier else []
-        return self._answer(pl.Series([None], dtype=pl.String), ranking, selection, remarks, reasons)
+        return self._answer(
+            pl.Series([None], dtype=pl.String), ranking, selection, remarks, reasons
+        )
 
     def details(self, recipe: str | int) -> Details:
         """A recipe with its seven health criteria, and the line behind each allergen."""
@@ -134,7 +136,9 @@ class Recommender:
 
     def _cohort(self, ids: pl.Series, rows: Ints, news: Histories) -> Cohort:
         model = self.model
-        return model.tastes.cohort(ids, rows, news, model.recipe_vectors, self.catalogue.like_counts)
+        return model.tastes.cohort(
+            ids, rows, news, model.recipe_vectors, self.catalogue.like_counts
+        )
 
     def _everyone(self, data: "Dataset | None") -> tuple[pl.Series, Histories, list[str]]:
         if data is None:
@@ -146,7 +150,9 @@ class Recommender:
             raise PalateError("The histories have no rows. They need user_id and recipe_id.")
         recipes = self.catalogue.rows_of(data.interactions["recipe_id"])
         known, opinions = recipes >= 0, data.interactions["opinion"].to_numpy()
-        news = Histories.of(data.user_rows[known], recipes[known], opinions[known], len(data.user_ids))
+        news = Histories.of(
+            data.user_rows[known], recipes[known], opinions[known], len(data.user_ids)
+        )
         return data.user_ids, news, notes.on_histories(data.interactions["recipe_id"], known)
 
     def _batches(
@@ -165,7 +171,9 @@ class Recommender:
             cohort = self._cohort(ids.gather(users), rows[users], news.take(users))
             ranking = self.ranker.for_cohort(cohort, options, selection.eligible)
             why = self._explain(cohort, ranking) if reasons else None
-            yield self._answer(cohort.ids, ranking, selection, remarks + notes.on_cohort(cohort), why)
+            yield self._answer(
+                cohort.ids, ranking, selection, remarks + notes.on_cohort(cohort), why
+            )
 
     def _explain(self, cohort: Cohort, ranking: Ranking) -> list[Reason]:
         liked, reasons = cohort.histories.liked, []
@@ -187,7 +195,11 @@ class Recommender:
     ) -> Answer:
         users, places = np.nonzero(ranking.recipes != NONE)
         table = pl.DataFrame(
-            {"user_id": ids.gather(users), "rank": places + 1, "score": ranking.scores[users, places]}
+            {
+                "user_id": ids.gather(users),
+                "rank": places + 1,
+                "score": ranking.scores[users, places],
+            }
         ).hstack(self._cards[ranking.recipes[users, places]])
         if reasons is not None:
             recipe_ids = self._cards["recipe_id"]

@@ -43,7 +43,9 @@ class Vectors:
         user_sizes = np.hypot(self.users.std(axis=0), average / len(self.users))
         recipe_sizes = np.sqrt(np.einsum("ij,ij->j", self.recipes, self.recipes) / len(self.bias))
         usable = (user_sizes > 0) & (recipe_sizes > 0)
-        balance = np.sqrt(np.divide(user_sizes, recipe_sizes, where=usable, out=np.ones_like(average)))
+        balance = np.sqrt(
+            np.divide(user_sizes, recipe_sizes, where=usable, out=np.ones_like(average))
+        )
         return type(self)(
             (self.users - average) / balance,
             self.recipes * balance,

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from palate.data.columns import Vocabulary
-from palate.data.identifiers import told_apart
 from palate.data.layouts.entries import Entry, text
-from palate.data.lexicon import units_of
-from palate.data.recipes import without_headings
-from palate.data.sheet import Sheet
+from palate.data.layouts.identifiers import told_apart
+from palate.data.tables.columns import Vocabulary
+from palate.data.tables.lexicon import units_of
+from palate.data.tables.recipes import without_headings
+from palate.data.tables.sheet import Sheet
 
 OWNER = "owner"
 """The user that an app's own ratings belong to."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from palate.data.layouts import mealie, nextcloud, schema_org, tandoor
 from palate.data.layouts.entries import Entry, items, node
-from palate.data.sources import File, damaged
+from palate.data.tables.sources import File, damaged
 
 DOCUMENT_SUFFIXES = (".json", ".jsonld", ".html", ".htm")
 

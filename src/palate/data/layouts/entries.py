@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from palate.data.columns import column_key
-from palate.data.frames import as_text
+from palate.data.tables.columns import column_key
+from palate.data.tables.frames import as_text
 
 Node = Mapping[str, Any]
 """A JSON object under `column_key`s, so that snake_case and camelCase are alike."""

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from palate.data import cells
 from palate.data.layouts.published import PublishedSet, zero_is_unrated
-from palate.data.sheet import Sheet
+from palate.data.tables import cells
+from palate.data.tables.sheet import Sheet
 
 _DAILY_VALUES = {
     "fat_g": 65,

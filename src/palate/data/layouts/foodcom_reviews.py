@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from palate.data import cells
 from palate.data.layouts.published import PublishedSet, zero_is_unrated
-from palate.data.numbers import numbers
-from palate.data.portions import servings_in
-from palate.data.sheet import Sheet
+from palate.data.tables import cells
+from palate.data.tables.numbers import numbers
+from palate.data.tables.portions import servings_in
+from palate.data.tables.sheet import Sheet
 
 _ITEM = r'"(?:[^"\\]|\\.)*"|\bNA\b'
 

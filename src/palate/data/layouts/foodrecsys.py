@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from palate.data import cells
 from palate.data.layouts.published import PublishedSet
-from palate.data.recipes import without_headings
-from palate.data.sheet import Sheet
+from palate.data.tables import cells
+from palate.data.tables.recipes import without_headings
+from palate.data.tables.sheet import Sheet
 
 _KEYS = {
     "calories": "calories",

@@ -1,8 +1,8 @@
 """Mealie's recipe export."""
 
-from palate.data.identifiers import slug
 from palate.data.layouts.entries import Entry, Node, ingredient_line, items, node, text, texts
-from palate.data.portions import is_per_serving
+from palate.data.layouts.identifiers import slug
+from palate.data.tables.portions import is_per_serving
 
 
 def recognises(recipe: Node) -> bool:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from palate.data import cells
-from palate.data.sheet import Sheet
+from palate.data.tables import cells
+from palate.data.tables.sheet import Sheet
 
 
 @dataclass(frozen=True)

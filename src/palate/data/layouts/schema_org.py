@@ -2,7 +2,6 @@
 
 import re
 
-from palate.data.identifiers import slug
 from palate.data.layouts.entries import (
     Entry,
     Node,
@@ -13,7 +12,8 @@ from palate.data.layouts.entries import (
     text,
     texts,
 )
-from palate.data.portions import is_per_serving
+from palate.data.layouts.identifiers import slug
+from palate.data.tables.portions import is_per_serving
 
 
 def recognises(recipe: Node) -> bool:

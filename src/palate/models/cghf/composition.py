@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from palate.food.nutrients import densities
-from palate.models.neural.factors import truncated_svd
 from palate.models.graph import Graph
+from palate.models.neural.factors import truncated_svd
 from palate.models.run import Run
 
 INGREDIENT_DIMENSIONS = 56

@@ -9,10 +9,11 @@ from torch.nn import functional
 from palate.food.health import Health
 from palate.models.cghf.settings import CGHFSettings
 from palate.models.graph import Graph
+from palate.models.neural.dense import select
 from palate.models.neural.layers import MultiHeadAttention
 from palate.models.neural.losses import closeness_bias, log_total, share_contrast
 from palate.models.neural.neighbours import neighbour_graph
-from palate.models.neural.operators import Edges, edge_dot, edge_log_total, edge_sum, select
+from palate.models.neural.operators import Edges, edge_dot, edge_log_total, edge_sum
 from palate.models.neural.sampling import Batch
 from palate.models.neural.walks import metapath2vec
 from palate.models.run import Run
@@ -26,7 +27,9 @@ Pair = tuple[Tensor, Tensor]
 class FeatureView(nn.Module):
     """One feature relation graph (section 3.1.1) and the attention over it."""
 
-    def __init__(self, likeness: Tensor, settings: CGHFSettings, generator: torch.Generator) -> None:
+    def __init__(
+        self, likeness: Tensor, settings: CGHFSettings, generator: torch.Generator
+    ) -> None:
         super().__init__()
         self.graph = neighbour_graph(likeness, settings.neighbours)
         self.attention = MultiHeadAttention(settings.dimensions, settings.heads, generator)
@@ -72,9 +75,9 @@ class CrossViewContrast(nn.Module):
 
     def forward(self, batch: Batch, features: Pair, heterogeneous: Pair) -> Tensor:
         """(11)."""
-        users, user_loss = self.user_view(features[0], heterogeneous[0], batch.distinct_users)
+        users, user_loss = self.user_view(features[0], heterogeneous[0], batch.users.contrasted)
         recipes, recipe_loss = self.recipe_view(
-            features[1], heterogeneous[1], batch.distinct_recipes
+            features[1], heterogeneous[1], batch.recipes.contrasted
         )
         health_loss = self.recipe_health(batch, recipes, heterogeneous[1])
         health_loss = health_loss + self.user_health(batch, users, heterogeneous[1])
@@ -84,7 +87,7 @@ class CrossViewContrast(nn.Module):
 
     def recipe_health(self, batch: Batch, anchors: Tensor, recipes: Tensor) -> Tensor:
         """(10): the batch's healthy recipes are the positives, its unhealthy ones the negatives."""
-        nodes = batch.distinct_recipes
+        nodes = batch.recipes.contrasted
         logits = _cosines(anchors, select(recipes, nodes)) / self.settings.temperature
         return share_contrast(
             log_total(logits, self.healthy[nodes]), log_total(logits, self.unhealthy[nodes])
@@ -92,8 +95,10 @@ class CrossViewContrast(nn.Module):
 
     def user_health(self, batch: Batch, anchors: Tensor, recipes: Tensor) -> Tensor:
         """(10) for users, whose positives are the healthy recipes that they like."""
-        nodes = batch.distinct_recipes
-        liked, own = _compact(self.healthy_likes[batch.distinct_users.cpu().numpy()], nodes.device)
+        nodes = batch.recipes.contrasted
+        liked, own = _compact(
+            self.healthy_likes[batch.users.contrasted.cpu().numpy()], nodes.device
+        )
         candidates = select(recipes, torch.cat([liked, nodes]))
         if self.settings.contrast_on == "scores":
             bias = closeness_bias(candidates)

@@ -28,7 +28,9 @@ def fit_cghf(
     if settings.health_weight is not None:
         return fit_network(CGHF, graph, settings, run, validation)
     if validation is None:
-        return fit_network(CGHF, graph, replace(settings, health_weight=UNCHECKED_HEALTH_WEIGHT), run)
+        return fit_network(
+            CGHF, graph, replace(settings, health_weight=UNCHECKED_HEALTH_WEIGHT), run
+        )
 
     plain = fit_network(CGHF, graph, replace(settings, health_weight=0.0), run, validation)
     for weight in HEALTH_WEIGHTS:

@@ -7,11 +7,12 @@ from palate.models.cghf.composition import composition
 from palate.models.cghf.contrast import CrossViewContrast
 from palate.models.cghf.settings import CGHFSettings
 from palate.models.graph import Graph
+from palate.models.neural.dense import select, select_twice
 from palate.models.neural.layers import NeighbourAttention, ViewAttention
 from palate.models.neural.losses import closeness_bias
 from palate.models.neural.network import Network, Output
 from palate.models.neural.operators import Edges, aggregate
-from palate.models.neural.sampling import Batch
+from palate.models.neural.sampling import Batch, needed
 from palate.models.run import Run
 
 MAP_SCALE = 0.2
@@ -53,7 +54,8 @@ class CGHF(Network):
         if batch and self.settings.health_weight:
             features = view if self.settings.contrast_on == "scores" else (users, recipes)
             contrast = self.settings.health_weight * self.contrast(batch, features, view)  # (12)
-        return Output(*view, closeness_bias(view[1]), contrast)  # (7)
+        users, recipes = map(select, view, needed(batch))
+        return Output(users, recipes, closeness_bias(recipes), contrast)  # (7)
 
     def transform(self) -> list[Tensor]:
         """One linear map for each type of node (1). A recipe's input has its content too."""
@@ -83,6 +85,11 @@ class CGHF(Network):
             recipe_paths.append(aggregate(to_recipes, turn_sums, of_recipes))
         scale = self.settings.user_scale
         return (
-            (users + self.path_fusion(user_paths)) * scale,
-            (recipes + self.path_fusion(recipe_paths)) / scale,
+            (users + self.fused(user_paths, self.voting_users)) * scale,
+            (recipes + self.fused(recipe_paths, self.voting_recipes)) / scale,
         )
+
+    def fused(self, paths: list[Tensor], voters: Tensor) -> Tensor:
+        views = (select_twice(path, None, voters) for path in paths)
+        fused: Tensor = self.path_fusion(*zip(*views, strict=True))
+        return fused

@@ -8,6 +8,7 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
+from palate.models.neural.dense import weighted_sum
 from palate.models.neural.operators import Edges, aggregate, best_edges, edge_softmax, edge_sum
 
 LEAKY_SLOPE = 0.2
@@ -47,7 +48,8 @@ class LightPropagation(nn.Module):
         super().__init__()
         edges = likes.tocoo()
         degrees = likes.sum(axis=1)[edges.row] * likes.sum(axis=0)[edges.col]
-        normalised = sparse.csr_array((edges.data / np.sqrt(degrees), edges.coords), likes.shape)
+        normalised = likes.copy()
+        normalised.data = edges.data / np.sqrt(degrees)
         self.to_users, self.to_recipes = Edges.both_ways(normalised, device)
         self.layers = layers
 
@@ -66,7 +68,9 @@ class NeighbourAttention(nn.Module):
     only to that many neighbours, those with the highest logits.
     """
 
-    def __init__(self, dimensions: int, generator: torch.Generator, keep: int | None = None) -> None:
+    def __init__(
+        self, dimensions: int, generator: torch.Generator, keep: int | None = None
+    ) -> None:
         super().__init__()
         self.vector = glorot(2, dimensions, generator)
         self.keep = keep
@@ -98,29 +102,16 @@ class MultiHeadAttention(nn.Module):
 
 
 class ViewAttention(nn.Module):
-    """Fuses views of the same nodes, with one weight for each view.
-
-    The weights are a softmax over views of the mean over nodes of q · tanh(W x + b).
-    """
+    """Weighs views of the same nodes: a softmax over views of the mean of q · tanh(W x + b)."""
 
     def __init__(self, dimensions: int, generator: torch.Generator) -> None:
         super().__init__()
         self.linear = Linear(dimensions, dimensions, generator)
         self.query = glorot(1, dimensions, generator)
 
-    def forward(self, views: Sequence[Tensor], present: Sequence[Tensor] | None = None) -> Tensor:
-        """`present` is 1 for the nodes that each view's mean runs over; by default, all."""
+    def forward(self, views: Sequence[Tensor], voters: Sequence[Tensor]) -> Tensor:
+        """The weighted sum of `views`. `voters` has, for each, the rows that its mean runs over."""
         if len(views) == 1:
             return views[0]
-        # tanh z = 2 σ(2z) − 1, the −1 cancels in the softmax, and σ is three times as fast.
-        weight, bias = 2 * self.linear.weight, 2 * self.linear.bias
-        gates = [functional.linear(view, weight, bias).sigmoid_() for view in views]
-        if present is None:
-            means = [gate.mean(dim=0) for gate in gates]
-        else:
-            means = [flags @ gate / flags.sum() for gate, flags in zip(gates, present, strict=True)]
-        shares = (2 * torch.stack(means) @ self.query[0]).softmax(dim=0)
-        fused = shares[0] * views[0]
-        for share, view in zip(shares[1:], views[1:], strict=True):
-            fused = torch.addcmul(fused, share, view)
-        return fused
+        means = torch.stack([self.linear(rows).tanh().mean(dim=0) for rows in voters])
+        return weighted_sum((means @ self.query[0]).softmax(dim=0), views)

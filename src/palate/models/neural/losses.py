@@ -4,8 +4,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from palate.models.neural.dense import gram, select
 from palate.models.neural.network import Output
-from palate.models.neural.operators import Edges, edge_dot, edge_sum, gram, select
+from palate.models.neural.operators import Edges, edge_dot, edge_sum
 from palate.models.neural.sampling import Batch
 
 _NOTHING = -1e9
@@ -14,11 +15,12 @@ _NOTHING = -1e9
 
 def pairwise(output: Output, batch: Batch) -> Tensor:
     """BPR: a user should score a recipe that they liked above one that they did not."""
-    pairs = torch.cat([batch.liked, batch.negatives])
-    recipes = select(output.recipes, pairs).unflatten(0, (2, -1))
-    scores = (select(output.users, batch.users) * recipes).sum(dim=2)
-    liked, negative = scores + select(output.bias, pairs).view(2, -1)
-    return -functional.logsigmoid(liked - negative).mean()
+    assert batch.triples is not None
+    users, pairs = batch.triples[0], batch.triples[1:].flatten()
+    liked, negatives = select(output.recipes, pairs).chunk(2)
+    bias_liked, bias_negatives = select(output.bias, pairs).chunk(2)
+    leads = (select(output.users, users) * (liked - negatives)).sum(dim=1)
+    return -functional.logsigmoid(leads + bias_liked - bias_negatives).mean()
 
 
 def squared(output: Output, likes: Edges, like_weight: float) -> Tensor:
@@ -55,16 +57,14 @@ def share_contrast(positives: Tensor, negatives: Tensor) -> Tensor:
     return losses.where(counted, 0).sum() / counted.sum().clamp(min=1)
 
 
-def cross_view_contrast(
-    first: Tensor, second: Tensor, temperature: float, *, both_ways: bool
-) -> Tensor:
-    """InfoNCE on cosines between two views of the same nodes, each (nodes, d).
+def cross_view_contrast(views: Tensor, temperature: float, *, both_ways: bool) -> Tensor:
+    """InfoNCE on cosines between two views of the same nodes, one above the other: (2 nodes, d).
 
     An anchor's positive is itself in the other view. Its negatives are the other nodes in both
     views. The anchors are those of the first view or, `both_ways`, of both.
     """
-    count = len(first)
-    nodes = functional.normalize(torch.cat([first, second]))
+    count = len(views) // 2
+    nodes = functional.normalize(views)
     anchors = nodes if both_ways else nodes[:count]
     logits = (anchors / temperature) @ nodes.T
     logits.diagonal().fill_(-torch.inf)

@@ -1,5 +1,7 @@
 """Each node's nearest neighbours by cosine."""
 
+from typing import cast
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -39,7 +41,7 @@ def _exact(directions: Tensor, count: int) -> Ints:
 
 
 def _approximate(directions: Tensor, count: int) -> Ints:
-    from usearch.index import Index
+    from usearch.index import BatchMatches, Index
 
     vectors = directions.float().numpy()
     index = Index(
@@ -51,6 +53,6 @@ def _approximate(directions: Tensor, count: int) -> Ints:
         expansion_search=24,
     )
     index.add(np.arange(len(vectors)), vectors, threads=1)  # One thread, so that it repeats.
-    matches = index.search(vectors, count)
+    matches = cast(BatchMatches, index.search(vectors, count))
     missing = np.arange(count) >= matches.counts[:, None]
     return np.where(missing, np.arange(len(vectors))[:, None], matches.keys.astype(np.int64))

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from palate.models.neural.factors import truncated_svd
 from palate.models.graph import Graph
-from palate.models.run import Run
+from palate.models.neural.factors import truncated_svd
 from palate.models.neural.sampling import Batch
 from palate.models.neural.settings import NetworkSettings
+from palate.models.run import Run
+from palate.scoring.arrays import Flags
 
 START_NOISE = 0.01
 SVD_SHRINKAGE = 0.3
@@ -36,6 +38,10 @@ class Network(nn.Module):
     def __init__(self, graph: Graph, settings: NetworkSettings, run: Run) -> None:
         super().__init__()
         self.generator = torch.Generator().manual_seed(run.seed)
+        self._attention_sample, self._device = settings.attention_sample, run.device
+        self.voting_users, self.voting_recipes = (
+            self.voters(np.ones(n, bool)) for n in graph.shape
+        )
         users, recipes = (self.embeddings(count, settings.dimensions) for count in graph.shape)
         if settings.start == "svd":
             left, values, right = truncated_svd(graph.likes, settings.dimensions, run)
@@ -50,12 +56,27 @@ class Network(nn.Module):
     def embeddings(self, count: int, dimensions: int) -> nn.Parameter:
         return nn.Parameter(START_NOISE * torch.randn(count, dimensions, generator=self.generator))
 
+    def voters(self, flags: Flags) -> Tensor:
+        """The flagged nodes or, if they are many, an evenly spaced sample of them."""
+        nodes = np.flatnonzero(flags)
+        count = min(self._attention_sample, len(nodes))
+        chosen = np.linspace(0, len(nodes), count, endpoint=False, dtype=int)
+        return torch.tensor(nodes[chosen], device=self._device)
+
     def forward(self, batch: Batch | None = None) -> Output:
-        """Vectors for every user and recipe and, given a batch, the network's own losses on it."""
+        """Vectors for the nodes that the batch needs, and the network's own losses on it.
+
+        With no batch, vectors for every user and recipe.
+        """
         raise NotImplementedError
 
-    def penalty(self) -> Tensor:
-        """‖Θ‖², with each recipe's embedding weighted."""
-        others = [parameter for parameter in self.parameters() if parameter is not self.recipes]
-        squares = torch.stack([other.flatten() @ other.flatten() for other in others])
-        return squares.sum() + self.recipes.square().sum(dim=1) @ self.recipe_penalties
+    @torch.no_grad()
+    def penalise(self, weight: float) -> None:
+        """Add the gradient of weight × ‖Θ‖², in which each recipe's embedding has its own share."""
+        for parameter in self.parameters():
+            if parameter.grad is None:
+                continue
+            if parameter is self.recipes:
+                parameter.grad.addcmul_(parameter, self.recipe_penalties[:, None], value=2 * weight)
+            else:
+                parameter.grad.add_(parameter, alpha=2 * weight)

@@ -69,4 +69,4 @@ def noise_level(likes: sparse.csr_array) -> float:
     return float(sum(np.sqrt(degree @ degree / likes.nnz) for degree in degrees))
 
 
-OBJECTIVES = {"pairwise": Pairwise, "squared": Squared}
+OBJECTIVES: dict[str, type[Pairwise | Squared]] = {"pairwise": Pairwise, "squared": Squared}

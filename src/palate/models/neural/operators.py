@@ -5,9 +5,7 @@ repeat exactly on any device, and nothing holds an edges × dimensions tensor.
 """
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -16,9 +14,6 @@ from scipy import sparse
 from torch import Tensor
 from torch.autograd import Function
 from torch.nn import functional
-
-PATH_BLOCK = 8192
-"""Rows of a meta-path's first half that are multiplied out at a time, to find its diagonal."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +88,9 @@ class Edges:
         """The edges of a matrix, and of its transpose."""
         forth = cls.of(matrix, device)
         weights = forth.weights[forth.order]
-        return forth, cls(weights, forth.by_neighbour, forth.by_node, forth.order.argsort().int())
+        inverse = torch.empty_like(forth.order)
+        inverse[forth.order] = torch.arange(matrix.nnz, dtype=torch.int32, device=device)
+        return forth, cls(weights, forth.by_neighbour, forth.by_node, inverse)
 
     @property
     def degrees(self) -> Tensor:
@@ -217,87 +214,3 @@ def best_edges(edges: Edges, merits: Tensor, count: int) -> Tensor:
     # numpy's vectorised sort is several times as fast as torch's on a CPU.
     ordered = torch.from_numpy(np.sort(keys.numpy())) if keys.is_cpu else keys.sort().values
     return keys <= adjacency.spread(ordered[last_kept])
-
-
-@dataclass(frozen=True)
-class MetaPath:
-    """Graph convolution along a symmetric meta-path, whose graph is never built.
-
-    With B the product of the steps of the path's first half, B Bᵀ counts the paths between any two
-    nodes. A is that matrix less its diagonal, and d is A's row sums. The convolution is
-    S (A + I) S with S = diag(d + 1)^-½, which equals (S B)(S B)ᵀ plus a diagonal.
-    """
-
-    hops: tuple[tuple[_Adjacency, Tensor], ...]
-    own: Tensor  # (nodes, 1)
-
-    @classmethod
-    def along(cls, steps: Sequence[sparse.csr_array], device: torch.device) -> Self:
-        """The meta-path that takes `steps` and comes back by them."""
-        first, *rest = steps
-        there_and_back = [*(step.T for step in steps), *reversed(steps)]
-        paths = reduce(lambda x, step: step @ x, there_and_back, np.ones(first.shape[0]))
-        self_paths = np.concatenate(
-            [
-                reduce(lambda a, b: a @ b, rest, first[start : start + PATH_BLOCK].astype(float))
-                .power(2)
-                .sum(axis=1)
-                for start in range(0, first.shape[0], PATH_BLOCK)
-            ]
-        )
-        scale = (paths - self_paths + 1) ** -0.5
-        scaled = [sparse.csr_array(first.multiply(scale[:, None])), *rest]
-        hops = [*(step.T.tocsr() for step in scaled), *reversed(scaled)]
-        dtype = torch.get_default_dtype()
-        return cls(
-            tuple(
-                (_Adjacency.of(hop, device), torch.tensor(hop.data, dtype=dtype, device=device))
-                for hop in hops
-            ),
-            torch.tensor((1 - self_paths) * scale**2, dtype=dtype, device=device)[:, None],
-        )
-
-    def multiply(self, features: Tensor) -> Tensor:
-        spread = features
-        for adjacency, weights in self.hops:
-            spread = adjacency.gather(weights, spread)
-        return spread.addcmul_(self.own, features)
-
-
-class _Convolve(Function):
-    @staticmethod
-    def forward(ctx: Any, path: MetaPath, features: Tensor) -> Tensor:
-        ctx.path = path
-        return path.multiply(features)
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        return None, ctx.path.multiply(grad)  # the matrix is symmetric
-
-
-def convolve(path: MetaPath, features: Tensor) -> Tensor:
-    """Each node's normalised sum over its meta-path neighbours and itself: (nodes, d) -> same."""
-    return _Convolve.apply(path, features)
-
-
-class _Gram(Function):
-    @staticmethod
-    def forward(ctx: Any, features: Tensor) -> Tensor:
-        ctx.save_for_backward(features)
-        return features.T @ features
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> Tensor:
-        (features,) = ctx.saved_tensors
-        product: Tensor = features @ (grad + grad.T)
-        return product
-
-
-def gram(features: Tensor) -> Tensor:
-    """Xᵀ X, whose gradient takes one large product where autograd would take two."""
-    return _Gram.apply(features)
-
-
-def select(features: Tensor, rows: Tensor) -> Tensor:
-    """`features[rows]`, by whichever kernel has a repeatable gradient on this device."""
-    return features.index_select(0, rows) if features.is_cpu else features[rows]

@@ -19,14 +19,28 @@ REDRAWS = 30
 
 
 @dataclass(frozen=True)
+class Nodes:
+    """The users, or the recipes, of one step."""
+
+    needed: Tensor | None
+    """The distinct nodes whose vectors the step needs; None for all of them."""
+    contrasted: Tensor
+    """The first few distinct nodes of the batch's likes."""
+    contrasted_rows: Tensor
+    """Where those stand among the needed ones."""
+
+
+@dataclass(frozen=True)
 class Batch:
-    users: Tensor
-    liked: Tensor
-    negatives: Tensor
-    distinct_users: Tensor
-    """The nodes to contrast: the first few different ones of `users`."""
-    distinct_recipes: Tensor
-    """Likewise, of `liked`."""
+    users: Nodes
+    recipes: Nodes
+    triples: Tensor | None = None
+    """(3, likes): a user, their liked recipe and a negative, as rows among the needed nodes."""
+
+
+def needed(batch: Batch | None) -> tuple[Tensor | None, Tensor | None]:
+    """The users and the recipes that a network's output must cover, in order; None for all."""
+    return (batch.users.needed, batch.recipes.needed) if batch else (None, None)
 
 
 class Sampler:
@@ -42,14 +56,24 @@ class Sampler:
         self._device = device
 
     def epoch(self, rng: np.random.Generator) -> Iterator[Batch]:
-        """Every like once, in a random order."""
+        """Every like once, in a random order, each with a negative."""
         order = rng.permutation(len(self._users))
         for start in range(0, len(order), self._size):
-            yield self._batch(order[start : start + self._size], rng)
+            likes = order[start : start + self._size]
+            users, liked = self._users[likes], self._recipes[likes]
+            needed_users, user_rows = np.unique(users, return_inverse=True)
+            pairs = np.stack([liked, self.negatives(users, rng)])
+            needed_recipes, recipe_rows = np.unique(pairs, return_inverse=True)
+            yield Batch(
+                self._nodes(users, needed_users),
+                self._nodes(liked, needed_recipes),
+                self._tensor(np.vstack([user_rows, recipe_rows])),
+            )
 
     def sample(self, rng: np.random.Generator) -> Batch:
-        """One batch of random likes."""
-        return self._batch(rng.choice(len(self._users), self._size, replace=False), rng)
+        """A step that needs every node, and contrasts those of some random likes."""
+        likes = rng.choice(len(self._users), self._size, replace=False)
+        return Batch(self._nodes(self._users[likes]), self._nodes(self._recipes[likes]))
 
     def negatives(self, users: Ints, rng: np.random.Generator) -> Ints:
         """For each user, a recipe drawn evenly from those that they have not liked."""
@@ -62,14 +86,17 @@ class Sampler:
                 break
         return recipes
 
-    def _batch(self, rows: Ints, rng: np.random.Generator) -> Batch:
-        users, liked = self._users[rows], self._recipes[rows]
-        parts = (users, liked, self.negatives(users, rng), *map(self._distinct, (users, liked)))
-        return Batch(*(torch.tensor(part, dtype=torch.int64, device=self._device) for part in parts))
+    def _nodes(self, drawn: Ints, needed: Ints | None = None) -> Nodes:
+        _, first_places = np.unique(drawn, return_index=True)
+        few = drawn[np.sort(first_places)[: self._contrast_size]]
+        if needed is None:
+            return Nodes(None, self._tensor(few), self._tensor(few))
+        return Nodes(
+            self._tensor(needed), self._tensor(few), self._tensor(needed.searchsorted(few))
+        )
 
-    def _distinct(self, nodes: Ints) -> Ints:
-        _, first_places = np.unique(nodes, return_index=True)
-        return nodes[np.sort(first_places)[: self._contrast_size]]
+    def _tensor(self, numbers: Ints) -> Tensor:
+        return torch.tensor(numbers, dtype=torch.int64, device=self._device)
 
     def _cell(self, users: Ints, recipes: Ints) -> Ints:
         return users.astype(np.int64) * self._recipe_count + recipes

@@ -36,6 +36,8 @@ class NetworkSettings:
     """Likes in each step. None is 2,048 or a hundredth of the likes, whichever is more."""
     contrast_size: int = limited(256, ge=2, le=8192)
     """At most this many of a batch's distinct users, and of its recipes, are contrasted."""
+    attention_sample: int = limited(256, ge=1)
+    """The means that weigh relations and meta-paths run over at most this many nodes."""
     learning_rate: float = limited(0.02, gt=0)
     learning_rate_decay: float = limited(0.93, gt=0, le=1)
     """The learning rate is multiplied by this after each epoch."""

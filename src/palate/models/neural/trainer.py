@@ -6,17 +6,16 @@ from typing import Generic, TypeVar
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from palate.errors import PalateError
 from palate.models.graph import Graph
 from palate.models.neural.network import Network
 from palate.models.neural.objectives import OBJECTIVES, Objective
-from palate.models.run import Fit, Progress, Run
 from palate.models.neural.sampling import Batch
-from palate.models.search import climb
 from palate.models.neural.settings import NetworkSettings
+from palate.models.run import Fit, Progress, Run
+from palate.models.search import climb
 from palate.models.validation import Validation
 from palate.scoring.arrays import Vectors
 
@@ -72,9 +71,7 @@ class Trainer(Generic[N]):
             figure = None
             if validation and (epoch % settings.validate_every == 0 or epoch == settings.epochs):
                 vectors = self._vectors(epoch)
-                # numpy's idle BLAS threads spin, and would take the cores from torch's.
-                with threadpool_limits(1, "blas"):
-                    figure = validation.figure(vectors)
+                figure = validation.figure(vectors)
                 if best is None or figure > (best.figure or 0):
                     best = Fit(vectors, replace(settings, epochs=epoch), figure)
             self._run.report(Progress(stage, epoch, settings.epochs, loss, figure))
@@ -89,18 +86,19 @@ class Trainer(Generic[N]):
             self.network.parameters(), settings.learning_rate, betas, fused=True
         )
 
-    def loss(self, batch: Batch, l2: float) -> Tensor:
+    def backward(self, batch: Batch, l2: float) -> Tensor:
+        """Set the gradients of the whole objective. The loss returned leaves out the penalty."""
+        self.network.zero_grad()
         output = self.network(batch)
-        penalty = l2 * self.objective.l2_unit * self.network.penalty()
-        total: Tensor = self.objective.loss(output, batch) + output.extra_loss + penalty
-        return total
+        loss = self.objective.loss(output, batch) + output.extra_loss
+        loss.backward()
+        self.network.penalise(l2 * self.objective.l2_unit)
+        return loss.detach()
 
     def step(self, optimiser: torch.optim.Optimizer, batch: Batch, l2: float) -> Tensor:
-        optimiser.zero_grad()
-        loss = self.loss(batch, l2)
-        loss.backward()
+        loss = self.backward(batch, l2)
         optimiser.step()
-        return loss.detach()
+        return loss
 
     @torch.no_grad()
     def _vectors(self, epoch: int) -> Vectors:

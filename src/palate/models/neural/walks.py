@@ -9,7 +9,7 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
-from palate.models.neural.operators import select
+from palate.models.neural.dense import select
 from palate.models.run import Run
 from palate.scoring.arrays import Ints
 
@@ -68,7 +68,8 @@ def metapath2vec(
 
 def _skip_gram_loss(centres: Tensor, contexts: Tensor, walks: Tensor, negatives: Tensor) -> Tensor:
     centre, context = (
-        select(table, walks.T.flatten()).unflatten(0, walks.T.shape) for table in (centres, contexts)
+        select(table, walks.T.flatten()).unflatten(0, walks.T.shape)
+        for table in (centres, contexts)
     )
     pairs = [
         (first[:-gap] * second[gap:]).sum(dim=2)

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from palate.data.columns import Vocabulary
-from palate.data.delimited import read_delimited
-from palate.data.frames import as_text, from_polars
-from palate.data.sheet import Sheet
-from palate.data.sources import File, damaged
-from palate.data.workbooks import read_workbook
+from palate.data.tables.columns import Vocabulary
+from palate.data.tables.delimited import read_delimited
+from palate.data.tables.frames import as_text, from_polars
+from palate.data.tables.sheet import Sheet
+from palate.data.tables.sources import File, damaged
+from palate.data.tables.workbooks import read_workbook
 from palate.errors import PalateError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".json", ".parquet")

@@ -5,8 +5,8 @@ from datetime import datetime
 
 import polars as pl
 
-from palate.data.cells import PLACEHOLDER, text
-from palate.data.sheet import Sheet
+from palate.data.tables.cells import PLACEHOLDER, text
+from palate.data.tables.sheet import Sheet
 
 _TIME = pl.Datetime("us")
 _EPOCH = datetime(1970, 1, 1)

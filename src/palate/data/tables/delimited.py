@@ -5,9 +5,9 @@ import io
 
 import polars as pl
 
-from palate.data.columns import Vocabulary
-from palate.data.sheet import HEADER_WITHIN, Sheet, heading_of, under_heading
-from palate.data.sources import File, damaged
+from palate.data.tables.columns import Vocabulary
+from palate.data.tables.sheet import HEADER_WITHIN, Sheet, heading_of, under_heading
+from palate.data.tables.sources import File, damaged
 from palate.errors import PalateError
 
 SEPARATORS = ",;\t|"

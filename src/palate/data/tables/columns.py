@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
-from palate.data.lexicon import lexicon, units_of
+from palate.data.tables.lexicon import lexicon, units_of
 from palate.errors import PalateError, unknown
 
 TABLES = ("recipes", "interactions")

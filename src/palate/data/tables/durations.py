@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from palate.data.lexicon import units_of
+from palate.data.tables.lexicon import units_of
 
 _CLOCK = re.compile(r"(\d+):(\d\d)(?::00)?")
 _ISO_START = re.compile(r"^p(?:0y)?(?:0m)?(\d+d)?t?(?=\d|$)")

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from palate.food.hierarchy import TAGS, contents, kinds
-from palate.food.mentions import Mention, cancelled_by, mentions
-from palate.food.vocabulary import Modifier, Role, Term, line_vocabulary
+from palate.food.screening.hierarchy import TAGS, contents, kinds
+from palate.food.screening.mentions import Mention, cancelled_by, mentions
+from palate.food.screening.vocabulary import Modifier, Role, Term, line_vocabulary
 from palate.food.words import NUMBER, Words, plain_words
 
 Outcome = Literal["contains", "may contain", "free", "not recognised"]

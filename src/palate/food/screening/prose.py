@@ -6,9 +6,9 @@ Prose is looser than a list, so whatever is found here only may be in the recipe
 import re
 from collections.abc import Iterator, Set
 
-from palate.food.hierarchy import TAGS, contents, hierarchy, kinds
-from palate.food.mentions import Mention, cancelled_by, mentions
-from palate.food.vocabulary import Modifier, Role, Term, prose_vocabulary, prose_words
+from palate.food.screening.hierarchy import TAGS, contents, hierarchy, kinds
+from palate.food.screening.mentions import Mention, cancelled_by, mentions
+from palate.food.screening.vocabulary import Modifier, Role, Term, prose_vocabulary, prose_words
 from palate.food.words import Words, plain_words
 
 # There is no ham in "Raisin Sauce for Ham", but there are nuts in "Pie for Two with Nuts".

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import polars as pl
 
-from palate.data import cells, nutrition
-from palate.data.columns import Vocabulary
-from palate.data.durations import minutes_in
-from palate.data.identifiers import slug, told_apart
-from palate.data.numbers import numbers
-from palate.data.portions import servings_in
+from palate.data.layouts.identifiers import slug, told_apart
 from palate.data.schema import RECIPES
-from palate.data.sheet import Sheet
+from palate.data.tables import cells, nutrition
+from palate.data.tables.columns import Vocabulary
+from palate.data.tables.durations import minutes_in
+from palate.data.tables.numbers import numbers
+from palate.data.tables.portions import servings_in
+from palate.data.tables.sheet import Sheet
 from palate.food.nutrients import NUTRIENTS
 
 _TIMES = ("minutes", "prep_minutes", "cook_minutes")

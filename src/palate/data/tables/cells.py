@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import polars as pl
 
-from palate.data.lexicon import lexicon
-from palate.data.sheet import Sheet
+from palate.data.tables.lexicon import lexicon
+from palate.data.tables.sheet import Sheet
 from palate.errors import PalateError
 
 PLACEHOLDER = r"(?i)^(n/?a|nan|nat|null|none|\\N|[-–—?])$"

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from palate.data.sheet import Sheet
+from palate.data.tables.sheet import Sheet
 from palate.food.nutrients import NUTRIENTS
 
 SODIUM_MG_PER_SALT_G = 400

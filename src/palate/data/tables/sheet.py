@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from palate.data.columns import Header, Vocabulary, column_key
 from palate.data.report import EXAMPLES, Finding
+from palate.data.tables.columns import Header, Vocabulary, column_key
 from palate.errors import PalateError
 
 HEADER_WITHIN = 50

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from palate.data import cells
-from palate.data.lexicon import lexicon
-from palate.data.numbers import numbers
-from palate.data.sheet import Sheet
+from palate.data.tables import cells
+from palate.data.tables.lexicon import lexicon
+from palate.data.tables.numbers import numbers
+from palate.data.tables.sheet import Sheet
 from palate.errors import PalateError
 
 _OUT_OF = r"\s*(?:/|out of|of)\s*([3-9]|[1-9]\d+)(?: stars)?$"

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from palate.data.sheet import Sheet
+from palate.data.tables.sheet import Sheet
 from palate.errors import PalateError
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
 
-from palate.food.hierarchy import hierarchy
 from palate.food.phrases import Phrases
+from palate.food.screening.hierarchy import hierarchy
 from palate.food.words import NUMBER, Words, listed, plain_words, word_lists
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from palate.food.hierarchy import TAGS, hierarchy, kinds
-from palate.food.vocabulary import Modifier, Role, Term
+from palate.food.screening.hierarchy import TAGS, hierarchy, kinds
+from palate.food.screening.vocabulary import Modifier, Role, Term
 
 _JOINERS = (Role.AND, Role.OR, Role.NOT, Role.PURPOSE, Role.BREAK, None)
 

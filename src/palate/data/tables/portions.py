@@ -2,7 +2,7 @@
 
 import re
 
-from palate.data.lexicon import lexicon
+from palate.data.tables.lexicon import lexicon
 
 _STATED = re.compile(
     r"\bserves:? (\d+)|(\d+)(?:\s*(?:-|–|to)\s*\d+)?\s*(?:servings?|portions?|people|persons?)\b"

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from palate.data import cells
-from palate.data.columns import Vocabulary
-from palate.data.dates import dates
-from palate.data.lexicon import lexicon
-from palate.data.ratings import STARS, Scale, stars
 from palate.data.schema import INTERACTIONS, Opinion
-from palate.data.sheet import Sheet
+from palate.data.tables import cells
+from palate.data.tables.columns import Vocabulary
+from palate.data.tables.dates import dates
+from palate.data.tables.lexicon import lexicon
+from palate.data.tables.ratings import STARS, Scale, stars
+from palate.data.tables.sheet import Sheet
 from palate.errors import PalateError, unknown
 
 IDS = ("user_id", "recipe_id")

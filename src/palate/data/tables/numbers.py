@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from palate.data.cells import text
-from palate.data.lexicon import lexicon, units_of
-from palate.data.sheet import Sheet
+from palate.data.tables.cells import text
+from palate.data.tables.lexicon import lexicon, units_of
+from palate.data.tables.sheet import Sheet
 
 _SPELLINGS = {
     ".": r"^[+-]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)([eE][+-]?\d+)?$",

@@ -1,0 +1,1 @@
+"""Tables as people make them: from files and frames to clean columns."""

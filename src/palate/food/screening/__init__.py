@@ -1,0 +1,1 @@
+"""How `allergens` reads lines, names and instructions."""
