@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from palate.data.simulation import simulate as simulate
     from palate.errors import PalateError as PalateError
     from palate.models.training import train as train
+    from palate.planning.plan import Plan as Plan
+    from palate.planning.planner import plan as plan
+    from palate.planning.query import PlanQuery as PlanQuery
     from palate.ranking.answer import Answer as Answer
     from palate.ranking.answer import Recommendation as Recommendation
     from palate.ranking.query import Options as Options
@@ -25,10 +28,13 @@ _HOMES = {
     "Dataset": "data.dataset",
     "Options": "ranking.query",
     "PalateError": "errors",
+    "Plan": "planning.plan",
+    "PlanQuery": "planning.query",
     "Recommendation": "ranking.answer",
     "Recommender": "ranking.recommender",
     "demo": "data.simulation",
     "load": "ranking.recommender",
+    "plan": "planning.planner",
     "read": "data.reading",
     "report_of": "data.report",
     "simulate": "data.simulation",

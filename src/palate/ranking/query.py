@@ -22,7 +22,7 @@ def _several(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _split(value: Any) -> Any:
+def split_terms(value: Any) -> Any:
     """ "milk, egg" is two terms."""
     values = _several(value)
     if not isinstance(values, list | tuple | set) or not all(isinstance(v, str) for v in values):
@@ -31,7 +31,7 @@ def _split(value: Any) -> Any:
 
 
 Term = Annotated[str, Field(min_length=1, max_length=200)]
-Terms = Annotated[tuple[Term, ...], Field(max_length=MOST_TERMS), BeforeValidator(_split)]
+Terms = Annotated[tuple[Term, ...], Field(max_length=MOST_TERMS), BeforeValidator(split_terms)]
 Recipes = Annotated[tuple[str, ...], BeforeValidator(_several)]
 """Ids or, where they are unambiguous, names."""
 Amount = Annotated[float, Field(ge=0)]

@@ -1,0 +1,159 @@
+"""The amount in an ingredient line, and sums of amounts as a cook would write them."""
+
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Self
+
+from palate.food.words import Words, listed, singular, word_lists
+
+_LISTS = word_lists("amounts.toml")
+_WORDS = {name: frozenset(listed(text)) for name, text in _LISTS["words"].items()}
+_MEASURES = _LISTS["mass"] | _LISTS["volume"]
+_SIZES: dict[str, float] = {unit: size for unit, (size, _) in _MEASURES.items()}
+_BASES = dict.fromkeys(_LISTS["mass"], "g") | dict.fromkeys(_LISTS["volume"], "ml")
+_SPELLINGS = {
+    spelling: unit
+    for unit, (_, others) in _MEASURES.items()
+    for spelling in (unit, *listed(others))
+}
+_FORMS = {word: form for form, text in _LISTS["forms"].items() for word in listed(text)}
+
+ON_TAP = _WORDS["on_tap"]
+
+_LONGEST_LINE = 200  # The amount comes early, so reading no further bounds the work on any line.
+_FRACTION = re.compile(r"[¼-¾⅐-⅞]")
+_NUMBER = (
+    r"(?:\d{1,3}(?:[ -]| and ))?\d{1,2}/[1-9]\d?|[1-9]\d?,\d{3}|\d{1,5}(?:[.,]\d{1,9})?|\.\d{1,3}"
+)
+_QUANTITY = re.compile(
+    rf"(?:(?:{_NUMBER}) ?(?:-|–|to|or) ?)??({_NUMBER})(?![\d/%]|[.,]\d| ?(?:-|–|to|or) ?\d| \d+/)"
+)
+_PACKAGE = re.compile(r" ?(?:\(|x|×)? ?")
+_WORD = re.compile(r"[^\W\d_]+")
+_SMALL_VOLUME = 60
+"""Under this many ml, even a metric kitchen uses spoons."""
+
+
+@dataclass(frozen=True)
+class Amount:
+    quantity: float
+    unit: str = ""
+    """g, ml, a piece such as "clove", or nothing for a plain count."""
+    form: str = ""
+    """Such as "canned" or "cooked"."""
+    metric: bool = False
+    """Whether the recipe wrote it in metric units."""
+
+    def times(self, factor: float) -> Self:
+        return replace(self, quantity=self.quantity * factor)
+
+    def __str__(self) -> str:
+        """Rounded up to what can be measured or bought."""
+        unit = self._shown_unit()
+        quantity = self.quantity / _SIZES.get(unit, 1)
+        if unit in ("kg", "l"):
+            figure = f"{_rounded_up(quantity, 20):g}"
+        elif unit in _WORDS["metric"] or unit not in _SIZES:
+            figure = f"{_rounded_up(quantity, 1):.0f}"
+        else:
+            figure = _as_fraction(_rounded_up(quantity, 8 if quantity < 0.5 else 4))
+        if unit in (*_WORDS["pieces"], "cup") and quantity > 1 and figure != "1":
+            unit += "es" if unit.endswith(("h", "x")) else "s"
+        return " ".join(filter(None, (figure, unit, self.form)))
+
+    def _shown_unit(self) -> str:
+        if self.unit == "g":
+            ladder = ["kg", "g"] if self.metric else ["lb", "oz"]
+        elif self.unit != "ml":
+            return self.unit
+        elif self.quantity < _SMALL_VOLUME:
+            ladder = ["tbsp", "tsp"]
+        else:
+            ladder = ["l", "ml"] if self.metric else ["cup"]
+        return next((unit for unit in ladder if self.quantity > 0.999 * _SIZES[unit]), ladder[-1])
+
+
+def amount_of(line: str) -> Amount | None:
+    """The amount that a line starts with. Of a range, it is the upper end.
+
+    >>> str(amount_of("2 (14 ounce) cans tomatoes")), str(amount_of("1½ cups cooked rice"))
+    ('1 3/4 lb canned', '1 1/2 cups cooked')
+    """
+    text = _plain(line[:_LONGEST_LINE])
+    first = _QUANTITY.match(text)
+    if first is None or not (quantity := _value(first[1])):
+        return None
+    rest = text[first.end() :]
+    words = _words(rest)
+    form = next((_FORMS[word] for word in _words(rest.partition(",")[0]) if word in _FORMS), "")
+
+    opening = _PACKAGE.match(rest)
+    size = _QUANTITY.match(rest, opening.end() if opening else 0)
+    if size and (unit := _measure(_words(rest[size.end() :]))):
+        # "2 (14 oz) cans" is twice 14 oz, but "4 (about 1 lb)" has no such figure and is 4.
+        quantity *= _value(size[1]) or 1
+    elif size:
+        unit = None
+    elif words[:1] and words[0] in _WORDS["lengths"]:
+        return None
+    else:
+        unit = _measure(words)
+    if unit:
+        return Amount(quantity * _SIZES[unit], _BASES[unit], form, unit in _WORDS["metric"])
+    piece = _piece(words)
+    return Amount(quantity, piece, "" if piece in _FORMS else form)
+
+
+def totals(amounts: Iterable[Amount]) -> list[Amount]:
+    """One sum for each unit and form. It is metric if any of its terms is."""
+    alike = defaultdict(list)
+    for amount in amounts:
+        alike[amount.unit, amount.form].append(amount)
+    return [
+        Amount(math.fsum(a.quantity for a in terms), unit, form, any(a.metric for a in terms))
+        for (unit, form), terms in sorted(alike.items())
+    ]
+
+
+def _plain(line: str) -> str:
+    spaced = _FRACTION.sub(r" \g<0>", line)
+    text = unicodedata.normalize("NFKC", spaced).replace("\u2044", "/")
+    return " ".join(text.replace(" T ", " tbsp ").replace(" t ", " tsp ").lower().split()).lstrip(
+        "-*•▢ "
+    )
+
+
+def _value(number: str) -> float:
+    if "/" in number:
+        return float(sum(map(Fraction, re.split(r" and |[ -]", number))))
+    thousands = re.fullmatch(r"[1-9]\d?,\d{3}", number)
+    return float(number.replace(",", "" if thousands else "."))
+
+
+def _words(text: str) -> Words:
+    words = map(singular, _WORD.findall(text))
+    return tuple(word for word in words if word not in _WORDS["sizes"])
+
+
+def _measure(words: Words) -> str | None:
+    return _SPELLINGS.get(" ".join(words[:2])) or _SPELLINGS.get(" ".join(words[:1]))
+
+
+def _piece(words: Words) -> str:
+    """Before the food or straight after it: "2 cloves garlic", "2 garlic cloves"."""
+    return next((word for word in words[:2] if word in _WORDS["pieces"]), "")
+
+
+def _rounded_up(quantity: float, parts: int) -> float:
+    """To a whole number of parts, and at least one. A rounding error does not add a part."""
+    return max(1, math.ceil(quantity * parts - 0.02)) / parts
+
+
+def _as_fraction(quantity: float) -> str:
+    whole, part = divmod(Fraction(quantity), 1)
+    return " ".join(str(term) for term in (whole, part) if term)

@@ -1,0 +1,89 @@
+"""Plans as users get them. Amounts are for one person, except in the shopping list."""
+
+import datetime
+
+import polars as pl
+from pydantic import BaseModel, ConfigDict
+
+from palate.food.health import Verdict
+from palate.planning.meals import MealName
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+
+class Dish(_Frozen):
+    """A recipe in its place."""
+
+    day: int
+    """From 1."""
+    meal: MealName
+    recipe_id: str
+    name: str | None
+    servings: float
+    side: bool
+    calories: float | None
+    """Of these servings."""
+    minutes: float | None
+    pinned: bool
+
+
+class Day(_Frozen):
+    day: int
+    weekday: str
+    date: datetime.date | None
+    target: float
+    """The kcal that its meals should have."""
+    nutrients: dict[str, float | None]
+    """Totals. One is None unless it is known for every dish."""
+    on_target: bool | None
+    """Whether the calories are within 10% of the target."""
+
+
+class QuotaCount(_Frozen):
+    label: str
+    """Such as "at least 1 fish"."""
+    count: int
+
+
+class Member(_Frozen):
+    user_id: str | None
+    taste: float | None
+    """Of the dishes, sides apart: 0 is an average recipe and 1 is this member's best."""
+
+
+class Purchase(_Frozen):
+    """A line of the shopping list."""
+
+    name: str
+    amounts: tuple[str, ...]
+    """One for each kind of unit, such as "450 g" and "2". Empty if no recipe gives one."""
+    recipe_ids: tuple[str, ...]
+    lines: tuple[str, ...]
+    """As the recipes have them, before scaling."""
+
+
+class Plan(_Frozen):
+    """`model_dump_json` writes one, and `model_validate_json` reads it back."""
+
+    dishes: tuple[Dish, ...]
+    """In the order of eating, with each side after its main."""
+    days: tuple[Day, ...]
+    goals: tuple[Verdict, ...]
+    """The seven WHO ranges, over the whole plan."""
+    quotas: tuple[QuotaCount, ...]
+    members: tuple[Member, ...]
+    people: int
+    shopping: tuple[Purchase, ...]
+    avoided: tuple[str, ...]
+    """The allergens, foods and diets that were applied."""
+    unmet: tuple[str, ...]
+    """Each aim that the plan misses."""
+    notes: tuple[str, ...]
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """A row for each dish."""
+        sparse = {"name": pl.String, "calories": pl.Float64, "minutes": pl.Float64}
+        return pl.DataFrame([dish.model_dump() for dish in self.dishes], schema_overrides=sparse)

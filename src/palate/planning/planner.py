@@ -1,0 +1,41 @@
+"""Making a plan."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from palate.planning.brief import Brief
+from palate.planning.obstacles import check_complete, fillable_slots
+from palate.planning.offers import offers_for
+from palate.planning.pins import pinned_dishes
+from palate.planning.plan import Plan
+from palate.planning.query import PlanQuery
+from palate.planning.review import reviewed
+from palate.planning.search import Search
+from palate.ranking.query import Query, parse
+from palate.ranking.recommender import Recommender
+
+
+def plan(model: Recommender, user: str | int | None = None, **fields: Any) -> Plan:
+    """Meals that suit a person's taste and restrictions, and together aim at the WHO ranges.
+
+    The fields are those of `palate.PlanQuery`, and `profile`: a TOML file of saved options.
+    """
+    return make_plan(model, parse(PlanQuery, {"user": user, **fields}))
+
+
+def make_plan(model: Recommender, query: PlanQuery, members: Sequence[Query] | None = None) -> Plan:
+    """The plan for a validated query.
+
+    Args:
+        members: Stand in for `query.members`, to bring in stored feedback and restrictions.
+            Each one's filters and dislikes apply to the whole plan, on top of the query's.
+
+    Raises:
+        PalateError: No plan fits. The message names the constraint in the way.
+    """
+    brief = Brief.of(model, query, query.members if members is None else members)
+    pinned, slots = pinned_dishes(brief), fillable_slots(brief)
+    search = Search(brief, offers_for(brief), pinned, slots)
+    dishes = search.run()
+    check_complete(brief, dishes, slots, search.timed_out)
+    return reviewed(brief, dishes, search.timed_out)

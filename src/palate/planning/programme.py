@@ -1,0 +1,103 @@
+"""An integer programme whose limits can be passed at a price, solved by HiGHS."""
+
+import time
+from dataclasses import dataclass, field
+
+import highspy
+import numpy as np
+
+from palate.scoring.arrays import Floats, Ints
+
+KERNEL = 120
+"""How many choices the integer search gets, beyond those that the relaxation uses."""
+GAP = 0.3
+"""The search ends when no solution could be better by this much."""
+OPTIONS = {
+    "output_flag": False,
+    "threads": 1,
+    "mip_rel_gap": 0.0,
+    "mip_abs_gap": GAP,
+    # A limit on work, unlike one on time, ends the search at the same place on every run.
+    "mip_max_nodes": 50,
+    "mip_allow_restart": False,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    counts: Ints
+    """How many times each choice is taken."""
+    timed_out: bool
+
+
+@dataclass(eq=False)
+class Programme:
+    """Take each choice from `least` to `most` times, for the greatest gain less prices paid."""
+
+    gains: Floats
+    least: Ints
+    most: Ints
+    _highs: highspy.Highs = field(default_factory=highspy.Highs, init=False)
+
+    def __post_init__(self) -> None:
+        for option, value in OPTIONS.items():
+            self._highs.setOptionValue(option, value)
+        count = len(self.gains)
+        self._highs.addVars(count, self.least.astype(float), self.most.astype(float))
+        self._highs.changeColsCost(count, np.arange(count), -self.gains)
+
+    def at_most(self, weights: Floats, limit: float, *prices: float) -> None:
+        """Limit a weighted sum of the choices.
+
+        The prices are for the first unit of excess, the second and so on, and the last is for
+        all the rest. With none, the limit cannot be passed.
+        """
+        row = self._add_row(weights, limit)
+        for unit, price in enumerate(prices, 1):
+            self._add_variable(price, 0, 1 if unit < len(prices) else np.inf, [row], -1)
+
+    def at_least(self, weights: Floats, limit: float, *prices: float) -> None:
+        self.at_most(-weights.astype(float), -limit, *prices)
+
+    def reward_least(self, weights: Floats, reward: float) -> None:
+        """Add to the gain the least of several weighted sums, which are the rows of `weights`."""
+        rows = [self._add_row(-each, 0) for each in weights]
+        self._add_variable(-reward, -np.inf, np.inf, rows, 1)
+
+    def solve(self, deadline: float) -> Solution:
+        """Solve the relaxation, then search among the choices that it finds most promising.
+
+        `deadline` is on the clock of `time.monotonic`.
+        """
+        count = len(self.gains)
+        if not self._run(deadline):
+            return Solution(self.least, timed_out=True)
+        relaxed = self._highs.getSolution()
+        used = np.array(relaxed.col_value[:count]) > 1e-6
+        by_promise = np.argsort(np.where(used, -np.inf, relaxed.col_dual[:count]), kind="stable")
+        kept, dropped = map(np.sort, np.split(by_promise, [used.sum() + KERNEL]))
+        self._highs.deleteCols(len(dropped), dropped)
+        whole = np.full(len(kept), highspy.HighsVarType.kInteger.value, np.uint8)
+        self._highs.changeColsIntegrality(len(kept), np.arange(len(kept)), whole)
+
+        self._highs.clearSolver()
+        finished = self._run(deadline)
+        found, counts = self._highs.getSolution(), self.least.copy()
+        if found.value_valid:
+            counts[kept] = np.rint(found.col_value[: len(kept)])
+        return Solution(counts, timed_out=not finished)
+
+    def _run(self, deadline: float) -> bool:
+        self._highs.setOptionValue("time_limit", max(deadline - time.monotonic(), 0.0))
+        self._highs.run()
+        return self._highs.getModelStatus() != highspy.HighsModelStatus.kTimeLimit
+
+    def _add_row(self, weights: Floats, limit: float) -> int:
+        columns = np.flatnonzero(weights)
+        self._highs.addRow(-np.inf, limit, len(columns), columns, weights[columns].astype(float))
+        return self._highs.getNumRow() - 1
+
+    def _add_variable(
+        self, cost: float, low: float, high: float, rows: list[int], weight: float
+    ) -> None:
+        self._highs.addCol(cost, low, high, len(rows), np.array(rows), np.full(len(rows), weight))

@@ -1,0 +1,138 @@
+"""What may be asked of a plan. Python, the command line and HTTP all build this."""
+
+import datetime
+from collections import Counter
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from palate.errors import PalateError
+from palate.planning.meals import MEALS, REFERENCE_CALORIES, MealName
+from palate.planning.plan import Plan
+from palate.ranking.query import Options, Query, Recipes, Term, parse, split_terms
+
+MOST_DAYS = 14
+MOST_MEMBERS = 8
+MOST_PEOPLE = 100
+MOST_PINS = MOST_DAYS * len(MEALS)
+MOST_QUOTAS = 10
+MOST_SECONDS = 30
+SATURDAY = 5
+
+Servings = Annotated[float, Field(gt=0, le=10)]
+Quotas = Annotated[
+    dict[Term, Annotated[int, Field(ge=0, le=MOST_PINS)]], Field(max_length=MOST_QUOTAS)
+]
+
+
+class Pin(BaseModel):
+    """A meal that is settled. It is served as given: no side is added to it."""
+
+    model_config = Options.model_config
+
+    day: int = Field(ge=1, le=MOST_DAYS)
+    meal: MealName
+    recipe: str = Field(description="An id or, where it is unambiguous, a name.")
+    servings: Servings | None = Field(None, description="By default, what suits the meal.")
+    side: str | None = None
+    side_servings: Servings = 1
+
+
+class PlanQuery(Options):
+    """A plan for one person or a household. Liked recipes are allowed, whatever `repeats` says."""
+
+    k: SkipJsonSchema[int] = Field(1, exclude=True, repr=False)
+    user: str | None = None
+    liked: Recipes = ()
+    disliked: Recipes = ()
+    household: Recipes = Field((), max_length=MOST_MEMBERS, description="More users who eat.")
+    people: int | None = Field(
+        None, ge=1, le=MOST_PEOPLE, description="How many to shop for. By default, the members."
+    )
+    days: int = Field(7, ge=1, le=MOST_DAYS)
+    start: datetime.date | None = Field(
+        None, le=datetime.date(9000, 1, 1), description="Day 1. By default, it is a Monday."
+    )
+    meals: Annotated[tuple[MealName, ...], BeforeValidator(split_terms)] = Field(
+        ("breakfast", "lunch", "dinner"), min_length=1
+    )
+    calories: float = Field(
+        REFERENCE_CALORIES, ge=800, le=6000, description="For one person's whole day, in kcal."
+    )
+    at_least: Quotas = Field({}, description="The fewest dishes of each food in the plan.")
+    at_most: Quotas = Field({}, description="The most dishes with each food in the plan.")
+    weekday_minutes: float | None = Field(
+        None, ge=0, description="The longest that a recipe may take from Monday to Friday."
+    )
+    pins: tuple[Pin, ...] = Field((), max_length=MOST_PINS)
+    seed: int = Field(0, ge=0, description="Another seed gives another plan.")
+    seconds: float = Field(4, gt=0, le=MOST_SECONDS, description="The solver's time limit.")
+
+    @field_validator("k", mode="before")
+    @classmethod
+    def _has_no_length(cls, _: Any) -> None:
+        raise ValueError("a plan's size is set by days and meals")
+
+    @field_validator("household")
+    @classmethod
+    def _fits_a_table(cls, users: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        if len({*users, info.data.get("user")} - {None}) > MOST_MEMBERS:
+            raise ValueError(f"a household has at most {MOST_MEMBERS} members")
+        return users
+
+    @field_validator("meals")
+    @classmethod
+    def _in_order(cls, meals: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(meal for meal in MEALS if meal in meals)
+
+    @field_validator("pins")
+    @classmethod
+    def _one_to_a_slot(cls, pins: tuple[Pin, ...], info: ValidationInfo) -> tuple[Pin, ...]:
+        days, meals = info.data.get("days", MOST_DAYS), info.data.get("meals", MEALS)
+        for (day, meal), count in Counter((pin.day, pin.meal) for pin in pins).items():
+            if day > days or meal not in meals:
+                raise ValueError(f"the plan has no {meal} on day {day}")
+            if count > 1:
+                raise ValueError(f"{meal} on day {day} is pinned twice")
+        return pins
+
+    def within(self, saved: Options) -> Self:
+        # Merging goes by way of plain data, which would leave each pin a dict.
+        return super().within(saved).model_copy(update={"pins": self.pins})
+
+    @property
+    def members(self) -> list[Query]:
+        """Those whose taste counts: `user` with `liked` and `disliked`, then `household`."""
+        first = Query(user=self.user, liked=self.liked, disliked=self.disliked)
+        others = [Query(user=user) for user in dict.fromkeys(self.household) if user != self.user]
+        given = self.user is not None or self.liked or self.disliked
+        return [first, *others] if given or not others else others
+
+    def date_of(self, day: int) -> datetime.date | None:
+        return self.start and self.start + datetime.timedelta(day - 1)
+
+    def weekday_of(self, day: int) -> int:
+        """From 0, for Monday."""
+        return ((self.start.weekday() if self.start else 0) + day - 1) % 7
+
+    def minutes_on(self, day: int) -> float | None:
+        """The time limit that this day has beyond `max_minutes`."""
+        return self.weekday_minutes if self.weekday_of(day) < SATURDAY else None
+
+    def rerolling(self, plan: Plan, day: int, meal: str) -> Self:
+        """The query that changes one meal of a plan: the rest is pinned, and its recipe excluded."""
+        pins = {
+            (dish.day, str(dish.meal)): {"recipe": dish.recipe_id, "servings": dish.servings}
+            for dish in plan.dishes
+            if not dish.side
+        }
+        for side in (dish for dish in plan.dishes if dish.side):
+            beside = pins.get((side.day, side.meal), {})
+            beside.update(side=side.recipe_id, side_servings=side.servings)
+        if (day, meal) not in pins:
+            raise PalateError(f"The plan has no {meal} on day {day}.")
+        exclude = (*self.exclude, pins.pop((day, meal))["recipe"])
+        kept = [{"day": slot[0], "meal": slot[1], **pin} for slot, pin in pins.items()]
+        changes = {"pins": kept, "exclude": exclude}
+        return parse(type(self), self.model_dump(exclude_unset=True) | changes)

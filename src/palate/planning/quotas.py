@@ -1,0 +1,59 @@
+"""Which dishes count towards "fish at least once" or "meat at most twice"."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from palate.food import restrictions
+from palate.food.allergens import read_line
+from palate.food.staples import SEASONING, staple_of
+from palate.planning.query import PlanQuery
+from palate.ranking.query import Options
+from palate.ranking.recommender import Recommender
+from palate.scoring.arrays import Flags
+
+
+@dataclass(frozen=True, eq=False)
+class Quota:
+    food: str
+    count: int
+    is_limit: bool
+    counted: Flags
+    """For each recipe, whether it counts."""
+
+    @property
+    def label(self) -> str:
+        return f"at {'most' if self.is_limit else 'least'} {self.count} {self.food}"
+
+    @property
+    def helps(self) -> Flags:
+        return ~self.counted if self.is_limit else self.counted
+
+
+def quotas_of(model: Recommender, query: PlanQuery) -> list[Quota]:
+    """Doubt counts against the plan: a stock uses up a limit on meat, but is no helping of it."""
+    least = [Quota(food, n, False, _serving(model, food)) for food, n in query.at_least.items()]
+    most = [Quota(food, n, True, _touching(model, food)) for food, n in query.at_most.items()]
+    return least + most
+
+
+def _touching(model: Recommender, food: str) -> Flags:
+    """The recipes that avoiding the food would remove."""
+    avoiding = model.select(Options(avoid=(food,))).eligible
+    assert avoiding is not None
+    return ~avoiding
+
+
+def _serving(model: Recommender, food: str) -> Flags:
+    """The recipes that have the food as more than a seasoning."""
+    having = model.select(Options.model_validate({"with": food})).filters[0].passes
+    known = restrictions.resolve(food)
+    if known is None or staple_of(food) == SEASONING:
+        return having
+    names = model.catalogue.recipes["ingredient_names"]
+    sources = [
+        name
+        for name in names.filter(having).explode().drop_nulls().unique()
+        if staple_of(name) != SEASONING and known.foods & read_line(name).foods
+    ]
+    return having & names.list.eval(pl.element().is_in(sources)).list.any().to_numpy()
