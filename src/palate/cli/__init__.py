@@ -16,6 +16,7 @@ COMMANDS = {
     "train": "training",
     "recommend": "lists",
     "similar": "lists",
+    "plan": "planning",
     "show": "recipes",
     "export": "recipes",
     "simulate": "data",

@@ -1,7 +1,7 @@
 """Tables for a program to read, written as they come."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -16,11 +16,13 @@ ENDINGS = (".csv", ".json", ".parquet")
 _FORMULA = r"^(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])"
 
 
-def check_ending(out: Path | None, format: Format | None = None) -> None:
+def check_ending(
+    out: Path | None, format: str | None = None, endings: Sequence[str] = ENDINGS
+) -> None:
     if out is None:
         return
-    if out.suffix.lower() not in ENDINGS:
-        raise PalateError(f"--out {out} must end in one of {', '.join(ENDINGS)}.")
+    if out.suffix.lower() not in endings:
+        raise PalateError(f"--out {out} must end in one of {', '.join(endings)}.")
     if format and out.suffix.lower() != f".{format}":
         raise PalateError(f"--format {format} does not match --out {out}. Give only --out.")
 

@@ -1,13 +1,20 @@
 """`show` and `export`."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
 import palate
 from palate.cli.terminal import print_table, say, tell
+from palate.food.health import Verdict
 from palate.ranking.details import Details
+
+HEALTH_CAVEAT = (
+    "These are goals for a whole diet, recipes give total and not free sugars, and this is "
+    "not medical advice."
+)
 
 
 def show(model: Path, recipe: str, /, *, format: Literal["table", "json"] = "table") -> None:
@@ -53,20 +60,21 @@ def _print_recipe(recipe: Details) -> None:
     say(f"\n{recipe.instructions}\n" if recipe.instructions else "")
 
 
-def _print_health(recipe: Details) -> None:
+def print_goals(verdicts: Sequence[Verdict]) -> None:
     rows = [
         (v.criterion, v.status, v.value if v.value is None else f"{v.value:.3g}", v.goal)
-        for v in recipe.criteria
+        for v in verdicts
     ]
     print_table(["WHO goal", "Status", "Value", "Range"], rows, right=["Value"])
+
+
+def _print_health(recipe: Details) -> None:
+    print_goals(recipe.criteria)
     if recipe.red_lights:
         say(f"\nHigh in {', '.join(recipe.red_lights)} for one serving.")
     if recipe.energy_estimated:
         say("\nEnergy is estimated from protein, carbohydrate and fat.")
-    say(
-        "\nThese are goals for a whole diet, recipes give total and not free sugars, and this is "
-        "not medical advice.\n"
-    )
+    say(f"\n{HEALTH_CAVEAT}\n")
 
 
 def _print_allergens(recipe: Details) -> None:

@@ -23,7 +23,7 @@ _SPELLINGS = {
 }
 _FORMS = {word: form for form, text in _LISTS["forms"].items() for word in listed(text)}
 
-ON_TAP = _WORDS["on_tap"]
+ON_TAP, FRUIT_PARTS = _WORDS["on_tap"], _WORDS["fruit_parts"]
 
 _LONGEST_LINE = 200  # The amount comes early, so reading no further bounds the work on any line.
 _FRACTION = re.compile(r"[¼-¾⅐-⅞]")
@@ -35,8 +35,10 @@ _QUANTITY = re.compile(
 )
 _PACKAGE = re.compile(r" ?(?:\(|x|×)? ?")
 _WORD = re.compile(r"[^\W\d_]+")
-_SMALL_VOLUME = 60
-"""Under this many ml, even a metric kitchen uses spoons."""
+_SPOONED = 59
+"""Under this many ml, a quarter of a cup, even a metric kitchen uses spoons."""
+_FINELY_MEASURED = 50
+"""Over this many g or ml, the next five will do."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,10 @@ class Amount:
         if unit in ("kg", "l"):
             figure = f"{_rounded_up(quantity, 20):g}"
         elif unit in _WORDS["metric"] or unit not in _SIZES:
-            figure = f"{_rounded_up(quantity, 1):.0f}"
+            coarse = unit in _SIZES and quantity > _FINELY_MEASURED
+            figure = f"{_rounded_up(quantity, 1 / 5 if coarse else 1):.0f}"
         else:
-            figure = _as_fraction(_rounded_up(quantity, 8 if quantity < 0.5 else 4))
+            figure = _as_fraction(_rounded_up(quantity, 8 if quantity < 0.25 else 4))
         if unit in (*_WORDS["pieces"], "cup") and quantity > 1 and figure != "1":
             unit += "es" if unit.endswith(("h", "x")) else "s"
         return " ".join(filter(None, (figure, unit, self.form)))
@@ -71,7 +74,7 @@ class Amount:
             ladder = ["kg", "g"] if self.metric else ["lb", "oz"]
         elif self.unit != "ml":
             return self.unit
-        elif self.quantity < _SMALL_VOLUME:
+        elif self.quantity < _SPOONED:
             ladder = ["tbsp", "tsp"]
         else:
             ladder = ["l", "ml"] if self.metric else ["cup"]
@@ -89,13 +92,13 @@ def amount_of(line: str) -> Amount | None:
     if first is None or not (quantity := _value(first[1])):
         return None
     rest = text[first.end() :]
-    words = _words(rest)
-    form = next((_FORMS[word] for word in _words(rest.partition(",")[0]) if word in _FORMS), "")
+    words = _words(rest.partition(",")[0])
+    form = next((_FORMS[word] for word in words if word in _FORMS), "")
 
     opening = _PACKAGE.match(rest)
     size = _QUANTITY.match(rest, opening.end() if opening else 0)
     if size and (unit := _measure(_words(rest[size.end() :]))):
-        # "2 (14 oz) cans" is twice 14 oz, but "4 (about 1 lb)" has no such figure and is 4.
+        # "2 (14 oz) cans" is twice 14 oz.
         quantity *= _value(size[1]) or 1
     elif size:
         unit = None
@@ -123,9 +126,8 @@ def totals(amounts: Iterable[Amount]) -> list[Amount]:
 def _plain(line: str) -> str:
     spaced = _FRACTION.sub(r" \g<0>", line)
     text = unicodedata.normalize("NFKC", spaced).replace("\u2044", "/")
-    return " ".join(text.replace(" T ", " tbsp ").replace(" t ", " tsp ").lower().split()).lstrip(
-        "-*•▢ "
-    )
+    text = text.replace(" T ", " tbsp ").replace(" t ", " tsp ")  # They differ only in case.
+    return " ".join(text.lower().split()).lstrip("-*•▢ ")
 
 
 def _value(number: str) -> float:
@@ -149,7 +151,7 @@ def _piece(words: Words) -> str:
     return next((word for word in words[:2] if word in _WORDS["pieces"]), "")
 
 
-def _rounded_up(quantity: float, parts: int) -> float:
+def _rounded_up(quantity: float, parts: float) -> float:
     """To a whole number of parts, and at least one. A rounding error does not add a part."""
     return max(1, math.ceil(quantity * parts - 0.02)) / parts
 

@@ -18,8 +18,8 @@ from palate.ranking.query import Query
 from palate.ranking.recommender import Recommender
 from palate.scoring.arrays import Flags, Floats
 
-WHIM = 0.1
-"""The standard deviation of the seed's nudge to each recipe's taste."""
+WHIM, TIE_BREAK = 0.2, 0.005
+"""The standard deviation of a seed's nudge to each recipe's taste, and of seed 0's."""
 MOST_TASTE = 1.5
 """One runaway favourite does not make up for a dull week."""
 
@@ -74,7 +74,8 @@ class Brief:
     def tastes(self) -> Floats:
         """(members, recipes), as the solver sees them."""
         tastes = np.nan_to_num(self.household.tastes(self.servable)).clip(max=MOST_TASTE)
-        return tastes + np.random.default_rng(self.query.seed).normal(0, WHIM, tastes.shape[1])
+        seed, count = self.query.seed, len(self.catalogue)
+        return tastes + np.random.default_rng(seed).normal(0, WHIM if seed else TIE_BREAK, count)
 
     @cached_property
     def goals(self) -> Goals:

@@ -7,7 +7,7 @@ import numpy as np
 from palate.food.health import CRITERIA, Health
 from palate.scoring.arrays import Flags, Floats
 
-MARGIN = 0.01
+MARGIN = 0.005
 """Each limit is drawn in by this share, so that a plan that just fails it is still in range."""
 LEAST_KNOWN = 0.5
 """A range is aimed at if at least this share of the recipes can decide it."""

@@ -22,13 +22,12 @@ OFFER = pl.Schema(
     }
 )
 
-MAIN_SIZE, SIDE_SIZE = (0.6, 1.3), (0.08, 0.5)
+MAIN_SIZE, SIDE_SIZE = (0.5, 1.4), (0.08, 0.5)
 """The energy of a sensible helping, as a share of its meal's."""
+SIDE_PORTIONS = (0.5, 1, 1.5)
 HEALTH_LEANINGS = (0, 0.15, 0.4, 1.5)
 """A shortlist is drawn up at each of these prices, in taste, for being outside the ranges."""
-SHORTLIST, OF_ONE_DISH = 50, 3
-MOST_CREDIT = 0.3
-"""Being well inside one limit makes up for only so much of being outside another."""
+SHORTLIST, OF_ONE_DISH = 100, 4
 
 
 def offers_for(brief: Brief) -> pl.DataFrame:
@@ -43,7 +42,7 @@ def offers_for(brief: Brief) -> pl.DataFrame:
 
 def portioned(brief: Brief, recipes: Ints, meal: str, side: bool) -> pl.DataFrame:
     """Each recipe's sensible portions or, for a main that has none, its nearest."""
-    servings = np.array([0.5, 1] if side else portions(brief.query.calories))
+    servings = np.array(SIDE_PORTIONS if side else portions(brief.query.calories))
     low, high = np.multiply(SIDE_SIZE if side else MAIN_SIZE, brief.targets[meal])
     calories = brief.traits.calories[recipes, None]
     energy = calories * servings  # (recipes, portions)
@@ -85,7 +84,9 @@ def _shortlist(brief: Brief, sized: pl.DataFrame) -> list[int]:
 def _measures(brief: Brief, recipes: Ints) -> Iterator[tuple[Floats, Flags]]:
     """Ways of valuing the recipes, each with those that it may choose from."""
     tastes = brief.tastes[:, recipes]
-    distance = brief.goals.excess[recipes].clip(min=-MOST_CREDIT).sum(axis=1)
+    excess = brief.goals.excess[recipes]
+    broken = excess.sum(axis=0) > 0  # Being inside a limit helps only if most recipes are not.
+    distance = np.where(broken, excess, excess.clip(min=0)).sum(axis=1)
     worths = [tastes.mean(axis=0) - leaning * distance for leaning in HEALTH_LEANINGS]
     everything = np.ones(len(recipes), bool)
     timely = np.logical_and.reduce([brief.in_time(day)[recipes] for day in brief.days])

@@ -1,10 +1,14 @@
 """Plans as users get them. Amounts are for one person, except in the shopping list."""
 
 import datetime
+import os
+from pathlib import Path
+from typing import Self
 
 import polars as pl
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
+from palate.errors import PalateError
 from palate.food.health import Verdict
 from palate.planning.meals import MealName
 
@@ -82,8 +86,25 @@ class Plan(_Frozen):
     """Each aim that the plan misses."""
     notes: tuple[str, ...]
 
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """A plan from its JSON file."""
+        try:
+            return cls.model_validate_json(Path(path).read_bytes())
+        except OSError as error:
+            raise PalateError(f"Cannot open {path}: {error.strerror}.") from error
+        except ValidationError:
+            raise PalateError(f"{path} is not a plan. Save one with --out plan.json.") from None
+
     @property
     def table(self) -> pl.DataFrame:
         """A row for each dish."""
         sparse = {"name": pl.String, "calories": pl.Float64, "minutes": pl.Float64}
         return pl.DataFrame([dish.model_dump() for dish in self.dishes], schema_overrides=sparse)
+
+    @property
+    def shopping_table(self) -> pl.DataFrame:
+        """A row for each purchase."""
+        lists = dict.fromkeys(("amounts", "recipe_ids", "lines"), pl.List(pl.String))
+        rows = [purchase.model_dump(mode="json") for purchase in self.shopping]
+        return pl.DataFrame(rows, {"name": pl.String, **lists})

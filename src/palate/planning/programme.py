@@ -19,7 +19,12 @@ OPTIONS = {
     "mip_abs_gap": GAP,
     # A limit on work, unlike one on time, ends the search at the same place on every run.
     "mip_max_nodes": 50,
+    # These programmes are small, and proving that a solution is the best is not worth the time.
     "mip_allow_restart": False,
+    "mip_allow_cut_separation_at_nodes": False,
+    "mip_detect_symmetry": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_pscost_minreliable": 0,
 }
 
 
@@ -42,6 +47,7 @@ class Programme:
     def __post_init__(self) -> None:
         for option, value in OPTIONS.items():
             self._highs.setOptionValue(option, value)
+        self._highs.setOptionValue("mip_heuristic_run_rins", bool(self.gains.any()))
         count = len(self.gains)
         self._highs.addVars(count, self.least.astype(float), self.most.astype(float))
         self._highs.changeColsCost(count, np.arange(count), -self.gains)
@@ -75,7 +81,8 @@ class Programme:
         relaxed = self._highs.getSolution()
         used = np.array(relaxed.col_value[:count]) > 1e-6
         by_promise = np.argsort(np.where(used, -np.inf, relaxed.col_dual[:count]), kind="stable")
-        kept, dropped = map(np.sort, np.split(by_promise, [used.sum() + KERNEL]))
+        size = used.sum() + KERNEL if self.gains.any() else count  # Else none has more promise.
+        kept, dropped = map(np.sort, np.split(by_promise, [size]))
         self._highs.deleteCols(len(dropped), dropped)
         whole = np.full(len(kept), highspy.HighsVarType.kInteger.value, np.uint8)
         self._highs.changeColsIntegrality(len(kept), np.arange(len(kept)), whole)

@@ -66,7 +66,7 @@ class PlanQuery(Options):
         None, ge=0, description="The longest that a recipe may take from Monday to Friday."
     )
     pins: tuple[Pin, ...] = Field((), max_length=MOST_PINS)
-    seed: int = Field(0, ge=0, description="Another seed gives another plan.")
+    seed: int = Field(0, ge=0, description="0 is the best plan; each other seed varies it.")
     seconds: float = Field(4, gt=0, le=MOST_SECONDS, description="The solver's time limit.")
 
     @field_validator("k", mode="before")

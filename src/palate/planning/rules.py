@@ -6,6 +6,7 @@ which is far quicker to solve than a set for each day.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -14,29 +15,32 @@ from palate.planning.brief import Brief
 from palate.planning.meals import CALORIE_TOLERANCE
 from palate.planning.programme import Programme
 from palate.planning.variety import caps_on, sharing
-from palate.scoring.arrays import Flags
+from palate.ranking.query import DEFAULT_HEALTH
+from palate.scoring.arrays import Flags, Floats
 
 # Prices are in taste, where a favourite in place of an average dish gains 1.
 EMPTY_SLOT = 5000
 SHORT_QUOTA = 1000
-REPEATS = (100, 120, 140, 160, 180, 200, 220)
+REPEATS = tuple(range(100, 800, 50))
 """Rising, so that a small collection is used evenly."""
 SAMENESS = 20
 CLASH = 3
 """For one protein or starch twice in a day."""
 CALORIES = 300
 """For a day that is off by the whole of its target; 1% costs 3."""
-RANGE = 120
-"""Likewise for a plan that is past a WHO limit, at the default of the health dial."""
+RANGE = 20
+"""Likewise for each day's worth of energy past a WHO limit; 1% over a week costs 1.4."""
 MISFIT = 20
 UNKNOWN_NUTRIENTS = 15
-SIDE = 0.1
+SIDE = 0.02
 
-SIDE_TASTE = 0.3
-"""How much the taste of a side counts beside a main's."""
+LIGHT_TASTE, SIDE_TASTE = 0.25, 0.1
+"""How much the taste of a breakfast or snack, and of a side, counts beside a main's."""
 FAIRNESS = 0.7
 """The share of a household's taste that is that of its least pleased member."""
-POOL_TOLERANCE = 0.04
+HEADROOM, HEADROOM_PRICE = 0.15, 2
+"""At the top of the health dial, a plan also aims this far inside each limit."""
+POOL_TOLERANCE = 0.03
 """A pool is held nearer to its calories than a day is, to leave room for dealing it out."""
 
 
@@ -48,33 +52,57 @@ class Pool:
     """The kcal of all its days."""
 
 
-def programme_for(brief: Brief, pools: Sequence[Pool], choices: pl.DataFrame) -> Programme:
-    """`choices` are offers, each with its `pool`. Those that have a `day` are settled."""
+def picking(brief: Brief, pools: Sequence[Pool], choices: pl.DataFrame) -> Programme:
+    """The best dishes for the open slots.
+
+    `choices` are offers, each with its `pool`. Those that have a `day` are settled.
+    """
     recipes, side = choices["recipe"].to_numpy(), choices["side"].to_numpy()
-    settled = choices["day"].is_not_null().to_numpy()
-    tastes = brief.tastes[:, recipes] * np.where(side, SIDE_TASTE, 1)
+    large = choices["meal"].is_in(brief.large_meals).to_numpy()
+    tastes = brief.tastes[:, recipes] * np.select([side, large], [SIDE_TASTE, 1], LIGHT_TASTE)
     fairness = FAIRNESS if len(tastes) > 1 else 0
-    flaws = (
-        MISFIT * choices["misfit"].to_numpy()
-        + UNKNOWN_NUTRIENTS * brief.goals.gaps[recipes]
-        + SIDE * side
-    )
-    sizes = np.array([len(pool.days) for pool in pools])[choices["pool"].to_numpy()]
-    programme = Programme(
-        gains=(1 - fairness) * tastes.mean(axis=0) - flaws,
-        least=settled.astype(int),
-        most=np.where(settled | side, 1, sizes),
-    )
+    flaws = MISFIT * choices["misfit"].to_numpy() + UNKNOWN_NUTRIENTS * brief.goals.gaps[recipes]
+    gains = (1 - fairness) * tastes.mean(axis=0) - flaws - SIDE * side
+    programme = _filling(brief, pools, choices, gains)
     if fairness:
         programme.reward_least(tastes, fairness)
-    for number, pool in enumerate(pools):
-        if pool.open_meals:
-            own = choices["pool"].to_numpy() == number
-            _fill_slots(programme, pool, choices, own)
-            _balance(programme, brief, pool, choices, own)
     _vary(programme, brief, choices)
     _keep_quotas(programme, brief, choices)
-    _aim_at_ranges(programme, brief, choices, sum(pool.target for pool in pools))
+    _aim_at_ranges(programme, brief, choices)
+    return programme
+
+
+def dealing(brief: Brief, pools: Sequence[Pool], choices: pl.DataFrame) -> Programme:
+    """The best days for dishes that have been picked.
+
+    Each pool is a day. Each unsettled choice names its `helping`, and how many `copies` there are.
+    """
+    programme = _filling(brief, pools, choices, np.zeros(len(choices)))
+    unsettled = choices["day"].is_null().to_numpy()
+    for _, alike in sharing(choices["helping"], unsettled):
+        copies = choices["copies"][int(alike.argmax())]
+        programme.at_most(alike, copies)
+        programme.at_least(alike, copies, SHORT_QUOTA)
+    days = np.array([pool.days[0] for pool in pools])[choices["pool"].to_numpy()]
+    repeated = choices.filter(pl.col("copies").max().over("recipe") > 1)["recipe"]
+    for recipe, day in product(repeated.unique(maintain_order=True), brief.days[1:]):
+        running = (choices["recipe"] == recipe).to_numpy() & np.isin(days, (day - 1, day))
+        programme.at_most(running, 1, CLASH / 3, CLASH)
+    return programme
+
+
+def _filling(
+    brief: Brief, pools: Sequence[Pool], choices: pl.DataFrame, gains: Floats
+) -> Programme:
+    """A programme with the rules that hold for each day."""
+    settled, numbers = choices["day"].is_not_null().to_numpy(), choices["pool"].to_numpy()
+    sizes = np.array([len(pool.days) for pool in pools])[numbers]
+    once = settled | choices["side"].to_numpy()
+    programme = Programme(gains, least=settled.astype(int), most=np.where(once, 1, sizes))
+    for number, pool in enumerate(pools):
+        if pool.open_meals:
+            _fill_slots(programme, pool, choices, numbers == number)
+            _balance(programme, brief, pool, choices, numbers == number)
     return programme
 
 
@@ -100,19 +128,23 @@ def _balance(
 
     kinds = brief.traits.kinds[choices["recipe"]]
     large = own & choices["meal"].is_in(brief.large_meals).to_numpy()
-    for meal in set(pool.open_meals) & set(brief.large_meals) and brief.large_meals:
+    for meal in brief.large_meals:
         here = own & (choices["meal"] == meal).to_numpy()
         programme.at_most(here & kinds["starch"].is_not_null().to_numpy(), days, SAMENESS)
     if days == 1:
-        for kind in (kinds["protein"], kinds["starch"], kinds["family"]):
+        for kind in kinds["protein", "starch", "family", "soup"]:
             for _, alike in sharing(kind, large):
                 programme.at_most(alike, 1, CLASH)
 
 
 def _vary(programme: Programme, brief: Brief, choices: pl.DataFrame) -> None:
     recipes = choices["recipe"].to_numpy()
+    mains = choices.filter(~pl.col("side"), pl.col("day").is_null())
+    fewest = mains.group_by("meal").agg(pl.col("recipe").n_unique())["recipe"].to_numpy()
+    # The rising prices slow the search, and matter only where repeats are likely.
+    scarce = (fewest < 4 * brief.query.days).any() or any(q.is_limit for q in brief.quotas)
     for recipe in np.unique(recipes):
-        programme.at_most(recipes == recipe, 1, *REPEATS)
+        programme.at_most(recipes == recipe, 1, *(REPEATS if scarce else REPEATS[:1]))
     for cap in caps_on(brief, choices):
         programme.at_most(cap.alike, cap.most, SAMENESS)
 
@@ -126,10 +158,14 @@ def _keep_quotas(programme: Programme, brief: Brief, choices: pl.DataFrame) -> N
             programme.at_least(counted, quota.count, SHORT_QUOTA)
 
 
-def _aim_at_ranges(
-    programme: Programme, brief: Brief, choices: pl.DataFrame, calories: float
-) -> None:
-    price = RANGE * (2 * brief.query.health) ** 3
-    shares = choices["energy"].to_numpy() / calories
-    for excess in brief.goals.excess[choices["recipe"].to_numpy()].T if price else ():
-        programme.at_most(shares * excess, 0, price)
+def _aim_at_ranges(programme: Programme, brief: Brief, choices: pl.DataFrame) -> None:
+    """Up to its default, the health dial raises the price of a miss. Beyond, it adds headroom."""
+    dial = brief.query.health
+    if not dial:
+        return
+    energy = choices["energy"].to_numpy() / brief.query.calories
+    headroom = HEADROOM * (dial - DEFAULT_HEALTH) / (1 - DEFAULT_HEALTH)
+    for excess in brief.goals.excess[choices["recipe"].to_numpy()].T:
+        programme.at_most(energy * excess, 0, RANGE * min(1, dial / DEFAULT_HEALTH) ** 4)
+        if headroom > 0:
+            programme.at_most(energy * (excess + headroom), 0, HEADROOM_PRICE)

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,10 @@ import polars as pl
 from palate.planning.brief import Brief
 from palate.planning.meals import CALORIE_TOLERANCE
 from palate.planning.pins import PLACED
-from palate.planning.rules import Pool, programme_for
+from palate.planning.programme import Programme
+from palate.planning.rules import Pool, dealing, picking
+
+Rules = Callable[[Brief, list[Pool], pl.DataFrame], Programme]
 
 PICKING_SHARE = 0.7
 """Of the time limit, so that some is always left for dealing."""
@@ -29,29 +32,34 @@ class Search:
     def run(self) -> pl.DataFrame:
         """Every dish of the plan, on its day."""
         start, seconds = time.monotonic(), self.brief.query.seconds
-        picked = self._solve(self.offers, self.pinned, start + PICKING_SHARE * seconds, pooled=True)
-        hand = self.offers.join(picked, on=["recipe", "side", "servings"], how="semi")
-        dealt = self._solve(hand, self.pinned, start + seconds)
-        for day in self._days_off_target(dealt):
-            others = dealt.filter(pl.col("day") != day)
-            settled = pl.concat([others, self.pinned.filter(day=day)])
-            mended = self._solve(self.offers, settled, start + seconds)
+        picked = self._solve(picking, self.offers, self.pinned, start + PICKING_SHARE * seconds)
+        dishes = self._solve(dealing, self._hand(picked), self.pinned, start + seconds)
+        for day in self._days_off_target(dishes):
+            settled = pl.concat([dishes.filter(pl.col("day") != day), self.pinned.filter(day=day)])
+            mended = self._solve(picking, self.offers, settled, start + seconds)
             if self.timed_out:
                 break
-            dealt = mended
-        return dealt
+            dishes = mended
+        return dishes
 
     def _solve(
-        self, offers: pl.DataFrame, settled: pl.DataFrame, deadline: float, *, pooled: bool = False
+        self, rules: Rules, offers: pl.DataFrame, settled: pl.DataFrame, deadline: float
     ) -> pl.DataFrame:
         """The settled dishes, and offers for the other slots. A pool's are all on its first day."""
-        pools = self._pools(settled, pooled)
+        pools = self._pools(settled, pooled=rules is picking)
         choices = pl.concat(self._choices(pools, offers, settled))
-        solution = programme_for(self.brief, pools, choices).solve(deadline)
+        solution = rules(self.brief, pools, choices).solve(deadline)
         self.timed_out |= solution.timed_out
         first_days = pl.Series([pool.days[0] for pool in pools]).gather(choices["pool"])
         placed = choices.with_columns(pl.col("day").fill_null(first_days)).select(PLACED.names())
         return placed[np.repeat(np.arange(len(placed)), solution.counts)]
+
+    def _hand(self, picked: pl.DataFrame) -> pl.DataFrame:
+        """The offers of what was picked. A dish may move between the meals that it suits."""
+        helping = ["recipe", "side", "servings"]
+        unpinned = picked.join(self.pinned, on=["day", "meal"], how="anti", maintain_order="left")
+        counts = unpinned.group_by(helping, maintain_order=True).len("copies")
+        return self.offers.join(counts.with_row_index("helping"), on=helping, maintain_order="left")
 
     def _pools(self, settled: pl.DataFrame, pooled: bool) -> list[Pool]:
         taken = set(settled["day", "meal"].rows())

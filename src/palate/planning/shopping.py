@@ -1,11 +1,12 @@
 """A plan's ingredients, merged and scaled."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import polars as pl
 
-from palate.food.amounts import ON_TAP, Amount, amount_of, totals
+from palate.food.amounts import FRUIT_PARTS, ON_TAP, Amount, amount_of, totals
 from palate.food.ingredients import ingredient_names
 from palate.planning.plan import Purchase
 from palate.scoring.arrays import Floats
@@ -24,23 +25,39 @@ def shopping_list(recipes: pl.DataFrame, servings: Floats) -> tuple[Purchase, ..
     rows = recipes["recipe_id", "ingredients", "servings"].rows()
     for (recipe_id, lines, makes), wanted in zip(rows, servings.tolist(), strict=True):
         for line in lines or ():
-            amount, names = amount_of(line), ingredient_names(line)
-            amount = amount and amount.times(wanted / makes if makes else 1)
-            if amount and not names:
-                names = (line,)
-            # In "1 tsp salt and pepper", the amount is only known to be the first food's.
-            for place, name in enumerate(names):
-                needs[name].append(_Need(recipe_id, line, None if place else amount))
-    return tuple(_purchase(name, needs[name]) for name in sorted(needs.keys() - ON_TAP))
+            for name, amount in _foods(line):
+                scaled = amount and amount.times(wanted / makes if makes else 1)
+                needs[name].append(_Need(recipe_id, line, scaled))
+    metric = any(need.amount and need.amount.metric for each in needs.values() for need in each)
+    return tuple(_purchase(name, needs[name], metric) for name in sorted(needs.keys() - ON_TAP))
 
 
-def _purchase(name: str, needs: list[_Need]) -> Purchase:
-    amounts = [str(total) for total in totals(need.amount for need in needs if need.amount)]
-    if amounts and not all(need.amount for need in needs):
-        amounts.append("some more")
+def _foods(line: str) -> Iterator[tuple[str, Amount | None]]:
+    """In "1 tsp salt and pepper", the amount is known only to be the first food's."""
+    amount, names = amount_of(line), ingredient_names(line)
+    if amount and not amount.unit:
+        names = tuple(dict.fromkeys(map(_whole, names)))
+    if amount and not names:
+        names = (line,)
+    for place, name in enumerate(names):
+        yield name, None if place else amount
+
+
+def _whole(name: str) -> str:
+    fruit, _, part = name.rpartition(" ")
+    return fruit if fruit and part in FRUIT_PARTS else name
+
+
+def _purchase(name: str, needs: list[_Need], metric: bool) -> Purchase:
+    amounts = [
+        replace(amount, metric=metric, form="" if amount.form in name else amount.form)
+        for amount in (need.amount for need in needs)
+        if amount
+    ]
+    unmeasured = ["some more"] if 0 < len(amounts) < len(needs) else []
     return Purchase(
         name=name,
-        amounts=tuple(amounts),
+        amounts=(*map(str, totals(amounts)), *unmeasured),
         recipe_ids=tuple(dict.fromkeys(need.recipe_id for need in needs)),
         lines=tuple(dict.fromkeys(need.line for need in needs)),
     )

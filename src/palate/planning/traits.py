@@ -67,6 +67,7 @@ def _kinds(recipes: pl.DataFrame) -> pl.DataFrame:
         "course",
         "dish",
         "family",
+        soup=pl.when(pl.col("course") == "soup").then("course"),
         protein=first_of(PROTEINS),
         starch=pl.when(bready).then(pl.lit("bread")).otherwise(first_of(STARCHES)),
         plain=(names.list.len() > 0) & names.list.eval(pl.element().is_in(plain)).list.all(),

@@ -16,7 +16,7 @@ SHARE_OF_MAINS = {"protein": 0.28, "starch": 0.28, "family": 0.28}
 """The most lunches and dinners that one kind may take: four in a week, or two at full variety."""
 SHARE_OF_DAYS = 0.28
 """Likewise for the sides of one starch: two in a week."""
-SHARE_OF_BREAKFASTS = 0.42
+SHARE_OF_BREAKFASTS, SHARE_OF_SOUPS = 0.42, 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,7 @@ def caps_on(brief: Brief, dishes: pl.DataFrame) -> Iterator[Cap]:
             for kind, share in SHARE_OF_MAINS.items()
         ),
         ("family", "light meals of {}", small, most(SHARE_OF_BREAKFASTS, small_meals)),
+        ("soup", "{}s", large, most(SHARE_OF_SOUPS, len(brief.large_meals))),
         ("starch", "{} sides", side, most(SHARE_OF_DAYS, 1)),
     ]
     for kind, label, among, limit in rules:
