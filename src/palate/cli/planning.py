@@ -98,8 +98,7 @@ def plan(
     output.check_ending(out, format, (*output.ENDINGS, ".ics"))
     if (keep is None) != (reroll is None):
         raise PalateError("--keep and --reroll go together: --keep plan.json --reroll 3:dinner.")
-    first, *others = user or [None]
-    people = {"user": first, "household": others, "liked": liked, "disliked": disliked}
+    people = {"user": user and user[0], "household": user, "liked": liked, "disliked": disliked}
     query = parse(PlanQuery, people | shape.options() | choice.options())
     if keep is not None and reroll is not None:
         query = query.rerolling(Plan.load(keep), **_slot("--reroll", reroll))

@@ -30,10 +30,11 @@ _FRACTION = re.compile(r"[¼-¾⅐-⅞]")
 _NUMBER = (
     r"(?:\d{1,3}(?:[ -]| and ))?\d{1,2}/[1-9]\d?|[1-9]\d?,\d{3}|\d{1,5}(?:[.,]\d{1,9})?|\.\d{1,3}"
 )
+_UP_TO = r" ?(?:-|–|to|or) ?"
 _QUANTITY = re.compile(
-    rf"(?:(?:{_NUMBER}) ?(?:-|–|to|or) ?)??({_NUMBER})(?![\d/%]|[.,]\d| ?(?:-|–|to|or) ?\d| \d+/)"
+    rf"(?<![\d./])(?:(?:{_NUMBER}){_UP_TO})??({_NUMBER})(?![\d/%]|[.,]\d|{_UP_TO}\d| \d+/)"
 )
-_PACKAGE = re.compile(r" ?(?:\(|x|×)? ?")
+"""A number or a range, taken whole: not the 1 of "1 1/2", "1.5" or "1%"."""
 _WORD = re.compile(r"[^\W\d_]+")
 _SPOONED = 59
 """Under this many ml, a quarter of a cup, even a metric kitchen uses spoons."""
@@ -82,32 +83,29 @@ class Amount:
 
 
 def amount_of(line: str) -> Amount | None:
-    """The amount that a line starts with. Of a range, it is the upper end.
+    """The first amount in a line. Of a range, it is the upper end.
 
     >>> str(amount_of("2 (14 ounce) cans tomatoes")), str(amount_of("1½ cups cooked rice"))
     ('1 3/4 lb canned', '1 1/2 cups cooked')
     """
     text = _plain(line[:_LONGEST_LINE])
-    first = _QUANTITY.match(text)
-    if first is None or not (quantity := _value(first[1])):
+    found = _QUANTITY.search(text)
+    if found is None or not (quantity := _value(found[1])):
         return None
-    rest = text[first.end() :]
-    words = _words(rest.partition(",")[0])
-    form = next((_FORMS[word] for word in words if word in _FORMS), "")
+    before, after = text[: found.start()], text[found.end() :]
+    words = _words(after.partition(",")[0])
+    form = next((_FORMS[word] for word in (*_words(before), *words) if word in _FORMS), "")
 
-    opening = _PACKAGE.match(rest)
-    size = _QUANTITY.match(rest, opening.end() if opening else 0)
-    if size and (unit := _measure(_words(rest[size.end() :]))):
-        # "2 (14 oz) cans" is twice 14 oz.
-        quantity *= _value(size[1]) or 1
-    elif size:
-        unit = None
-    elif words[:1] and words[0] in _WORDS["lengths"]:
+    unit = _measure(words)
+    if size := _QUANTITY.match(after.lstrip(" (x×")):  # "2 (14 oz) cans" is twice 14 oz.
+        unit = _measure(_words(size.string[size.end() :]))
+        quantity *= _value(size[1]) if unit else 1
+    elif _WORDS["lengths"].intersection(words[:1]):
         return None
-    else:
-        unit = _measure(words)
     if unit:
         return Amount(quantity * _SIZES[unit], _BASES[unit], form, unit in _WORDS["metric"])
+    if before and not before.endswith((" of ", ": ")):  # As in "Chinese 5 spice".
+        return None
     piece = _piece(words)
     return Amount(quantity, piece, "" if piece in _FORMS else form)
 

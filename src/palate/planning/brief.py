@@ -58,11 +58,11 @@ class Brief:
         Where too few are left for lunch or dinner, those of no known course are let in.
         """
         unplaced = self.traits.kinds["course"].is_null().to_numpy()
-        mains = {}
+        mains: dict[str, Flags] = {}
         for meal in self.query.meals:
             suited = self.traits.mains[meal]
-            scarce = (suited & self.household.eligible).sum() < self.query.days
-            mains[meal] = suited | unplaced if scarce and meal in self.large_meals else suited
+            too_few = (suited & self.household.eligible).sum() < self.query.days
+            mains[meal] = suited | unplaced if too_few and meal in self.large_meals else suited
         return mains
 
     @cached_property
@@ -80,6 +80,19 @@ class Brief:
     @cached_property
     def goals(self) -> Goals:
         return goals_of(self.catalogue.health, self.traits.calories, self.servable)
+
+    @cached_property
+    def unhindered(self) -> Flags:
+        """The recipes that may be served on any day, and any number of times."""
+        uncounted = [quota.helps for quota in self.quotas if quota.is_limit]
+        return np.logical_and.reduce([*map(self.in_time, self.days), *uncounted])
+
+    @cached_property
+    def scarce(self) -> bool:
+        """Whether some meal has so few recipes that one may have to be repeated."""
+        free = self.household.eligible & self.unhindered
+        slots = self.query.days * len(self.query.meals)
+        return any((suited & free).sum() < slots for suited in self.mains.values())
 
     def in_time(self, day: int) -> Flags:
         """The recipes that there is time for. An unknown time passes no limit."""

@@ -12,7 +12,7 @@ from palate.errors import PalateError
 from palate.planning.query import MOST_MEMBERS, PlanQuery
 from palate.ranking import notes
 from palate.ranking.filters import Filter
-from palate.ranking.query import Options, Query
+from palate.ranking.query import Options, Query, parse
 from palate.ranking.recommender import Recommender
 from palate.ranking.selection import Selection
 from palate.ranking.tastes import Cohort, Histories
@@ -42,9 +42,9 @@ class Household:
 
         # Filters are made for each member, as merged options could hold only one course.
         filters = [each for asked in (query, *members) for each in model.select(asked).filters]
-        avoided = Options()
+        avoided = parse(Options, {})
         for asked in (query, *members):
-            avoided = Options(avoid=asked.avoid, diet=asked.diet).within(avoided)
+            avoided = parse(Options, {"avoid": asked.avoid, "diet": asked.diet}).within(avoided)
         selection = Selection(model.catalogue, avoided, [*filters, Filter("disliked", wanted)])
         remarks = [
             remark
@@ -81,7 +81,7 @@ class Household:
 def _scores(model: Recommender, cohort: Cohort) -> Floats:
     """One person's score for every recipe, those in their history too."""
     count, nothing = len(model.catalogue), np.empty(0, int)
-    everything = Options.model_construct(k=count, health=0)
+    everything = parse(Options, {"health": 0}).model_copy(update={"k": count})
     unseen = replace(cohort, histories=Histories(Rows.single(nothing), nothing))
     ranking = model.ranker.for_cohort(unseen, everything, None)
     scores = np.empty(count)

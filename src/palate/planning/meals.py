@@ -27,7 +27,8 @@ class Meal:
 
 _LISTED = tomllib.loads((files("palate.planning") / "meals.toml").read_text(encoding="utf-8"))
 MEALS = {name: Meal(**fields) for name, fields in _LISTED["meals"].items()}
-DISH_KINDS: dict[str, list[str]] = _LISTED["kinds"]
+NEVER_SIDES: list[str] = _LISTED["sides"]["never"]
+STARCHY_DISHES: dict[str, list[str]] = _LISTED["starches"]
 
 
 def meal_calories(meals: Sequence[str], calories: float) -> dict[str, float]:

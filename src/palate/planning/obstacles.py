@@ -47,9 +47,9 @@ def check_complete(
     short = [quota for quota, count in counts.items() if not quota.is_limit and count < quota.count]
     if not short and (~dishes["side"]).sum() == sum(map(len, slots.values())):
         return
-    if timed_out:
-        raise PalateError(f"No plan was found in {brief.query.seconds:g} s. Allow more seconds.")
     spent = [f'"{q.label}"' for q, count in counts.items() if q.is_limit and count == q.count]
+    if timed_out or not (short or spent):
+        raise PalateError(f"No plan was found in {brief.query.seconds:g} s. Allow more seconds.")
     if not short:
         raise PalateError(f"No plan fits: too few recipes are left by {' and '.join(spent)}.")
 

@@ -89,16 +89,15 @@ def _measures(brief: Brief, recipes: Ints) -> Iterator[tuple[Floats, Flags]]:
     distance = np.where(broken, excess, excess.clip(min=0)).sum(axis=1)
     worths = [tastes.mean(axis=0) - leaning * distance for leaning in HEALTH_LEANINGS]
     everything = np.ones(len(recipes), bool)
-    timely = np.logical_and.reduce([brief.in_time(day)[recipes] for day in brief.days])
-    limits = [quota.helps[recipes] for quota in brief.quotas if quota.is_limit]
-    unhindered = np.logical_and.reduce([timely, *limits])
+    unhindered = brief.unhindered[recipes]
     for allowed in [everything] if unhindered.all() else [everything, unhindered]:
         yield from ((worth, allowed) for worth in worths)
-    if limits and not timely.all():
-        yield worths[2], timely
-    for quota in brief.quotas:
-        yield worths[2], quota.helps[recipes]
-        if not quota.is_limit:
-            yield worths[2], quota.helps[recipes] & unhindered
+    # Whatever else is scarce gets a list too, so that no rule fails for want of candidates.
+    balanced, timely = worths[2], [brief.in_time(day)[recipes] for day in brief.days]
+    quick = np.logical_and.reduce(timely)
+    for helps in (everything, *(quota.helps[recipes] for quota in brief.quotas)):
+        for allowed in (helps, helps & quick, helps & unhindered):
+            if not allowed.all():
+                yield balanced, allowed
     if len(tastes) > 1:
         yield from ((taste - HEALTH_LEANINGS[1] * distance, everything) for taste in tastes)

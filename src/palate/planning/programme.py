@@ -2,17 +2,18 @@
 
 import time
 from dataclasses import dataclass, field
+from typing import Any
 
 import highspy
 import numpy as np
 
-from palate.scoring.arrays import Floats, Ints
+from palate.scoring.arrays import Flags, Floats, Ints
 
 KERNEL = 120
 """How many choices the integer search gets, beyond those that the relaxation uses."""
-GAP = 0.3
+GAP = 0.2
 """The search ends when no solution could be better by this much."""
-OPTIONS = {
+OPTIONS: dict[str, Any] = {
     "output_flag": False,
     "threads": 1,
     "mip_rel_gap": 0.0,
@@ -24,6 +25,8 @@ OPTIONS = {
     "mip_allow_cut_separation_at_nodes": False,
     "mip_detect_symmetry": False,
     "mip_heuristic_run_root_reduced_cost": False,
+    "mip_lp_age_limit": 1,
+    "mip_pool_soft_limit": 1,
     "mip_pscost_minreliable": 0,
 }
 
@@ -47,12 +50,11 @@ class Programme:
     def __post_init__(self) -> None:
         for option, value in OPTIONS.items():
             self._highs.setOptionValue(option, value)
-        self._highs.setOptionValue("mip_heuristic_run_rins", bool(self.gains.any()))
         count = len(self.gains)
         self._highs.addVars(count, self.least.astype(float), self.most.astype(float))
         self._highs.changeColsCost(count, np.arange(count), -self.gains)
 
-    def at_most(self, weights: Floats, limit: float, *prices: float) -> None:
+    def at_most(self, weights: Floats | Flags, limit: float, *prices: float) -> None:
         """Limit a weighted sum of the choices.
 
         The prices are for the first unit of excess, the second and so on, and the last is for
@@ -62,7 +64,7 @@ class Programme:
         for unit, price in enumerate(prices, 1):
             self._add_variable(price, 0, 1 if unit < len(prices) else np.inf, [row], -1)
 
-    def at_least(self, weights: Floats, limit: float, *prices: float) -> None:
+    def at_least(self, weights: Floats | Flags, limit: float, *prices: float) -> None:
         self.at_most(-weights.astype(float), -limit, *prices)
 
     def reward_least(self, weights: Floats, reward: float) -> None:
@@ -81,7 +83,8 @@ class Programme:
         relaxed = self._highs.getSolution()
         used = np.array(relaxed.col_value[:count]) > 1e-6
         by_promise = np.argsort(np.where(used, -np.inf, relaxed.col_dual[:count]), kind="stable")
-        size = used.sum() + KERNEL if self.gains.any() else count  # Else none has more promise.
+        # With no gains, no choice is more promising than another.
+        size = used.sum() + KERNEL if self.gains.any() else count
         kept, dropped = map(np.sort, np.split(by_promise, [size]))
         self._highs.deleteCols(len(dropped), dropped)
         whole = np.full(len(kept), highspy.HighsVarType.kInteger.value, np.uint8)
@@ -99,7 +102,7 @@ class Programme:
         self._highs.run()
         return self._highs.getModelStatus() != highspy.HighsModelStatus.kTimeLimit
 
-    def _add_row(self, weights: Floats, limit: float) -> int:
+    def _add_row(self, weights: Floats | Flags, limit: float) -> int:
         columns = np.flatnonzero(weights)
         self._highs.addRow(-np.inf, limit, len(columns), columns, weights[columns].astype(float))
         return self._highs.getNumRow() - 1

@@ -104,8 +104,9 @@ class PlanQuery(Options):
     @property
     def members(self) -> list[Query]:
         """Those whose taste counts: `user` with `liked` and `disliked`, then `household`."""
-        first = Query(user=self.user, liked=self.liked, disliked=self.disliked)
-        others = [Query(user=user) for user in dict.fromkeys(self.household) if user != self.user]
+        first = parse(Query, self.model_dump(include={"user", "liked", "disliked"}))
+        users = (user for user in dict.fromkeys(self.household) if user != self.user)
+        others = [parse(Query, {"user": user}) for user in users]
         given = self.user is not None or self.liked or self.disliked
         return [first, *others] if given or not others else others
 
@@ -121,7 +122,7 @@ class PlanQuery(Options):
         return self.weekday_minutes if self.weekday_of(day) < SATURDAY else None
 
     def rerolling(self, plan: Plan, day: int, meal: str) -> Self:
-        """The query that changes one meal of a plan: the rest is pinned, and its recipe excluded."""
+        """The query that changes one meal of a plan: its recipe is excluded, the rest pinned."""
         pins = {
             (dish.day, str(dish.meal)): {"recipe": dish.recipe_id, "servings": dish.servings}
             for dish in plan.dishes

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from palate.food import restrictions
 from palate.food.allergens import read_line
 from palate.food.staples import SEASONING, staple_of
 from palate.planning.query import PlanQuery
-from palate.ranking.query import Options
+from palate.ranking.query import Options, parse
 from palate.ranking.recommender import Recommender
 from palate.scoring.arrays import Flags
 
@@ -39,14 +40,12 @@ def quotas_of(model: Recommender, query: PlanQuery) -> list[Quota]:
 
 def _touching(model: Recommender, food: str) -> Flags:
     """The recipes that avoiding the food would remove."""
-    avoiding = model.select(Options(avoid=(food,))).eligible
-    assert avoiding is not None
-    return ~avoiding
+    return ~_passing(model, {"avoid": food})
 
 
 def _serving(model: Recommender, food: str) -> Flags:
     """The recipes that have the food as more than a seasoning."""
-    having = model.select(Options.model_validate({"with": food})).filters[0].passes
+    having = _passing(model, {"with": food})
     known = restrictions.resolve(food)
     if known is None or staple_of(food) == SEASONING:
         return having
@@ -57,3 +56,8 @@ def _serving(model: Recommender, food: str) -> Flags:
         if staple_of(name) != SEASONING and known.foods & read_line(name).foods
     ]
     return having & names.list.eval(pl.element().is_in(sources)).list.any().to_numpy()
+
+
+def _passing(model: Recommender, option: dict[str, str]) -> Flags:
+    filters = model.select(parse(Options, option)).filters
+    return np.logical_and.reduce([each.passes for each in filters])

@@ -31,16 +31,17 @@ CALORIES = 300
 RANGE = 20
 """Likewise for each day's worth of energy past a WHO limit; 1% over a week costs 1.4."""
 MISFIT = 20
-UNKNOWN_NUTRIENTS = 15
-SIDE = 0.02
+UNKNOWN_NUTRIENTS = 40
+SIDE = 0.01
+"""A side that adds nothing is not worth cooking."""
 
-LIGHT_TASTE, SIDE_TASTE = 0.25, 0.1
+LIGHT_TASTE, SIDE_TASTE = 0.15, 0.05
 """How much the taste of a breakfast or snack, and of a side, counts beside a main's."""
 FAIRNESS = 0.7
 """The share of a household's taste that is that of its least pleased member."""
 HEADROOM, HEADROOM_PRICE = 0.15, 2
 """At the top of the health dial, a plan also aims this far inside each limit."""
-POOL_TOLERANCE = 0.03
+DAY_TOLERANCE, POOL_TOLERANCE = CALORIE_TOLERANCE - 0.005, 0.03
 """A pool is held nearer to its calories than a day is, to leave room for dealing it out."""
 
 
@@ -84,8 +85,9 @@ def dealing(brief: Brief, pools: Sequence[Pool], choices: pl.DataFrame) -> Progr
         programme.at_most(alike, copies)
         programme.at_least(alike, copies, SHORT_QUOTA)
     days = np.array([pool.days[0] for pool in pools])[choices["pool"].to_numpy()]
-    repeated = choices.filter(pl.col("copies").max().over("recipe") > 1)["recipe"]
-    for recipe, day in product(repeated.unique(maintain_order=True), brief.days[1:]):
+    helpings = choices.unique("helping", keep="first").filter(pl.col("day").is_null())
+    repeated = helpings.filter(pl.col("copies").sum().over("recipe") > 1)["recipe"]
+    for recipe, day in product(repeated.unique().sort(), brief.days[1:]):
         running = (choices["recipe"] == recipe).to_numpy() & np.isin(days, (day - 1, day))
         programme.at_most(running, 1, CLASH / 3, CLASH)
     return programme
@@ -102,7 +104,8 @@ def _filling(
     for number, pool in enumerate(pools):
         if pool.open_meals:
             _fill_slots(programme, pool, choices, numbers == number)
-            _balance(programme, brief, pool, choices, numbers == number)
+            _meet_calories(programme, brief, pool, choices, numbers == number)
+            _avoid_clashes(programme, brief, pool, choices, numbers == number)
     return programme
 
 
@@ -116,16 +119,27 @@ def _fill_slots(programme: Programme, pool: Pool, choices: pl.DataFrame, own: Fl
     programme.at_most(own & side, max(days, (own & side & (programme.least > 0)).sum()))
 
 
-def _balance(
+def _meet_calories(
     programme: Programme, brief: Brief, pool: Pool, choices: pl.DataFrame, own: Flags
 ) -> None:
-    """The right energy each day, and no rice beside pasta or chicken after chicken."""
     days = len(pool.days)
-    tolerance = CALORIE_TOLERANCE - 0.005 if days == 1 else POOL_TOLERANCE
+    tolerance = DAY_TOLERANCE if days == 1 else POOL_TOLERANCE
     energy = own * choices["energy"].to_numpy() / (pool.target / days)
     programme.at_most(energy, days * (1 + tolerance), CALORIES)
     programme.at_least(energy, days * (1 - tolerance), CALORIES)
 
+    if len(brief.query.meals) == 1 and days > 1:
+        # No other meal can even a day out, so each light main needs a side and none may be heavy.
+        side, light = own & choices["side"].to_numpy(), own & (energy < 1 - CALORIE_TOLERANCE)
+        programme.at_most((light & ~side).astype(float) - side, 0, CLASH)
+        programme.at_most(energy > 1 + CALORIE_TOLERANCE, 0, CLASH)
+
+
+def _avoid_clashes(
+    programme: Programme, brief: Brief, pool: Pool, choices: pl.DataFrame, own: Flags
+) -> None:
+    """No rice beside pasta, and no chicken after chicken."""
+    days = len(pool.days)
     kinds = brief.traits.kinds[choices["recipe"]]
     large = own & choices["meal"].is_in(brief.large_meals).to_numpy()
     for meal in brief.large_meals:
@@ -139,12 +153,9 @@ def _balance(
 
 def _vary(programme: Programme, brief: Brief, choices: pl.DataFrame) -> None:
     recipes = choices["recipe"].to_numpy()
-    mains = choices.filter(~pl.col("side"), pl.col("day").is_null())
-    fewest = mains.group_by("meal").agg(pl.col("recipe").n_unique())["recipe"].to_numpy()
-    # The rising prices slow the search, and matter only where repeats are likely.
-    scarce = (fewest < 4 * brief.query.days).any() or any(q.is_limit for q in brief.quotas)
+    prices = REPEATS if brief.scarce else REPEATS[:1]  # Each further price slows the search.
     for recipe in np.unique(recipes):
-        programme.at_most(recipes == recipe, 1, *(REPEATS if scarce else REPEATS[:1]))
+        programme.at_most(recipes == recipe, 1, *prices)
     for cap in caps_on(brief, choices):
         programme.at_most(cap.alike, cap.most, SAMENESS)
 

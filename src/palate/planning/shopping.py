@@ -28,7 +28,9 @@ def shopping_list(recipes: pl.DataFrame, servings: Floats) -> tuple[Purchase, ..
             for name, amount in _foods(line):
                 scaled = amount and amount.times(wanted / makes if makes else 1)
                 needs[name].append(_Need(recipe_id, line, scaled))
-    metric = any(need.amount and need.amount.metric for each in needs.values() for need in each)
+    amounts = [need.amount for each in needs.values() for need in each if need.amount]
+    weights = [amount.metric for amount in amounts if amount.unit == "g"]
+    metric = 2 * sum(weights) > len(weights)
     return tuple(_purchase(name, needs[name], metric) for name in sorted(needs.keys() - ON_TAP))
 
 
@@ -50,7 +52,9 @@ def _whole(name: str) -> str:
 
 def _purchase(name: str, needs: list[_Need], metric: bool) -> Purchase:
     amounts = [
-        replace(amount, metric=metric, form="" if amount.form in name else amount.form)
+        replace(
+            amount, metric=metric or amount.metric, form="" if amount.form in name else amount.form
+        )
         for amount in (need.amount for need in needs)
         if amount
     ]

@@ -8,7 +8,7 @@ import polars as pl
 
 from palate.food.nutrients import densities
 from palate.food.staples import PLAIN, PROTEINS, STARCHES, staple_of
-from palate.planning.meals import DISH_KINDS, MEALS, Meal
+from palate.planning.meals import MEALS, NEVER_SIDES, STARCHY_DISHES, Meal
 from palate.ranking.catalogue import Catalogue
 from palate.scoring.arrays import Flags, Floats
 
@@ -16,7 +16,7 @@ from palate.scoring.arrays import Flags, Floats
 @dataclass(frozen=True, eq=False)
 class Traits:
     kinds: pl.DataFrame
-    """Each recipe's course, dish, family, protein and starch."""
+    """Each recipe's course, dish, family, protein and starch, and whether it is a soup."""
     amounts: Floats
     """(recipes, nutrients) in a serving; NaN where unknown or not stated for a serving."""
     minutes: Floats
@@ -62,14 +62,15 @@ def _kinds(recipes: pl.DataFrame) -> pl.DataFrame:
         return pl.lit(pl.Series(kinds)).gather(names.list.eval(place).list.min())
 
     plain = [*PLAIN, *(name for name, kind in staples.items() if kind in STARCHES)]
-    bready = (pl.col("course") == "bread") | pl.col("family").is_in(DISH_KINDS["bready"])
+    bread = pl.when(pl.col("course") == "bread").then("course")
+    implied = [pl.when(_is_one_of(of)).then(pl.lit(kind)) for kind, of in STARCHY_DISHES.items()]
     return recipes.select(
         "course",
         "dish",
         "family",
         soup=pl.when(pl.col("course") == "soup").then("course"),
         protein=first_of(PROTEINS),
-        starch=pl.when(bready).then(pl.lit("bread")).otherwise(first_of(STARCHES)),
+        starch=pl.coalesce(bread, *implied, first_of(STARCHES)),
         plain=(names.list.len() > 0) & names.list.eval(pl.element().is_in(plain)).list.all(),
     )
 
@@ -85,9 +86,12 @@ def _is_main(meal: Meal) -> pl.Expr:
 
 
 def _is_side(meal: Meal) -> pl.Expr:
-    sweet = pl.any_horizontal(pl.col("dish", "family").is_in(DISH_KINDS["sweet"])).fill_null(False)
     meaty = pl.col("protein").is_not_null() & (pl.col("protein") != "beans")
-    return pl.col("course").is_in(meal.sides) & ~sweet & ~meaty
+    return pl.col("course").is_in(meal.sides) & ~_is_one_of(NEVER_SIDES) & ~meaty
+
+
+def _is_one_of(dishes: list[str]) -> pl.Expr:
+    return pl.any_horizontal(pl.col("dish", "family").is_in(dishes)).fill_null(False)
 
 
 def _where(kinds: pl.DataFrame, condition: pl.Expr) -> Flags:

@@ -12,11 +12,12 @@ from palate.scoring.arrays import Flags, Ints
 
 NEAR_DUPLICATE = 0.6
 """The cosine of two recipes' content from which they count as one."""
-SHARE_OF_MAINS = {"protein": 0.28, "starch": 0.28, "family": 0.28}
-"""The most lunches and dinners that one kind may take: four in a week, or two at full variety."""
-SHARE_OF_DAYS = 0.28
-"""Likewise for the sides of one starch: two in a week."""
-SHARE_OF_BREAKFASTS, SHARE_OF_SOUPS = 0.42, 0.35
+MAINS_IN_14 = {"protein": 4, "starch": 4, "family": 4, "soup": 5}
+"""Of fourteen lunches and dinners, the most that may share one of these."""
+LIGHT_MEALS_IN_7 = 2
+"""Of seven breakfasts or snacks, the most from one family of dishes."""
+SIDES_IN_7, STARCHY_SIDES_IN_7 = 2, 4
+"""In seven days, the most sides of one starch, and of all starches together."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,33 +31,9 @@ class Cap:
 
 def caps_on(brief: Brief, dishes: pl.DataFrame) -> Iterator[Cap]:
     """The caps that these dishes, or offers, could break with different recipes."""
-    query, recipes = brief.query, dishes["recipe"].to_numpy()
-    kinds = brief.traits.kinds[recipes]
-    side = dishes["side"].to_numpy()
-    large = dishes["meal"].is_in(brief.large_meals).to_numpy() & ~side
-    small = ~large & ~side
-    small_meals = len(query.meals) - len(brief.large_meals)
-
-    def most(share: float, slots: int) -> int:
-        return ceil(share * (1 - query.variety / 2) * slots * query.days)
-
-    rules = [
-        ("dish", "{} dishes", large | side | small, ceil(query.days / 7)),
-        *(
-            (kind, "{} mains", large, most(share, len(brief.large_meals)))
-            for kind, share in SHARE_OF_MAINS.items()
-        ),
-        ("family", "light meals of {}", small, most(SHARE_OF_BREAKFASTS, small_meals)),
-        ("soup", "{}s", large, most(SHARE_OF_SOUPS, len(brief.large_meals))),
-        ("starch", "{} sides", side, most(SHARE_OF_DAYS, 1)),
-    ]
-    for kind, label, among, limit in rules:
-        for name, alike in sharing(kinds[kind], among):
-            if len(set(recipes[alike])) > 1:
-                yield Cap(label.format(name), alike, limit)
-    for first, second in _near_duplicates(brief, np.unique(recipes)):
-        label = f"recipes like {brief.catalogue.title(first)}"
-        yield Cap(label, (recipes == first) | (recipes == second), 1)
+    recipes = dishes["recipe"].to_numpy()
+    yield from (cap for cap in _on_kinds(brief, dishes) if len(set(recipes[cap.alike])) > 1)
+    yield from _on_near_duplicates(brief, recipes)
 
 
 def sharing(kinds: pl.Series, among: Flags) -> Iterator[tuple[str, Flags]]:
@@ -67,8 +44,31 @@ def sharing(kinds: pl.Series, among: Flags) -> Iterator[tuple[str, Flags]]:
             yield kinds[int(first)], codes == code
 
 
-def _near_duplicates(brief: Brief, recipes: Ints) -> Iterator[tuple[int, int]]:
-    content = brief.catalogue.content.take(recipes)
-    for place, recipe in enumerate(recipes):
-        close = content.cosines(place)[:place] >= NEAR_DUPLICATE
-        yield from ((int(other), int(recipe)) for other in recipes[:place][close])
+def _on_kinds(brief: Brief, dishes: pl.DataFrame) -> Iterator[Cap]:
+    kinds, side = brief.traits.kinds[dishes["recipe"]], dishes["side"].to_numpy()
+    large = dishes["meal"].is_in(brief.large_meals).to_numpy() & ~side
+    query, large_meals = brief.query, len(brief.large_meals)
+    weeks = query.days / 7 * (1 - query.variety / 2)  # Full variety halves each cap.
+
+    def each(kind: str, label: str, among: Flags, most: float) -> Iterator[Cap]:
+        for name, alike in sharing(kinds[kind], among):
+            yield Cap(label.format(name), alike, ceil(most * weeks))
+
+    yield from each("dish", "{} dishes", np.ones_like(side), 1)
+    for kind, most in MAINS_IN_14.items():
+        yield from each(kind, "{} mains", large, most * large_meals / 2)
+    light_meals = len(query.meals) - large_meals
+    yield from each("family", "light meals of {}", ~large & ~side, LIGHT_MEALS_IN_7 * light_meals)
+    yield from each("starch", "{} sides", side, SIDES_IN_7)
+    starchy = side & kinds["starch"].is_not_null().to_numpy()
+    yield Cap("starchy sides", starchy, ceil(STARCHY_SIDES_IN_7 * weeks))
+
+
+def _on_near_duplicates(brief: Brief, recipes: Ints) -> Iterator[Cap]:
+    """One cap for each recipe and the later ones like it; one for each pair could be too many."""
+    distinct = np.unique(recipes)
+    content = brief.catalogue.content.take(distinct)
+    for place, recipe in enumerate(distinct):
+        close = distinct[place:][content.cosines(place)[place:] >= NEAR_DUPLICATE]
+        if len(close) > 1:
+            yield Cap(f"recipes like {brief.catalogue.title(recipe)}", np.isin(recipes, close), 1)

@@ -1,0 +1,30 @@
+import polars as pl
+import pytest
+
+import palate
+
+
+@pytest.fixture(scope="session")
+def recipes(demo_model):
+    """The demo's recipes, by id."""
+    return {row["recipe_id"]: row for row in demo_model.catalogue.recipes.iter_rows(named=True)}
+
+
+@pytest.fixture(scope="session")
+def week(demo_model):
+    return palate.plan(demo_model, "u1", seconds=30)
+
+
+@pytest.fixture(scope="session")
+def collection():
+    """Makes a model of some recipes that nobody has rated. They are mains unless they say not."""
+
+    def collection(*recipes):
+        rows = [
+            {"recipe_id": recipe["name"], "course": "main", "ingredients": ["1 onion"]} | recipe
+            for recipe in recipes
+        ]
+        table = pl.DataFrame(rows, infer_schema_length=None)
+        return palate.train(palate.read(recipes=table), device="cpu")
+
+    return collection
