@@ -3,6 +3,8 @@ import pytest
 
 import palate
 
+VEGETABLES = ["1 onion", "1 leek", "1 carrot", "1 turnip", "1 cabbage", "1 beet"]
+
 
 @pytest.fixture(scope="session")
 def recipes(demo_model):
@@ -21,8 +23,8 @@ def collection():
 
     def collection(*recipes):
         rows = [
-            {"recipe_id": recipe["name"], "course": "main", "ingredients": ["1 onion"]} | recipe
-            for recipe in recipes
+            {"recipe_id": recipe["name"], "course": "main", "ingredients": [food]} | recipe
+            for recipe, food in zip(recipes, VEGETABLES, strict=False)
         ]
         table = pl.DataFrame(rows, infer_schema_length=None)
         return palate.train(palate.read(recipes=table), device="cpu")

@@ -18,7 +18,7 @@ from palate.ranking.query import Query
 from palate.ranking.recommender import Recommender
 from palate.scoring.arrays import Flags, Floats
 
-WHIM, TIE_BREAK = 0.2, 0.005
+WHIM, TIE_BREAK = 0.15, 0.005
 """The standard deviation of a seed's nudge to each recipe's taste, and of seed 0's."""
 MOST_TASTE = 1.5
 """One runaway favourite does not make up for a dull week."""

@@ -1,4 +1,4 @@
-"""The few hundred ways of filling a meal that the solver chooses among."""
+"""The ways of filling a meal that the solver chooses among."""
 
 from collections.abc import Iterator
 
@@ -25,9 +25,9 @@ OFFER = pl.Schema(
 MAIN_SIZE, SIDE_SIZE = (0.5, 1.4), (0.08, 0.5)
 """The energy of a sensible helping, as a share of its meal's."""
 SIDE_PORTIONS = (0.5, 1, 1.5)
-HEALTH_LEANINGS = (0, 0.15, 0.4, 1.5)
+HEALTH_LEANINGS = (0, 0.08, 0.25, 1)
 """A shortlist is drawn up at each of these prices, in taste, for being outside the ranges."""
-SHORTLIST, OF_ONE_DISH = 100, 4
+SHORTLIST, OF_ONE_DISH = 160, 6
 
 
 def offers_for(brief: Brief) -> pl.DataFrame:

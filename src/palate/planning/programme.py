@@ -9,9 +9,9 @@ import numpy as np
 
 from palate.scoring.arrays import Flags, Floats, Ints
 
-KERNEL = 120
+KERNEL = 150
 """How many choices the integer search gets, beyond those that the relaxation uses."""
-GAP = 0.2
+GAP = 0.15
 """The search ends when no solution could be better by this much."""
 OPTIONS: dict[str, Any] = {
     "output_flag": False,
@@ -52,7 +52,7 @@ class Programme:
             self._highs.setOptionValue(option, value)
         count = len(self.gains)
         self._highs.addVars(count, self.least.astype(float), self.most.astype(float))
-        self._highs.changeColsCost(count, np.arange(count), -self.gains)
+        self._highs.changeColsCost(count, np.arange(count), -self.gains.astype(float))
 
     def at_most(self, weights: Floats | Flags, limit: float, *prices: float) -> None:
         """Limit a weighted sum of the choices.

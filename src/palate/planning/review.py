@@ -97,7 +97,7 @@ def _misses(days: Sequence[Day], goals: Sequence[Verdict]) -> Iterator[str]:
         yield f"Calories are unknown on {_days(unknown)}: a recipe states none for a serving."
     for goal in goals:
         if goal.status == "missed":
-            yield f"The goal for {goal.criterion} is {goal.goal}; the plan has {goal.value:.3g}."
+            yield f"The goal for {goal.criterion} is {goal.goal}; the plan has {goal.value:.4g}."
 
 
 def _notes(brief: Brief, chosen: pl.DataFrame, timed_out: bool) -> Iterator[str]:

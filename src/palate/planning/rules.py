@@ -28,14 +28,14 @@ CLASH = 3
 """For one protein or starch twice in a day."""
 CALORIES = 300
 """For a day that is off by the whole of its target; 1% costs 3."""
-RANGE = 20
-"""Likewise for each day's worth of energy past a WHO limit; 1% over a week costs 1.4."""
+RANGE = 30
+"""Likewise for each day's worth of energy past a WHO limit; 1% over a week costs 2.1."""
 MISFIT = 20
 UNKNOWN_NUTRIENTS = 40
 SIDE = 0.01
 """A side that adds nothing is not worth cooking."""
 
-LIGHT_TASTE, SIDE_TASTE = 0.15, 0.05
+LIGHT_TASTE, SIDE_TASTE = 0.1, 0.05
 """How much the taste of a breakfast or snack, and of a side, counts beside a main's."""
 FAIRNESS = 0.7
 """The share of a household's taste that is that of its least pleased member."""
@@ -138,13 +138,14 @@ def _meet_calories(
 def _avoid_clashes(
     programme: Programme, brief: Brief, pool: Pool, choices: pl.DataFrame, own: Flags
 ) -> None:
-    """No rice beside pasta, and no chicken after chicken."""
+    """No rice beside pasta, no salad beside salad, and no chicken after chicken."""
     days = len(pool.days)
     kinds = brief.traits.kinds[choices["recipe"]]
     large = own & choices["meal"].is_in(brief.large_meals).to_numpy()
     for meal in brief.large_meals:
         here = own & (choices["meal"] == meal).to_numpy()
         programme.at_most(here & kinds["starch"].is_not_null().to_numpy(), days, SAMENESS)
+        programme.at_most(here & kinds["course"].eq_missing("salad").to_numpy(), days, CLASH)
     if days == 1:
         for kind in kinds["protein", "starch", "family", "soup"]:
             for _, alike in sharing(kind, large):
