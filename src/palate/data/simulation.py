@@ -123,7 +123,8 @@ def _ratings(
     recipes: pl.DataFrame, cooks: int, count: int, appeal_spread: float, rng: np.random.Generator
 ) -> pl.DataFrame:
     shelves = _Shelves.of(recipes, rng.lognormal(0, appeal_spread, len(recipes)))
-    picks = _picks(shelves, _quotas(cooks, count, len(recipes), rng), len(recipes), rng)
+    most = min(len(recipes), max(len(recipes) // 3, 2 * count // cooks))
+    picks = _picks(shelves, _quotas(cooks, count, most, rng), len(recipes), rng)
     cook = picks["cook"].to_numpy()
     to_taste, at_large = (rng.choice(5, count, p=p) + 1 for p in (STARS_TO_TASTE, STARS_AT_LARGE))
     day = rng.uniform(rng.uniform(0, 0.8 * DAYS, cooks)[cook], DAYS)

@@ -58,7 +58,7 @@ def train(
         run = Run(seed, device_named(device), report)
         graph = graph_of(data, seed)
         if not graph.likes.nnz:
-            if not graph.content.nnz and not data.described["terms"].list.len().any():
+            if not data.described["terms"].list.len().sum():
                 raise PalateError("There is nothing to learn from: no likes, names or ingredients.")
             log.warning("There are no likes to learn from, so recipes are ranked by content alone.")
             name, chosen = "content", MODELS["content"]
