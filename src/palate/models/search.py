@@ -5,6 +5,8 @@ from collections.abc import Callable
 from palate.models.run import Fit, S
 
 MOST_TRIALS = 8
+LEAST_GAIN = 0.01
+"""A smaller improvement is within the noise of the validation rows, and no reason to move."""
 
 
 def climb(fit: Callable[[float], Fit[S]], start: float, first_step: float) -> Fit[S]:
@@ -19,7 +21,7 @@ def climb(fit: Callable[[float], Fit[S]], start: float, first_step: float) -> Fi
             next_value = round(value * first_step ** (direction * max(1, steps)), 3)
             trial = fit(next_value)
             trials += 1
-            if (trial.figure or 0) <= (best.figure or 0):
+            if (trial.figure or 0) <= (1 + LEAST_GAIN) * (best.figure or 0):
                 break
             best, value, steps = trial, next_value, steps + 1
         if steps:

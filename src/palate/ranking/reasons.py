@@ -12,9 +12,11 @@ from palate.scoring.arrays import Flags, Floats, Ints
 
 MOST_LIKES_NAMED = 2
 MOST_INGREDIENTS_NAMED = 3
-RUNNER_UP_SHARE = 0.6
+RUNNER_UP_SHARE = 0.8
 """A second like is named if it added at least this share of what the first did."""
-STAPLE_SHARE = 0.12
+LEAST_PERSONAL_SHARE = 0.1
+"""With less of its score than this from the user's own taste, a recipe is there as popular."""
+STAPLE_SHARE = 0.08
 """An ingredient in more of the recipes than this, such as salt, explains nothing."""
 
 
@@ -29,17 +31,20 @@ class Reason:
 class Reasons:
     catalogue: Catalogue
     vectors: Floats
+    bias: Floats
     history_map: HistoryMap
 
     def for_list(self, recipes: Ints, taste: Floats, liked: Ints, lifted: Flags) -> list[Reason]:
         """For one user, whose vector is `taste`. `lifted` flags what the dial brought in.
 
         A score is the average user's, plus this user's difference from it. Where that is
-        positive, the reason names the likes whose terms in the history map add the most.
+        large enough, the reason names the likes whose terms in the history map add the most.
         """
         clues = self.history_map.clues(self.vectors[liked], self.catalogue.like_counts[liked])
         terms = (self.vectors[recipes] @ self.history_map.matrix.T) @ clues.T
-        terms[self.vectors[recipes] @ taste <= 0] = 0
+        terms[
+            self.vectors[recipes] @ taste <= LEAST_PERSONAL_SHARE * self.bias[recipes].clip(0)
+        ] = 0
         best = np.argsort(-terms, kind="stable")[:, :MOST_LIKES_NAMED]
         reasons = []
         for recipe, row, places, healthier in zip(recipes, terms, best, lifted, strict=True):

@@ -44,7 +44,9 @@ class Recommender:
         self.model = model
         self.catalogue = model.catalogue
         self.ranker = Ranker(model)
-        self._reasons = Reasons(model.catalogue, model.recipe_vectors, model.tastes.history_map)
+        self._reasons = Reasons(
+            model.catalogue, model.recipe_vectors, model.bias, model.tastes.history_map
+        )
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a model folder. A model that is already there is replaced in one step."""

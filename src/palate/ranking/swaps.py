@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from palate.food.health import CRITERIA, Health
+from palate.food.health import CRITERIA, LIMITS, Health
 from palate.ranking.filters import Filter
 from palate.ranking.likeness import Likeness
+from palate.scoring.arrays import Flags
 
-LEAST_IN_FAMILY = 0.15
+LEAST_IN_FAMILY = 0.25
 LEAST_WITHOUT_FAMILY = 0.4
 """The content cosines that a swap needs, with and without a family of dishes in common."""
 NOTABLE_CHANGE = 0.15
@@ -25,12 +26,19 @@ def swap_filters(likeness: Likeness, recipe: int) -> list[Filter]:
         same_kind = cosines >= LEAST_WITHOUT_FAMILY
     courses = catalogue.recipes["course"]
     same_kind &= courses.eq_missing(courses[recipe]).to_numpy()
+    return [Filter("same kind of dish", same_kind), Filter("healthier", _better(health, recipe))]
+
+
+def _better(health: Health, recipe: int) -> Flags:
+    """More points, and a gain that a cook would notice, with no limit passed much further."""
     # A point that the original could not earn, for want of a nutrient, is no improvement.
-    comparable = (health.met & health.known[recipe]).sum(axis=1) > health.points[recipe]
-    return [
-        Filter("same kind of dish", same_kind),
-        Filter("healthier", comparable & (health.merit > health.merit[recipe])),
-    ]
+    more_points = (health.met & health.known[recipe]).sum(axis=1) > health.points[recipe]
+    directions = np.array([_BETTER.get(criterion.name, 0) for criterion in CRITERIA])
+    gains = (health.values - health.values[recipe]) * directions
+    notable = NOTABLE_CHANGE * health.values[recipe]
+    noticed = ((gains >= notable) & (gains > 0) & ~health.met[recipe]).any(axis=1)
+    worse = ((gains < -notable) & ~health.met)[:, list(LIMITS)].any(axis=1)
+    return more_points & noticed & ~worse
 
 
 def improvements(health: Health, original: int, swap: int) -> str:
