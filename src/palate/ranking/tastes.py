@@ -12,6 +12,8 @@ from palate.scoring.arrays import Flags, Floats, Ints, Rows
 
 SHRINKAGE = 10
 """A history is averaged as if it had this many more rows that say nothing."""
+SHORTEST_HISTORY = 3
+"""A shorter one is repeated to this length. Caution would answer one like with what is popular."""
 TYPICAL_LIKES = 50
 DISLIKE_WEIGHT = -0.5
 
@@ -67,7 +69,9 @@ class HistoryMap:
         rows = histories.where(felt)
         clues = self.clues(recipe_vectors[rows.items], like_counts[rows.items])
         clues[histories.opinions[felt] == Opinion.DISLIKE] *= DISLIKE_WEIGHT
-        means = rows.sums(clues) / (rows.sizes + SHRINKAGE).astype(np.float32)[:, None]
+        lengths = np.maximum(rows.sizes, SHORTEST_HISTORY)
+        scales = lengths / np.maximum(rows.sizes, 1) / (lengths + SHRINKAGE)
+        means = rows.sums(clues) * scales.astype(np.float32)[:, None]
         vectors: Floats = means @ self.matrix
         return vectors
 
