@@ -30,7 +30,7 @@ MEMBERS: dict[str, Callable[..., Fit[Any]]] = {
 WEIGHTS_FOR_FEW_RATINGS = {"content": 0.75, "popularity": 0.25}
 """With too few ratings to validate on, there are too few for a network to learn from."""
 LEAST_WEIGHT = 0.02
-ACTIVITY_HALF_LIFE = 0.025
+ACTIVITY_HALF_LIFE = 0.015
 """Recent popularity counts half for a user once this share of the rows has followed their last."""
 POOL = 100
 ROUNDS, TRIES, BEST_TRIES = 3, 120, 12
