@@ -67,5 +67,5 @@ def _random_parts(likes: sparse.csr_array, rng: np.random.Generator) -> sparse.c
 
 def _solve(gram: Floats, targets: Floats) -> Floats:
     factor = linalg.cho_factor(gram, overwrite_a=True)
-    solution: Floats = linalg.cho_solve(factor, targets).astype(np.float32)
+    solution: Floats = linalg.cho_solve(factor, targets).astype(np.float32, order="C")
     return solution

@@ -11,7 +11,7 @@ from palate.scoring.arrays import Floats, Ints
 NOTCHES = 20
 RANK_OFFSET = 5
 """Taste is 15 / (place + 5), which follows the chance of a like down a list, and is 1 at ten."""
-WEIGHT_AT_HALF = 0.25
+WEIGHT_AT_HALF = 0.28
 WEIGHT_AT_FULL = 1.5
 """What one standard deviation of merit is worth in taste."""
 
