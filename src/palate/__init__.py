@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from palate.data.simulation import demo as demo
     from palate.data.simulation import simulate as simulate
     from palate.errors import PalateError as PalateError
+    from palate.evaluation.comparison import evaluate as evaluate
     from palate.models.training import train as train
     from palate.ranking.answer import Answer as Answer
     from palate.ranking.answer import Recommendation as Recommendation
@@ -28,6 +29,7 @@ _HOMES = {
     "Recommendation": "ranking.answer",
     "Recommender": "ranking.recommender",
     "demo": "data.simulation",
+    "evaluate": "evaluation.comparison",
     "load": "ranking.recommender",
     "read": "data.reading",
     "report_of": "data.report",

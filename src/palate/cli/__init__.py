@@ -18,6 +18,7 @@ COMMANDS = {
     "similar": "lists",
     "show": "recipes",
     "export": "recipes",
+    "evaluate": "evaluation",
     "simulate": "data",
 }
 """Each command's module, which is imported only when the command is run."""
