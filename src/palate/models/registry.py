@@ -22,6 +22,8 @@ from palate.models.validation import Validation
 class Model(Generic[S]):
     fit: Callable[[Graph, S, Run, Validation | None], Fit[S]]
     presets: Mapping[str, S]
+    servable: bool = True
+    """False if its score is no inner product: it can be evaluated, but not saved."""
 
     def train(self, graph: Graph, settings: S, run: Run) -> Fit[S]:
         """Settle the settings on the validation rows, then fit all rows with them."""

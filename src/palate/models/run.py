@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import torch
 
 from palate.errors import PalateError
-from palate.scoring.arrays import Vectors
+from palate.scoring.arrays import Scores, Vectors
 
 S = TypeVar("S")
 
@@ -37,13 +37,19 @@ class Run:
 
 @dataclass(frozen=True)
 class Fit(Generic[S]):
-    vectors: Vectors
+    vectors: Vectors | Scores
+    """Only a model that is not servable gives `Scores`."""
     settings: S
     """With all that was left to validation filled in, so that they repeat this fit."""
     figure: float | None = None
     """The validation figure, if there were validation rows."""
     member_figures: Mapping[str, float | None] = field(default_factory=dict)
     """The same for each part of a blend."""
+
+    @property
+    def servable_vectors(self) -> Vectors:
+        assert isinstance(self.vectors, Vectors)
+        return self.vectors
 
 
 def device_named(name: str) -> torch.device:

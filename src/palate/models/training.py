@@ -52,6 +52,11 @@ def train(
     if not isinstance(data, Dataset):
         raise PalateError(f"train takes what palate.read returns, not a {type(data).__name__}.")
     name, chosen = model.lower(), model_named(model)
+    if not chosen.servable:
+        raise PalateError(
+            f"{name} cannot be saved or served, because its score is no inner product. "
+            f"Measure it with `palate evaluate DATA --model {name}`."
+        )
     typed = settings_for(chosen, settings or {})
     # numpy's idle BLAS threads spin, and would take the cores from torch's.
     with progress_bar(progress) as report, threadpool_limits(1, "blas"):
@@ -70,7 +75,7 @@ def train(
 
 
 def recommender_of(data: Dataset, graph: Graph, fit: Fit[Any], record: Record) -> Recommender:
-    vectors = fit.vectors.centred()
+    vectors = fit.servable_vectors.centred()
     recipes = screened(data.described).with_columns(likes=pl.Series(graph.like_counts))
     opinions = data.interactions["opinion"].to_numpy()
     histories = Histories.of(graph.users, graph.recipes, opinions, graph.shape[0])

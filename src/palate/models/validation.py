@@ -7,9 +7,9 @@ import numpy as np
 
 from palate.models.graph import Graph
 from palate.models.run import Fit, S
-from palate.scoring.arrays import Ints, Rows, Vectors
+from palate.scoring.arrays import Ints, Rows, Scores, Vectors
 from palate.scoring.metrics import hits, ndcg
-from palate.scoring.topk import Index
+from palate.scoring.topk import best_lists
 
 DEPTH = 50
 """The figure is NDCG at this depth, which is steadier than at ten and so chooses better."""
@@ -42,14 +42,14 @@ class Validation:
         )
         return cls(users, relevant.take(users), seen.take(users))
 
-    def lists(self, vectors: Vectors, k: int) -> Ints:
-        return Index.of(vectors).top(vectors.users[self.users], k, self.seen).recipes
+    def lists(self, vectors: Vectors | Scores, k: int) -> Ints:
+        return best_lists(vectors, self.users, k, self.seen).recipes
 
-    def figure(self, vectors: Vectors) -> float:
+    def figure(self, vectors: Vectors | Scores) -> float:
         found = hits(self.lists(vectors, DEPTH), self.relevant)
         return float(ndcg(found, self.relevant.sizes).mean())
 
 
-def measured(vectors: Vectors, settings: S, validation: Validation | None) -> Fit[S]:
+def measured(vectors: Vectors | Scores, settings: S, validation: Validation | None) -> Fit[S]:
     """The fit of a model that has nothing to choose."""
     return Fit(vectors, settings, validation.figure(vectors) if validation else None)

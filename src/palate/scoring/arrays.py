@@ -1,5 +1,6 @@
 """The array types that cross layers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,6 +10,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+
+Scores = Callable[[Ints], Floats]
+"""A model that is no inner product: from user rows to (len(users), recipes) scores."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from palate.scoring.arrays import Flags, Floats, Ints, Rows, Vectors
+from palate.scoring.arrays import Flags, Floats, Ints, Rows, Scores, Vectors
 
 NONE = -1
 """Fills a list that has fewer than k recipes."""
@@ -15,6 +15,7 @@ NONE = -1
 USERS_AT_A_TIME = 1024
 FIRST_BLOCK = 512
 LARGEST_BLOCK = 4096
+SCORES_AT_A_TIME = 1 << 22
 ROUNDING = 1e-4
 """A bound is loosened by this share, so that float32 rounding cannot skip a winner."""
 
@@ -63,8 +64,7 @@ class Index:
         for start in range(0, len(users), USERS_AT_A_TIME):
             some = np.arange(start, min(start + USERS_AT_A_TIME, len(users)))
             keys[some] = self._search(users[some].astype(np.float32), k, seen.take(some), bias)
-        keys = np.sort(keys)[:, ::-1]
-        return Lists(_recipes_of(keys), _scores_of(keys))
+        return _lists(keys)
 
     def _search(self, users: Floats, k: int, seen: Rows, bias: Floats) -> Ints:
         """Each user's best k keys, the worst of them first."""
@@ -95,6 +95,29 @@ class Index:
             best[active] = _keep_best(best[active], rows, challengers)
             to_beat = np.maximum(to_beat, _scores_of(best[:, 0]))
         return best
+
+
+def best_lists(
+    scorer: Vectors | Scores, users: Ints, k: int, seen: Rows, eligible: Flags | None = None
+) -> Lists:
+    """The best k `eligible` recipes of any model, less those `seen`: a row for each of `users`."""
+    if isinstance(scorer, Vectors):
+        return Index.of(scorer).top(scorer.users[users], k, seen, eligible)
+    if not len(users):
+        return _lists(np.empty((0, k), np.int64))
+    count = scorer(users[:1]).shape[1]
+    k, step = min(k, count), max(1, SCORES_AT_A_TIME // count)
+    keys = np.empty((len(users), k), np.int64)
+    for start in range(0, len(users), step):
+        some = np.arange(start, min(start + step, len(users)))
+        scores, history = scorer(users[some]).astype(np.float32, copy=False), seen.take(some)
+        candidates = _keys(scores, np.arange(count))
+        candidates[history.owners, history.items] = _EMPTY
+        if eligible is not None:
+            candidates[:, ~eligible] = _EMPTY
+        candidates.partition(count - k)
+        keys[some] = candidates[:, count - k :]
+    return _lists(keys)
 
 
 def _block_starts(count: int) -> Iterator[int]:
@@ -134,6 +157,11 @@ def _scores_of(keys: Ints) -> Floats:
 
 def _recipes_of(keys: Ints) -> Ints:
     return _LOW_BITS - (keys & 0xFFFFFFFF)
+
+
+def _lists(keys: Ints) -> Lists:
+    keys = np.sort(keys)[:, ::-1]
+    return Lists(_recipes_of(keys), _scores_of(keys))
 
 
 _EMPTY = _keys(np.array([-np.inf], np.float32), np.array([NONE]))[0]
