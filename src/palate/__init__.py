@@ -13,7 +13,11 @@ if TYPE_CHECKING:
     from palate.data.simulation import demo as demo
     from palate.data.simulation import simulate as simulate
     from palate.errors import PalateError as PalateError
-    from palate.evaluation.comparison import evaluate as evaluate
+    from palate.evaluation.comparison import Comparison as Comparison
+    from palate.evaluation.evaluating import evaluate as evaluate
+    from palate.evaluation.papers.reproduction import reproduce as reproduce
+    from palate.evaluation.protocols import split as split
+    from palate.evaluation.tuning import tune as tune
     from palate.models.training import train as train
     from palate.ranking.answer import Answer as Answer
     from palate.ranking.answer import Recommendation as Recommendation
@@ -23,18 +27,22 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Answer": "ranking.answer",
+    "Comparison": "evaluation.comparison",
     "Dataset": "data.dataset",
     "Options": "ranking.query",
     "PalateError": "errors",
     "Recommendation": "ranking.answer",
     "Recommender": "ranking.recommender",
     "demo": "data.simulation",
-    "evaluate": "evaluation.comparison",
+    "evaluate": "evaluation.evaluating",
     "load": "ranking.recommender",
     "read": "data.reading",
     "report_of": "data.report",
+    "reproduce": "evaluation.papers.reproduction",
     "simulate": "data.simulation",
+    "split": "evaluation.protocols",
     "train": "models.training",
+    "tune": "evaluation.tuning",
 }
 __all__ = list(_HOMES)
 

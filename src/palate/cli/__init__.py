@@ -19,6 +19,9 @@ COMMANDS = {
     "show": "recipes",
     "export": "recipes",
     "evaluate": "evaluation",
+    "split": "evaluation",
+    "tune": "evaluation",
+    "reproduce": "evaluation",
     "simulate": "data",
 }
 """Each command's module, which is imported only when the command is run."""
@@ -38,6 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for place, (command, module) in enumerate(COMMANDS.items()):
         app.command(f"palate.cli.{module}:{command}", name=command, sort_key=place)
     logging.getLogger("palate").handlers = [_Teller()]
+    logging.getLogger("palate.evaluation").setLevel(logging.INFO)
     try:
         app(arguments)
         sys.stdout.flush()

@@ -52,6 +52,10 @@ class Dataset:
 
     def keep(self, rows: Flags) -> Self:
         """The same recipes, with only the flagged interactions."""
-        kept = replace(self, interactions=self.interactions.filter(rows))
-        vars(kept)["described"] = self.described
-        return kept
+        return self.with_interactions(self.interactions.filter(rows))
+
+    def with_interactions(self, interactions: pl.DataFrame) -> Self:
+        """The same recipes, which need not be described again, with other interactions."""
+        other = replace(self, interactions=interactions)
+        vars(other)["described"] = self.described
+        return other

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from palate.data.dataset import Dataset
-from palate.scoring.arrays import Flags, Floats
+from palate.scoring.arrays import Flags, Floats, Ints
 
 
 def by_user(data: Dataset, share: float, seed: int, most_users: int | None = None) -> Flags:
@@ -20,11 +20,24 @@ def by_user(data: Dataset, share: float, seed: int, most_users: int | None = Non
     if most_users is not None:
         held[rng.permutation(np.flatnonzero(held))[most_users:]] = 0
 
-    order = np.argsort(users * len(data.recipes) + data.recipe_rows)
+    order = _by_user_and_recipe(data)
     order = order[np.argsort(users[order] + rng.random(len(order)))]
     flags = np.empty(len(order), bool)
     flags[order] = np.arange(len(order)) < np.repeat(sizes.cumsum() - sizes + held, sizes)
     return flags
+
+
+def shuffled(data: Dataset, seed: int) -> Floats:
+    """Each row's place in a random order, from 0 to 1. The order given makes no difference."""
+    count = len(data.interactions)
+    places = np.empty(count)
+    places[_by_user_and_recipe(data)] = np.random.default_rng(seed).permutation(count) / count
+    return places
+
+
+def some_of(count: int, share: float, seed: int) -> Flags:
+    """Flag a random `share` of `count` users or recipes."""
+    return np.random.default_rng(seed).permutation(count) < round(share * count)
 
 
 def ages(data: Dataset) -> Floats:
@@ -44,3 +57,7 @@ def by_time(data: Dataset, share: float) -> Flags:
         return np.zeros(len(dates), bool)
     last_kept = earlier[max(0, round(len(earlier) * (1 - share)) - 1)]
     return (dates > last_kept).fill_null(False).to_numpy()
+
+
+def _by_user_and_recipe(data: Dataset) -> Ints:
+    return np.argsort(data.user_rows.astype(np.int64) * len(data.recipes) + data.recipe_rows)

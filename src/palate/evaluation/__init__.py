@@ -1,1 +1,1 @@
-"""Measuring models on rows that they have not seen."""
+"""Protocols, comparison, tuning, the papers' experiments and the report."""

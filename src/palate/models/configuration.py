@@ -10,19 +10,22 @@ from palate.errors import PalateError, unknown
 from palate.models.registry import Model
 from palate.models.run import S
 
+TUNED = "tuned"
+"""The table in which a file from `palate tune` says how it was made. It holds no settings."""
+
 
 def settings_for(model: Model[S], given: Mapping[str, Any]) -> S:
     """A preset with changes. The key `preset` names it; values may be text, as from a flag.
 
     A blend's member is reached as `mkcln.epochs`. A bare `epochs` goes to every member with one.
     """
-    changes = _flat(given)
+    changes = flattened({key: value for key, value in given.items() if key != TUNED})
     preset = str(changes.pop("preset", "default"))
     if preset not in model.presets:
         raise unknown("preset", preset, model.presets)
     settings: Any = model.presets[preset]
     values = asdict(settings)
-    known = _flat(values)
+    known = flattened(values)
     for key, value in changes.items():
         targets = [name for name in known if key in (name, name.rpartition(".")[2])]
         if key.startswith("weights.") and "weights" in known:
@@ -44,7 +47,7 @@ def settings_for(model: Model[S], given: Mapping[str, Any]) -> S:
         raise PalateError(f"Setting {key}={problem['input']!r}: {problem['msg']}.") from None
 
 
-def _flat(settings: Mapping[str, Any]) -> dict[str, Any]:
+def flattened(settings: Mapping[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, Mapping):

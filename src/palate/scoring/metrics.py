@@ -18,6 +18,16 @@ def recall(found: Flags, relevant: Ints) -> Floats:
     return shares
 
 
+def precision(found: Flags) -> Floats:
+    """The share of each list's places that hold something relevant. An empty place is a miss."""
+    return found.mean(axis=1)
+
+
+def f1(found: Flags, relevant: Ints) -> Floats:
+    """The harmonic mean of each user's precision and recall."""
+    return 2 * found.sum(axis=1) / (found.shape[1] + relevant)
+
+
 def ndcg(found: Flags, relevant: Ints) -> Floats:
     """Discounted gain, over that of a list which starts with all that is relevant."""
     k = found.shape[1]
@@ -28,6 +38,22 @@ def ndcg(found: Flags, relevant: Ints) -> Floats:
 def ideal_gain(relevant: Ints, k: int) -> Floats:
     gains: Floats = _discounts(k).cumsum()[np.minimum(relevant, k) - 1]
     return gains
+
+
+def shares_beaten(scores: Floats, sorted_rivals: Floats) -> Floats:
+    """The share of the rivals below each score, with a tie as half. Their mean is the AUC."""
+    below = np.searchsorted(sorted_rivals, scores, "left")
+    not_above = np.searchsorted(sorted_rivals, scores, "right")
+    return (below + not_above) / (2 * len(sorted_rivals))
+
+
+def f1_at(cuts: Floats, positives: Floats, negatives: Floats) -> Floats:
+    """For each cut, the F1 of calling every score above it positive."""
+    right, wrong = (
+        len(scores) - np.searchsorted(np.sort(scores), cuts, "right")
+        for scores in (positives, negatives)
+    )
+    return 2 * right / (right + wrong + len(positives))
 
 
 def _discounts(k: int) -> Floats:

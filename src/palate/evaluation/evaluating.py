@@ -1,0 +1,98 @@
+"""Comparing models on rows that none of them has seen."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from palate.data.dataset import Dataset
+from palate.errors import PalateError
+from palate.evaluation.comparison import POPULARITY, Comparison
+from palate.evaluation.entrants import Entrant, OwnModel, Trained, built_in, own
+from palate.evaluation.lists import read_lists
+from palate.evaluation.outcome import Cutoffs, attempt
+from palate.evaluation.provenance import unseen_holdout
+from palate.evaluation.settings import shared_out
+from palate.models.run import Run, device_named
+from palate.ranking.query import read_toml
+
+File = str | os.PathLike[str]
+
+
+def evaluate(
+    data: Dataset,
+    models: str | Sequence[str] = (),
+    *,
+    scorers: Mapping[str, OwnModel] | None = None,
+    lists: Mapping[str, object] | None = None,
+    protocol: str | None = None,
+    k: int | Sequence[int] = Cutoffs.every,
+    seed: int = 0,
+    seeds: int = 1,
+    settings: Mapping[str, Any] | None = None,
+    config: File | Sequence[File] = (),
+    device: str = "auto",
+    progress: bool = True,
+) -> Comparison:
+    """Train models on one split and measure them beside popularity, with the health dial at 0.
+
+    A model that fails is named in the result's `failures`, and the others carry on.
+
+    Args:
+        data: From `palate.read` or `palate.simulate`.
+        models: Names in the table of models. With no model of any kind, "blend".
+        scorers: Your own models, by name. Each takes a `Dataset` to learn from and a seed, and
+            returns a function from a list of user ids to their scores: a row for each id and a
+            column for each row of that data set's `recipes`.
+        lists: Files or frames of `user_id`, `recipe_id`, and `rank` or `score`, by name. Make them
+            on `palate.split` with the same protocol and seed.
+        protocol: How rows are held out. None is "time" if the dates allow it, or else "random".
+        k: The list lengths to measure at.
+        seed: Chooses the split, and is the first seed that models are trained with.
+        seeds: How many times to train each model, on the same split.
+        settings: `epochs` goes to every model that has it, and `mkcln.epochs` to that one.
+        config: TOML files of settings, which `settings` overrides. A file from `palate.tune`
+            fixes the split to the one that tuning left unseen.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        progress: Show a bar on standard error, if that is a terminal or a notebook.
+    """
+    scorers, lists = scorers or {}, lists or {}
+    asked = [models] if isinstance(models, str) else list(models)
+    if not all(isinstance(name, str) for name in asked):
+        raise PalateError("models takes names. Give a function as scorers={'name': function}.")
+    asked = asked if asked or scorers or lists else ["blend"]
+    names = list(dict.fromkeys([*map(str.lower, asked), POPULARITY]))
+    for name, count in Counter([*names, *scorers, *lists]).items():
+        if count > 1:
+            raise PalateError(f"Two models are called {name!r}. Give yours another name.")
+    cutoffs = Cutoffs((k,) if isinstance(k, int) else tuple(sorted(set(k))))
+    runs = runs_of(seed, seeds, device)
+    files = [config] if isinstance(config, str | os.PathLike) else config
+    layers = [*map(read_toml, files), settings or {}]
+    typed = shared_out(names, layers)
+    holdout = unseen_holdout(data, protocol, seed, layers)
+
+    entrants: dict[str, Entrant] = {
+        **{name: _ready(read_lists(source, holdout)) for name, source in lists.items()},
+        **{name: partial(own, model) for name, model in scorers.items()},
+        **{name: partial(built_in, name, typed[name]) for name in names},
+    }
+    results = {
+        name: [
+            attempt(name, entrant, holdout, run, cutoffs, progress)
+            for run in (runs[:1] if name in lists else runs)
+        ]
+        for name, entrant in entrants.items()
+    }
+    return Comparison.of(holdout, cutoffs, results)
+
+
+def runs_of(seed: int, seeds: int, device: str) -> list[Run]:
+    if seeds < 1:
+        raise PalateError(f"The number of seeds must be at least 1, not {seeds}.")
+    return [Run(seed + offset, device_named(device)) for offset in range(seeds)]
+
+
+def _ready(trained: Trained) -> Entrant:
+    return lambda holdout, run: trained

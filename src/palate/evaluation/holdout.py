@@ -1,0 +1,138 @@
+"""A data set divided into what a model may know and what it is tested on."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from palate.data.dataset import Dataset
+from palate.data.places import places
+from palate.data.schema import Opinion
+from palate.food.health import Health
+from palate.food.nutrients import NUTRIENTS
+from palate.scoring.arrays import Flags, Floats, Ints, Rows, Scores
+from palate.scoring.topk import SCORES_AT_A_TIME
+
+
+@dataclass(frozen=True, eq=False)
+class Division:
+    """What a protocol makes of the data."""
+
+    train: Dataset
+    """What models learn from. Its `split` column is empty, unless it marks validation rows."""
+    known: Dataset
+    """`train`, then what arrives after training: new users' first likes, or new recipes."""
+    test: pl.DataFrame
+    """The held-out interactions."""
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    summary: str
+    divide: Callable[[Dataset, int], Division]
+    """From the data and a seed."""
+    negatives: int | None = None
+    """Held-out likes are ranked among this many other recipes. None is all of them."""
+    pooled_pairs: bool = False
+    """Also give AUC and F1 as MKCLN's paper does."""
+    full_ideal: bool = False
+    """Also give NDCG and F1 as CGHF's paper does."""
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """Users with held-out likes, those likes, and the recipes that they are known to have rated."""
+
+    users: Ints
+    """Places in the known users."""
+    relevant: Rows
+    seen: Rows
+    eligible: Flags
+
+    @classmethod
+    def of(cls, known: Dataset, shown: Flags, held: pl.DataFrame, eligible: Flags) -> Self:
+        """`shown` flags rows of `known`. A user with none is left out: nothing is known of them."""
+        count = len(known.user_ids)
+        seen = Rows.from_pairs(known.user_rows[shown], known.recipe_rows[shown], count)
+        likes = held.filter(opinion=Opinion.LIKE).sort("user_id", "recipe_id")
+        owners = places(likes["user_id"], known.user_ids)
+        recipes = places(likes["recipe_id"], known.recipes["recipe_id"])
+        relevant = Rows.from_pairs(owners[owners >= 0], recipes[owners >= 0], count)
+        choices = eligible.sum() - seen.sums(eligible[seen.items].astype(float))
+        users = np.flatnonzero((relevant.sizes > 0) & (seen.sizes > 0) & (choices > relevant.sizes))
+        return cls(users, relevant.take(users), seen.take(users), eligible)
+
+    def scored(self, scores: Scores) -> Iterator[tuple[Floats, Ints, Ints]]:
+        """For each user: every recipe's score, their held-out likes, and the other candidates."""
+        step = max(1, SCORES_AT_A_TIME // len(self.eligible))
+        for start in range(0, len(self.users), step):
+            for user, row in enumerate(scores(self.users[start : start + step]), start):
+                liked = self.relevant.items[self.relevant.span(user)]
+                others = self.eligible.copy()
+                others[liked] = others[self.seen.items[self.seen.span(user)]] = False
+                yield row, liked, np.flatnonzero(others)
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout(Division):
+    """Make one with `palate.split`. Users and recipes are numbered as in `known`."""
+
+    protocol: Protocol
+    seed: int
+
+    @cached_property
+    def targets(self) -> Targets:
+        eligible = np.arange(len(self.known.recipes)) >= len(self.train.recipes)
+        everything = np.ones(len(self.known.interactions), bool)
+        return Targets.of(self.known, everything, self.test, eligible | self.new_recipes.is_empty())
+
+    @cached_property
+    def validation_rows(self) -> Flags:
+        """The rows of `train` that the protocol itself sets aside, if it does."""
+        return self.train.interactions["split"].eq_missing("validation").to_numpy()
+
+    @cached_property
+    def validation_targets(self) -> Targets:
+        held = self.train.interactions.filter(self.validation_rows)
+        return Targets.of(self.train, ~self.validation_rows, held, self.targets.eligible)
+
+    @property
+    def new_recipes(self) -> pl.DataFrame:
+        return self.known.recipes[len(self.train.recipes) :]
+
+    @property
+    def histories(self) -> pl.DataFrame:
+        """The likes that new users arrive with."""
+        return self.known.interactions[len(self.train.interactions) :]
+
+    @cached_property
+    def like_counts(self) -> Ints:
+        """For each known recipe, its likes in training."""
+        liked = self.train.recipe_rows[self.train.liked]
+        return np.bincount(liked, minlength=len(self.known.recipes))
+
+    @cached_property
+    def health(self) -> Health:
+        return Health(self.known.recipes.select(NUTRIENTS).to_numpy())
+
+    @property
+    def description(self) -> str:
+        return (
+            f"Protocol {self.protocol.name}, seed {self.seed}: {self.protocol.summary} "
+            f"{len(self.train.interactions):,} rows to learn from, "
+            f"{len(self.targets.relevant.items):,} held-out likes of "
+            f"{len(self.targets.users):,} users, {self.targets.eligible.sum():,} recipes."
+        )
+
+
+def fingerprint(*parts: pl.DataFrame | str) -> str:
+    """A short name for these tables and texts, the same on any machine."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update((part if isinstance(part, str) else part.write_ndjson()).encode() + b"\0")
+    return digest.hexdigest()[:16]

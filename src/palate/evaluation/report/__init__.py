@@ -1,0 +1,1 @@
+"""Results for a person to read: tables for a terminal, and one HTML page with charts."""

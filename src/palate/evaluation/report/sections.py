@@ -1,0 +1,197 @@
+"""A comparison, as the sections of a report."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from palate.evaluation.comparison import POPULARITY, Comparison
+from palate.evaluation.report.parts import (
+    MISSING,
+    Chart,
+    Page,
+    Section,
+    Table,
+    shown,
+    shown_p,
+    title_of,
+)
+from palate.models.configuration import flattened
+from palate.models.validation import DEPTH
+
+SIGNIFICANT = 0.05
+SUMMARY = ("recall", "health", "healthy_share", "coverage")
+ACCURACY = ("ndcg", "recall", "precision", "f1", "paper_ndcg", "paper_f1")
+BEYOND_ACCURACY = ("health", "healthy_share", "coverage", "novelty")
+OVERALL = ("auc", "pooled_auc", "pooled_f1", "tuned_f1")
+
+
+def comparison_page(comparison: Comparison) -> Page:
+    models = comparison.table["model"].to_list()
+    sections = [
+        summary(comparison),
+        _intervals(
+            comparison,
+            "Accuracy",
+            "Each figure has its 95% interval, over users and seeds. AUC is the chance that a "
+            "held-out like outscores another of that user's candidates.",
+            _present(comparison, ACCURACY, OVERALL),
+        ),
+        _intervals(
+            comparison,
+            "Beyond accuracy",
+            "WHO points run from 0 to 7, and a recipe is healthy from 3. Coverage is the share of "
+            "the recipes that anyone is shown. Novelty is in bits: one more is half as many likes.",
+            _present(comparison, BEYOND_ACCURACY),
+        ),
+        by_length(comparison, models),
+        by_popularity(comparison, models),
+        by_dial(comparison, models),
+        learning(comparison, models),
+        settings(comparison),
+    ]
+    lead = [comparison.holdout.description, verdict(comparison)]
+    return Page("Models compared", lead, failures(comparison), filled(sections))
+
+
+def filled(sections: Sequence[Section]) -> list[Section]:
+    return [section for section in sections if section.charts or section.table or section.details]
+
+
+def failures(comparison: Comparison) -> list[str]:
+    return [f"{model} failed: {reason}" for model, reason in comparison.failures.items()]
+
+
+def verdict(comparison: Comparison) -> str:
+    best, title = comparison.table.row(0, named=True), title_of(comparison.headline)
+    if best["p_value"] is None:
+        return "There is no second model to test against."
+    clear = best["p_value"] < SIGNIFICANT
+    return (
+        f"{best['model']} has the best {title}. Its lead over {best['rival']} "
+        f"{'is unlikely to' if clear else 'could well'} be chance (p: {shown_p(best['p_value'])})."
+    )
+
+
+def summary(comparison: Comparison) -> Section:
+    headline, table = comparison.headline, comparison.table
+    others = _present(comparison, SUMMARY, OVERALL)
+    popularity = dict(table["model", headline].rows()).get(POPULARITY)
+    rows = [
+        [
+            row["model"],
+            _with_margin(row[headline], row["margin"], headline),
+            f"{row[headline] / popularity:.2f}" if row[headline] and popularity else MISSING,
+            shown_p(row["p_value"]),
+            *(shown(row[figure], figure) for figure in others),
+            MISSING if row["seconds"] is None else f"{row['seconds']:.0f}",
+        ]
+        for row in table.iter_rows(named=True)
+    ]
+    titles = ["Model", title_of(headline), "× popularity", "p", *map(title_of, others), "Seconds"]
+    note = "± is the 95% interval, and p a paired test against the best other model."
+    return Section("Summary", note, Table(titles, rows))
+
+
+def by_length(comparison: Comparison, models: Sequence[str]) -> Section:
+    parts = pl.col("figure").str.split_exact("@", 1).struct.rename_fields(["name", "k"])
+    figures = comparison.figures.with_columns(parts.struct.unnest()).cast({"k": pl.Int64})
+    ticks = {float(k): str(k) for k in comparison.cutoffs.every}
+    charts = [
+        Chart(f"{name}-by-k", "K", f"{title_of(name)}@K", lines, ticks)
+        for name in ("ndcg", "recall")
+        if (lines := lines_of(figures.filter(name=name), "k", "value", models))
+    ]
+    return Section("By list length", "Accuracy in lists of K recipes.", charts=charts)
+
+
+def by_popularity(comparison: Comparison, models: Sequence[str]) -> Section:
+    groups = comparison.groups
+    ticks = {
+        row["group"]: f"{row['fewest_likes']:,}–{row['most_likes']:,}"
+        for row in groups.iter_rows(named=True)
+    }
+    charts = [
+        Chart(f"{name}-by-popularity", "A recipe's likes in training", title, lines, ticks)
+        for name, title in (
+            ("auc", title_of("auc")),
+            ("recall", title_of(f"recall@{comparison.cutoffs.main}")),
+            ("exposure", title_of("exposure")),
+        )
+        if (lines := lines_of(groups, "group", name, models))
+    ]
+    note = (
+        "Four groups with the same number of recipes. Each held-out like competes with the "
+        "recipes of every group."
+    )
+    return Section("By popularity", note, charts=charts)
+
+
+def by_dial(comparison: Comparison, models: Sequence[str]) -> Section:
+    k = comparison.cutoffs.main
+    charts = [
+        Chart(f"ndcg-by-{name}", title_of(f"{name}@{k}"), title_of(comparison.headline), lines)
+        for name in ("health", "healthy_share")
+        if (lines := lines_of(comparison.dial, name, "ndcg", models))
+    ]
+    note = "The health dial at 0, 0.25, 0.5, 0.75 and 1, from the left. Up and right is better."
+    return Section("Accuracy against health", note, charts=charts)
+
+
+def learning(comparison: Comparison, models: Sequence[str]) -> Section:
+    steps = _relative_losses(comparison.learning)
+    titles = {"figure": f"Validation NDCG@{DEPTH}", "loss": "Loss, as a share of the first"}
+    charts = [
+        Chart(f"{name}-by-epoch", "Epoch", title, lines)
+        for name, title in titles.items()
+        if (lines := lines_of(steps, "epoch", name, models))
+    ]
+    note = "Each model's best fit on the validation rows; for a blend, its best member's."
+    return Section("Learning curves", note, charts=charts)
+
+
+def settings(*comparisons: Comparison) -> Section:
+    details = {
+        model: ", ".join(f"{key}={value}" for key, value in flattened(chosen).items())
+        for comparison in comparisons
+        for model, outcomes in comparison.outcomes.items()
+        if (chosen := outcomes[0].notes.settings)
+    }
+    return Section("Settings", "With what validation chose for the first seed.", details=details)
+
+
+def lines_of(
+    rows: pl.DataFrame, x: str, y: str, models: Sequence[str]
+) -> dict[str, list[tuple[float, float]]]:
+    """The points of each of `models` that has any."""
+    if rows.is_empty():
+        return {}
+    lines = {model: rows.filter(model=model).select(x, y).drop_nulls().rows() for model in models}
+    return {model: points for model, points in lines.items() if points}
+
+
+def _relative_losses(steps: pl.DataFrame) -> pl.DataFrame:
+    if steps.is_empty():
+        return steps
+    loss = pl.col("loss").cast(pl.Float64)
+    return steps.with_columns(loss / loss.first().over("model"))
+
+
+def _present(comparison: Comparison, at_k: Sequence[str], overall: Sequence[str] = ()) -> list[str]:
+    wanted = [*(f"{name}@{comparison.cutoffs.main}" for name in at_k), *overall]
+    return [figure for figure in wanted if figure in comparison.table]
+
+
+def _intervals(comparison: Comparison, title: str, note: str, figures: Sequence[str]) -> Section:
+    cells = {
+        (model, figure): _with_margin(value, margin, figure)
+        for model, figure, value, margin, _ in comparison.figures.rows()
+    }
+    rows = [
+        [model, *(cells.get((model, figure), MISSING) for figure in figures)]
+        for model in comparison.table["model"]
+    ]
+    return Section(title, note, Table(["Model", *map(title_of, figures)], rows))
+
+
+def _with_margin(value: float | None, margin: float | None, figure: str) -> str:
+    return shown(value, figure) + ("" if margin is None else f" ±{shown(margin, figure)}")

@@ -1,0 +1,42 @@
+"""The settings that tuning may change, and their ranges."""
+
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import asdict
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+from palate.errors import PalateError
+from palate.models.configuration import flattened
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+Space = Mapping[str, Mapping[str, Any]]
+"""For each setting, its entry in spaces.toml."""
+
+
+def space_of(model: str, settings: Any, fixed: Collection[str]) -> Space:
+    """A blend's members are searched as they would be alone."""
+    ranges = tomllib.loads((files(__package__) / "spaces.toml").read_text("utf-8"))
+    values = flattened(asdict(settings))
+    space = {}
+    for key in values:
+        member, dot, name = key.rpartition(".")
+        entry = (ranges["any"] | ranges.get(member or model, {})).get(name)
+        if not entry or key in fixed or name in fixed:
+            continue
+        if entry.get("loss") in (None, values.get(f"{member}{dot}loss")):
+            space[key] = entry
+    if not space:
+        raise PalateError(f"{model} has no settings left to tune.")
+    return space
+
+
+def suggest(trial: "Trial", space: Space) -> dict[str, Any]:
+    return {
+        key: trial.suggest_categorical(key, entry["choices"])
+        if "choices" in entry
+        else trial.suggest_float(key, *entry["range"], log=entry["range"][0] > 0)
+        for key, entry in space.items()
+    }
