@@ -149,8 +149,10 @@ def tune(
         seed=training.seed,
         device=training.device,
     )
-    untuned = "" if tuning.untuned_figure is None else f", from {tuning.untuned_figure:.4f}"
-    say(f"Validation NDCG@50 is {tuning.figure:.4f} after {tuning.trials} trials{untuned}.")
+    say(
+        f"In {tuning.trials} trials, validation NDCG@50 went from {tuning.untuned_figure:.4f} to "
+        f"{tuning.figure:.4f}."
+    )
     tell(f"Wrote {out}. Test it with `palate evaluate {data} --model {model} --config {out}`.")
 
 

@@ -26,17 +26,21 @@ def space_of(model: str, settings: Any, fixed: Collection[str]) -> Space:
         entry = (ranges["any"] | ranges.get(member or model, {})).get(name)
         if not entry or key in fixed or name in fixed:
             continue
-        if entry.get("loss") in (None, values.get(f"{member}{dot}loss")):
+        if "loss" not in entry or values.get(f"{member}{dot}loss") in (None, entry["loss"]):
             space[key] = entry
     if not space:
         raise PalateError(f"{model} has no settings left to tune.")
     return space
 
 
-def suggest(trial: "Trial", space: Space) -> dict[str, Any]:
-    return {
-        key: trial.suggest_categorical(key, entry["choices"])
-        if "choices" in entry
-        else trial.suggest_float(key, *entry["range"], log=entry["range"][0] > 0)
-        for key, entry in space.items()
-    }
+def suggest(trial: "Trial", space: Space, untuned: Mapping[str, Any]) -> dict[str, Any]:
+    changes = {}
+    for key, entry in space.items():
+        match entry:
+            case {"choices": choices}:
+                changes[key] = trial.suggest_categorical(key, choices)
+            case {"range": [low, high]}:
+                changes[key] = trial.suggest_float(key, low, high, log=low > 0)
+            case {"factor": factor} if middle := untuned[key]:
+                changes[key] = trial.suggest_float(key, middle / factor, middle * factor, log=True)
+    return changes

@@ -21,15 +21,16 @@ from palate.evaluation.provenance import Provenance, rows_seen, unseen_holdout
 from palate.evaluation.spaces import Space, space_of, suggest
 from palate.models.configuration import TUNED, flattened, settings_for
 from palate.models.registry import model_named
-from palate.models.run import Progress, Run, device_named
+from palate.models.run import Fit, Progress, Run, device_named
 from palate.models.validation import DEPTH, FEWEST_USERS, Validation
 from palate.writing import replacing
 
 if TYPE_CHECKING:
     from optuna import Study, Trial
+    from optuna.trial import FrozenTrial
 
-Objective = Callable[[Mapping[str, Any], Callable[[Progress], None]], float]
-"""From changes to the settings, and where to report, to the validation figure."""
+Objective = Callable[[Mapping[str, Any], Callable[[Progress], None]], Fit[Any]]
+"""From changes to the settings, and where to report, to a fit with its validation figure."""
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ class Tuning:
     """As in the file. `palate.train` and `palate.evaluate` take them."""
     figure: float
     """NDCG@50 on the validation rows. It is the best of many tries, and so too high."""
-    untuned_figure: float | None
+    untuned_figure: float
     trials: int
 
 
@@ -91,10 +92,10 @@ def tune(
             "both the training and the validation rows."
         )
 
-    def objective(changes: Mapping[str, Any], report: Callable[[Progress], None]) -> float:
+    def objective(changes: Mapping[str, Any], report: Callable[[Progress], None]) -> Fit[Any]:
         typed = settings_for(chosen, {**fixed, **changes})
         with threadpool_limits(1, "blas"):
-            return chosen.fit(learned, typed, replace(run, report=report), validation).figure or 0
+            return chosen.fit(learned, typed, replace(run, report=report), validation)
 
     provenance = Provenance(name, holdout.protocol.name, holdout.seed, rows_seen(holdout))
     problem = json.dumps([asdict(provenance), asdict(start), space, seed])
@@ -129,26 +130,33 @@ def _search(
     import optuna
     from optuna.trial import TrialState
 
+    if not _ended(study):
+        trial = study.ask()
+        fit = objective({}, _watcher(trial, math.inf))
+        trial.set_user_attr("settings", flattened(asdict(fit.settings)))
+        _complete(study, trial, fit)
+    untuned = _ended(study)[0].user_attrs["settings"]
     # A search that resumed with its first seed would try the same settings again.
     study.sampler = optuna.samplers.TPESampler(seed=(seed + len(study.trials)) % 2**32)
-    for number in range(len(_ended(study)), trials):
-        if number and time.monotonic() > deadline:
-            break
+    while len(_ended(study)) < trials and time.monotonic() < deadline:
         trial = study.ask()
-        changes = suggest(trial, space) if number else {}
         try:
-            figure = objective(changes, _watcher(trial, deadline if number else math.inf))
+            fit = objective(suggest(trial, space, untuned), _watcher(trial, deadline))
         except TimeoutError:
             break
         except optuna.TrialPruned:
             study.tell(trial, state=TrialState.PRUNED)
-            log.info("Trial %d: pruned.", number + 1)
+            log.info("Trial %d: pruned.", len(_ended(study)))
         except PalateError as error:
             study.tell(trial, state=TrialState.FAIL)
-            log.info("Trial %d: %s", number + 1, error)
+            log.info("Trial %d: %s", len(_ended(study)), error)
         else:
-            study.tell(trial, figure)
-            log.info("Trial %d: validation NDCG@%d %.4f.", number + 1, DEPTH, figure)
+            _complete(study, trial, fit)
+
+
+def _complete(study: "Study", trial: "Trial", fit: Fit[Any]) -> None:
+    study.tell(trial, fit.figure)
+    log.info("Trial %d: validation NDCG@%d %.4f.", len(_ended(study)), DEPTH, fit.figure)
 
 
 def _watcher(trial: "Trial", deadline: float) -> Callable[[Progress], None]:
@@ -170,17 +178,15 @@ def _watcher(trial: "Trial", deadline: float) -> Callable[[Progress], None]:
     return report
 
 
-def _ended(study: "Study") -> list[Any]:
+def _ended(study: "Study") -> list["FrozenTrial"]:
     """An interrupted trial stays running for ever, and does not count."""
     return [trial for trial in study.trials if trial.state.is_finished()]
 
 
 def _conclude(study: "Study", fixed: Mapping[str, Any], made: Provenance, out: Path) -> Tuning:
     ended = _ended(study)
-    if all(trial.state.name != "COMPLETE" for trial in ended):
-        raise PalateError("Every trial failed, so there are no settings to write.")
     given = {key: "auto" if value is None else value for key, value in fixed.items()}
     settings = {**given, **study.best_params, TUNED: asdict(made)}
     with replacing(out) as draft:
         draft.write_text(tomli_w.dumps(settings), "utf-8")
-    return Tuning(settings, study.best_value, ended[0].value, len(ended))
+    return Tuning(settings, study.best_value, ended[0].values[0], len(ended))

@@ -18,7 +18,7 @@ from palate.models.registry import model_named
 from palate.models.run import Run
 
 CUTOFFS = Cutoffs((5, 10, 20, 50, 100))
-QUICK_SETTINGS = {"epochs": 2, "dimensions": 16}
+QUICK_SETTINGS = {"epochs": 2, "steps": 10, "dimensions": 16}
 QUICK_GUESSES = {"l2": 1.0, "health_weight": 0.1}
 """For the settings that validation would otherwise choose, by fitting several times."""
 

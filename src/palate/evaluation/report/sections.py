@@ -19,7 +19,7 @@ from palate.models.configuration import flattened
 from palate.models.validation import DEPTH
 
 SIGNIFICANT = 0.05
-SUMMARY = ("recall", "health", "healthy_share", "coverage")
+SUMMARY = ("recall", "health", "healthy_share")
 ACCURACY = ("ndcg", "recall", "precision", "f1", "paper_ndcg", "paper_f1")
 BEYOND_ACCURACY = ("health", "healthy_share", "coverage", "novelty")
 OVERALL = ("auc", "pooled_auc", "pooled_f1", "tuned_f1")

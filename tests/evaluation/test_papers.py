@@ -1,0 +1,89 @@
+import math
+from dataclasses import replace
+
+import polars as pl
+import pytest
+
+import palate
+from palate.evaluation.papers import reproduction
+from palate.evaluation.papers.jobs import Plan
+from palate.evaluation.papers.paper import Experiment, Variant, paper_named
+from palate.models.run import Run
+
+
+@pytest.fixture
+def small_paper(monkeypatch):
+    """CGHF's layout, with models that train at once."""
+    models = (
+        Variant("Recent", "recent", published=(0.1, 0.2, 0.3, 0.4, math.nan, 0.6)),
+        Variant("Closed", published=(0.5,) * 6),
+    )
+    sweep = tuple(Variant(f"h = {h}", "recent", {"half_life": h}) for h in (0.12, 0.5))
+    experiments = (
+        Experiment("table-1", "Table 1", "", models, "Recent"),
+        Experiment("figure-2", "Figure 2", "", sweep, "h = 0.5", "half_life"),
+    )
+    paper = replace(paper_named("cghf"), experiments=experiments)
+    monkeypatch.setattr(reproduction, "paper_named", lambda name: paper)
+
+
+@pytest.mark.parametrize(
+    ("name", "jobs", "published_only"),
+    [("mkcln", 25, {"FP-MGCN"}), ("cghf", 22, {"HAFR", "SCHGCN", "HFRS-DA"})],
+)
+def test_every_row_of_a_paper_is_a_job_or_published(name, jobs, published_only, holdout, tmp_path):
+    paper = paper_named(name)
+    plans = [Plan(paper, holdout, [Run()], p, False, tmp_path) for p in ("default", "paper")]
+    assert len(plans[0].jobs) == jobs
+    assert {job.settings.loss for job in plans[1].jobs[-3:]} == {"pairwise"}
+    rows = [row for experiment in paper.experiments for row in experiment.rows]
+    assert {row.label for row in rows if row.model is None} == published_only
+    assert {len(row.published) for row in rows} == {0, len(paper.published)}
+    assert all(each.reference in [row.label for row in each.rows] for each in paper.experiments)
+
+
+@pytest.mark.usefixtures("small_paper")
+def test_parts_share_the_jobs_and_the_last_writes_the_results(run, cooks_folder, tmp_path):
+    command = ["reproduce", "cghf", cooks_folder, "--out", tmp_path, "--seeds", 2]
+    assert run(*command, "--part", "2/2")[:2] == (0, "")
+    done = {path: path.stat().st_mtime_ns for path in tmp_path.glob("runs/*")}
+    assert len(done) == 3
+    assert not (tmp_path / "report.html").exists()
+
+    status, out, _ = run(*command, "--part", "1/2")
+    assert status == 0
+    assert "Published, on other data" in out
+    assert len(list(tmp_path.glob("runs/*"))) == 6
+    assert all(path.stat().st_mtime_ns == time for path, time in done.items())
+    assert (tmp_path / "health-by-half_life.svg").exists()
+
+    table = pl.read_csv(tmp_path / "table-1.csv")
+    assert table["model"].to_list() == ["Recent", "Closed", "popularity"]
+    assert table["published on other data: Health@10"].to_list() == [None, 0.5, None]
+    alone = palate.evaluate(palate.read(cooks_folder), "recent", protocol="cghf").table
+    expected = dict(alone["model", "auc"].rows())
+    assert table["auc"].to_list() == pytest.approx(
+        [expected["recent"], None, expected["popularity"]]
+    )
+
+
+@pytest.mark.usefixtures("small_paper")
+def test_a_damaged_or_stale_job_is_not_used(cooks, tmp_path, monkeypatch):
+    monkeypatch.setattr(reproduction.Findings, "write", lambda findings: None)
+    first = palate.reproduce("cghf", cooks, tmp_path, quick=True)
+    first.plan.jobs[0].path.write_bytes(b"PK")
+    unfinished = palate.reproduce("cghf", cooks, tmp_path, quick=True, train=False)
+    assert "Recent failed: It has not been run." in unfinished.page.warnings
+    again = palate.reproduce("cghf", cooks, tmp_path, quick=True)
+    assert again.tables["table-1"].equals(first.tables["table-1"])
+
+    fewer = cooks.with_interactions(cooks.interactions[1:])
+    stale = palate.reproduce("cghf", fewer, tmp_path, quick=True, train=False)
+    assert stale.tables["table-1"]["auc"].is_null().all()
+
+
+@pytest.mark.parametrize("part", ["0/4", "5/4", "half"])
+def test_a_part_that_does_not_exist_is_refused(run, cooks_folder, tmp_path, part):
+    status, _, messages = run("reproduce", "mkcln", cooks_folder, "--out", tmp_path, "--part", part)
+    assert status == 1
+    assert "part" in messages
