@@ -33,6 +33,10 @@ def random_walks(
     return np.column_stack(walks)
 
 
+def there_and_back(path: Sequence[sparse.csr_array]) -> list[sparse.csr_array]:
+    return [*path, *(step.T.tocsr() for step in reversed(path))]
+
+
 def metapath2vec(
     path: Sequence[sparse.csr_array], dimensions: int, run: Run, steps: int = 100
 ) -> list[Tensor]:
@@ -41,8 +45,8 @@ def metapath2vec(
     For user-recipe-user, `path` is the (users, recipes) matrix alone. A node that no walk can
     reach is left at zero.
     """
-    path, reachable = _without_dead_ends(path)
-    hops = [*path, *(step.T.tocsr() for step in reversed(path))]
+    path, reachable = without_dead_ends(path)
+    hops = there_and_back(path)
     sizes = [len(flags) for flags in reachable]
     types = [*range(len(path)), *range(len(path), 0, -1)]
     length = max(WALK_LENGTH, len(hops) + 1)
@@ -82,7 +86,7 @@ def _skip_gram_loss(centres: Tensor, contexts: Tensor, walks: Tensor, negatives:
     )
 
 
-def _without_dead_ends(
+def without_dead_ends(
     path: Sequence[sparse.csr_array],
 ) -> tuple[list[sparse.csr_array], list[np.ndarray]]:
     """The steps less the edges that lead nowhere, and for each type the nodes still on a walk."""
@@ -91,6 +95,8 @@ def _without_dead_ends(
         steps[at] = sparse.csr_array(steps[at].multiply(np.diff(steps[at + 1].indptr) > 0))
         steps[at].eliminate_zeros()
     reachable = [np.diff(steps[0].indptr) > 0]
-    for step in steps:
+    for at, step in enumerate(steps):  # The way back must not meet a node with no way in.
+        steps[at] = sparse.csr_array(step.multiply(reachable[-1][:, None]))
+        steps[at].eliminate_zeros()
         reachable.append(reachable[-1] @ step > 0)
     return steps, reachable
