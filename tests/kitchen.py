@@ -14,6 +14,17 @@ GROUPS = {
 }
 RECIPES_IN_GROUP, USERS_IN_GROUP, LIKES = 24, 30, 10
 
+_BRIEF = {"dimensions": 8, "epochs": 20, "validate_every": 20, "learning_rate": 0.03, "l2": 1}
+QUICK_BASELINES = {
+    **dict.fromkeys(
+        ["bpr", "cke", "fm", "han", "kgat", "kgcn", "lightgcn", "ngcf", "rgcn"], _BRIEF
+    ),
+    "als": {"dimensions": 3},
+    "lda": {"topics": 3, "epochs": 8},
+    "metapath2vec": {"dimensions": 8, "steps": 30, "popularity_weight": 0.02},
+}
+"""Settings with which each baseline finds the planted groups in a moment."""
+
 
 def group_of(id_):
     return id_.partition("-")[0]

@@ -5,10 +5,12 @@ import pytest
 
 import palate
 from palate.models.registry import MODELS
-from tests.kitchen import GROUPS, LIKES, USERS_IN_GROUP, group_of
+from tests.kitchen import GROUPS, LIKES, QUICK_BASELINES, USERS_IN_GROUP, group_of
 
 IMPERSONAL = {"popularity", "recent"}
+SERVABLE = [name for name, model in MODELS.items() if model.servable]
 QUICK = {
+    **QUICK_BASELINES,
     "blend": {"l2": 0.5, "epochs": 10, "mkcln.dimensions": 8, "cghf.dimensions": 8},
     "cghf": {"l2": 0.5, "epochs": 20, "dimensions": 8, "health_weight": 0.05},
     "mkcln": {"l2": 0.5, "epochs": 20, "dimensions": 8},
@@ -19,7 +21,7 @@ def train(data, name, seed=0):
     return palate.train(data, name, settings=QUICK.get(name), seed=seed)
 
 
-@pytest.fixture(scope="module", params=MODELS)
+@pytest.fixture(scope="module", params=SERVABLE)
 def model(request, planted):
     return train(planted, request.param)
 

@@ -7,6 +7,21 @@ from typing import Any, Generic
 
 from palate.errors import unknown
 from palate.models import mkcln
+from palate.models.baselines import (
+    als,
+    bpr,
+    cke,
+    ease,
+    fm,
+    han,
+    kgat,
+    kgcn,
+    lda,
+    lightgcn,
+    metapath2vec,
+    ngcf,
+    rgcn,
+)
 from palate.models.blend import BlendSettings, fit_blend
 from palate.models.cghf import settings as cghf
 from palate.models.cghf.fitting import fit_cghf
@@ -43,6 +58,19 @@ MODELS: dict[str, Model[Any]] = {
     "content": Model(fit_content, {"default": ContentSettings()}),
     "recent": Model(fit_recent, {"default": RecentSettings()}),
     "popularity": Model(fit_popularity, {"default": PopularitySettings()}),
+    "als": Model(als.fit_als, {"default": als.DEFAULT}),
+    "bpr": Model(partial(fit_network, bpr.BPR), {"default": bpr.DEFAULT}),
+    "cke": Model(partial(fit_network, cke.CKE), {"default": cke.DEFAULT}),
+    "ease": Model(ease.fit_ease, {"default": ease.DEFAULT}, servable=False),
+    "fm": Model(partial(fit_network, fm.FM), {"default": fm.DEFAULT}),
+    "han": Model(partial(fit_network, han.HAN), {"default": han.DEFAULT}),
+    "kgat": Model(partial(fit_network, kgat.KGAT), {"default": kgat.DEFAULT}),
+    "kgcn": Model(partial(fit_network, kgcn.KGCN), {"default": kgcn.DEFAULT}, servable=False),
+    "lda": Model(lda.fit_lda, {"default": lda.DEFAULT}),
+    "lightgcn": Model(partial(fit_network, lightgcn.LightGCN), {"default": lightgcn.DEFAULT}),
+    "metapath2vec": Model(metapath2vec.fit_metapath2vec, {"default": metapath2vec.DEFAULT}),
+    "ngcf": Model(partial(fit_network, ngcf.NGCF), {"default": ngcf.DEFAULT}),
+    "rgcn": Model(partial(fit_network, rgcn.RGCN), {"default": rgcn.DEFAULT}),
 }
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 from palate.models.run import Fit, S
+from palate.models.validation import Validation
 
 MOST_TRIALS = 8
+FIRST_STEP = 1.4
 
 
 def climb(fit: Callable[[float], Fit[S]], start: float, first_step: float) -> Fit[S]:
@@ -25,3 +27,16 @@ def climb(fit: Callable[[float], Fit[S]], start: float, first_step: float) -> Fi
         if steps:
             break
     return best
+
+
+def settle(
+    fit: Callable[[float], Fit[S]],
+    given: float | None,
+    guess: float,
+    validation: Validation | None,
+    first_step: float = FIRST_STEP,
+) -> Fit[S]:
+    """The fit at `given`. Failing that, climb from `guess` if there are rows to measure on."""
+    if given is None and validation is not None:
+        return climb(fit, guess, first_step)
+    return fit(guess if given is None else given)

@@ -41,16 +41,21 @@ class Projection(nn.Sequential):
         )
 
 
+def degree_normalised(likes: sparse.csr_array) -> sparse.csr_array:
+    """Each edge over the root of the product of its ends' degrees."""
+    edges = likes.tocoo()
+    degrees = likes.sum(axis=1)[edges.row] * likes.sum(axis=0)[edges.col]
+    normalised = likes.copy()
+    normalised.data = edges.data / np.sqrt(degrees)
+    return normalised
+
+
 class LightPropagation(nn.Module):
     """LightGCN: degree-normalised sums between users and recipes, with the layers added up."""
 
     def __init__(self, likes: sparse.csr_array, layers: int, device: torch.device) -> None:
         super().__init__()
-        edges = likes.tocoo()
-        degrees = likes.sum(axis=1)[edges.row] * likes.sum(axis=0)[edges.col]
-        normalised = likes.copy()
-        normalised.data = edges.data / np.sqrt(degrees)
-        self.to_users, self.to_recipes = Edges.both_ways(normalised, device)
+        self.to_users, self.to_recipes = Edges.both_ways(degree_normalised(likes), device)
         self.layers = layers
 
     def forward(self, users: Tensor, recipes: Tensor) -> tuple[Tensor, Tensor]:

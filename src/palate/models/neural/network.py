@@ -1,6 +1,8 @@
 """What the trainer needs from a network."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import torch
@@ -11,7 +13,7 @@ from palate.models.neural.factors import truncated_svd
 from palate.models.neural.sampling import Batch
 from palate.models.neural.settings import NetworkSettings
 from palate.models.run import Run
-from palate.scoring.arrays import Flags
+from palate.scoring.arrays import Flags, Scores
 
 START_NOISE = 0.01
 SVD_SHRINKAGE = 0.3
@@ -27,6 +29,10 @@ class Output:
     bias: Tensor
     extra_loss: Tensor | float = 0.0
     """The network's own terms, such as a contrast, already weighted."""
+
+    @classmethod
+    def unbiased(cls, users: Tensor, recipes: Tensor, extra_loss: Tensor | float = 0.0) -> Self:
+        return cls(users, recipes, recipes.new_zeros(len(recipes)), extra_loss)
 
 
 class Network(nn.Module):
@@ -69,6 +75,14 @@ class Network(nn.Module):
         With no batch, vectors for every user and recipe.
         """
         raise NotImplementedError
+
+    def loss(self, batch: Batch, ranking: Callable[[Output, Batch], Tensor]) -> Tensor:
+        output = self(batch)
+        return ranking(output, batch) + output.extra_loss
+
+    def scores(self) -> Scores | None:
+        """A network that is no inner product overrides this and `loss`, in place of `forward`."""
+        return None
 
     @torch.no_grad()
     def penalise(self, weight: float) -> None:

@@ -15,9 +15,9 @@ from palate.models.neural.objectives import OBJECTIVES, Objective
 from palate.models.neural.sampling import Batch
 from palate.models.neural.settings import NetworkSettings
 from palate.models.run import Fit, Progress, Run
-from palate.models.search import climb
+from palate.models.search import settle
 from palate.models.validation import Validation
-from palate.scoring.arrays import Vectors
+from palate.scoring.arrays import Scores, Vectors
 
 N = TypeVar("N", bound=NetworkSettings)
 
@@ -36,9 +36,9 @@ def fit_network(
     """Train a network. With `validation`, stop early, and choose `l2` if it is not set."""
     network = build(graph, settings, run)
     trainer = Trainer(network, graph, settings, run)
-    if settings.l2 is None and validation is not None:
-        return climb(lambda l2: trainer.fit(l2, validation), network.typical_l2, L2_STEP)
-    return trainer.fit(network.typical_l2 if settings.l2 is None else settings.l2, validation)
+    return settle(
+        lambda l2: trainer.fit(l2, validation), settings.l2, network.typical_l2, validation, L2_STEP
+    )
 
 
 class Trainer(Generic[N]):
@@ -89,8 +89,7 @@ class Trainer(Generic[N]):
     def backward(self, batch: Batch, l2: float) -> Tensor:
         """Set the gradients of the whole objective. The loss returned leaves out the penalty."""
         self.network.zero_grad()
-        output = self.network(batch)
-        loss = self.objective.loss(output, batch) + output.extra_loss
+        loss = self.network.loss(batch, self.objective.loss)
         loss.backward()
         self.network.penalise(l2 * self.objective.l2_unit)
         return loss.detach()
@@ -101,7 +100,9 @@ class Trainer(Generic[N]):
         return loss
 
     @torch.no_grad()
-    def _vectors(self, epoch: int) -> Vectors:
+    def _vectors(self, epoch: int) -> Vectors | Scores:
+        if scores := self.network.scores():
+            return scores
         output = self.network()
         parts = (output.users, output.recipes, output.bias)
         if not all(part.square().sum().isfinite() for part in parts):

@@ -1,0 +1,14 @@
+"""BPR (Rendle et al., 2009): matrix factorisation under the pairwise loss."""
+
+from palate.models.baselines.settings import PairwiseSettings
+from palate.models.neural.dense import select
+from palate.models.neural.network import Network, Output
+from palate.models.neural.sampling import Batch, needed
+
+DEFAULT = PairwiseSettings(l2=2.0)
+
+
+class BPR(Network):
+    def forward(self, batch: Batch | None = None) -> Output:
+        users, recipes = needed(batch)
+        return Output.unbiased(select(self.users, users), select(self.recipes, recipes))

@@ -1,0 +1,71 @@
+"""KGAT (Wang et al., 2019): attentive propagation over the likes and the facts together."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn import functional
+
+from palate.models.baselines.interaction import BiInteraction, InteractionSettings
+from palate.models.baselines.knowledge import KnowledgeNetwork, Relation, adjacency, collaborative
+from palate.models.baselines.transr import TransR, TransRSettings
+from palate.models.graph import Graph
+from palate.models.neural.layers import LEAKY_SLOPE
+from palate.models.neural.network import Output
+from palate.models.neural.operators import Edges, edge_dot, edge_softmax
+from palate.models.neural.sampling import Batch
+from palate.models.run import Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class KGATSettings(InteractionSettings, TransRSettings):
+    pass
+
+
+DEFAULT = KGATSettings(l2=2.0, layers=1, epochs=40)
+
+
+class KGAT(KnowledgeNetwork):
+    def __init__(self, graph: Graph, settings: KGATSettings, run: Run) -> None:
+        super().__init__(graph, settings, run)
+        self.relations = collaborative(graph)
+        self.relation_edges = [Edges.of(r.matrix, run.device) for r in self.relations]
+        whole = adjacency(_numbered(self.relations))
+        self.edges = Edges.of(whole, run.device)
+        self.order = torch.tensor(whole.data, device=run.device)
+        self.transr = TransR(self.relations, settings, self.generator, run)
+        self.propagation = BiInteraction(graph.shape, _combine, settings, self.generator, run)
+
+    def forward(self, batch: Batch | None = None) -> Output:
+        users, recipes = self.propagation(
+            self.edges, self.attention(), torch.cat(self.tables), batch
+        )
+        return Output.unbiased(users, recipes, self.transr(self.tables) if batch else 0.0)
+
+    @torch.no_grad()
+    def attention(self) -> Tensor:
+        """Each head's softmax over all its edges of (W t) · tanh(W h + r), from TransR."""
+        tables, logits = self.tables, []
+        for relation, edges, transr in zip(
+            self.relations, self.relation_edges, self.transr.translations, strict=True
+        ):
+            heads = (tables[relation.heads] @ transr.projection + transr.shift).tanh()
+            logits.append(edge_dot(edges, heads, tables[relation.tails] @ transr.projection))
+        return edge_softmax(self.edges, torch.cat(logits)[self.order])
+
+
+def _combine(sums: Tensor, products: Tensor) -> Tensor:
+    return functional.leaky_relu(sums, LEAKY_SLOPE) + functional.leaky_relu(products, LEAKY_SLOPE)
+
+
+def _numbered(relations: list[Relation]) -> list[Relation]:
+    """Each edge's value is its place among all the relations' edges."""
+    numbered, start = [], 0
+    for relation in relations:
+        matrix = relation.matrix
+        places = (start + np.arange(matrix.nnz), matrix.indices, matrix.indptr)
+        numbered.append(replace(relation, matrix=sparse.csr_array(places, matrix.shape)))
+        start += matrix.nnz
+    return numbered

@@ -1,0 +1,33 @@
+"""NGCF (Wang et al., 2019): nonlinear propagation between users and recipes."""
+
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn import functional
+
+from palate.models.baselines.interaction import BiInteraction, InteractionSettings
+from palate.models.graph import Graph
+from palate.models.neural.layers import LEAKY_SLOPE, degree_normalised
+from palate.models.neural.network import Network, Output
+from palate.models.neural.operators import Edges
+from palate.models.neural.sampling import Batch
+from palate.models.run import Run
+
+DEFAULT = InteractionSettings(l2=2.0, epochs=40)
+
+
+class NGCF(Network):
+    def __init__(self, graph: Graph, settings: InteractionSettings, run: Run) -> None:
+        super().__init__(graph, settings, run)
+        likes = degree_normalised(graph.likes)
+        laplacian = sparse.block_array([[None, likes], [likes.T, None]], format="csr")
+        self.edges = Edges.of(laplacian, run.device)
+        self.propagation = BiInteraction(graph.shape, _combine, settings, self.generator, run)
+
+    def forward(self, batch: Batch | None = None) -> Output:
+        nodes = torch.cat([self.users, self.recipes])
+        return Output.unbiased(*self.propagation(self.edges, self.edges.weights, nodes, batch))
+
+
+def _combine(sums: Tensor, products: Tensor) -> Tensor:
+    return functional.leaky_relu_(sums + products, LEAKY_SLOPE)
