@@ -97,10 +97,10 @@ def test_the_papers_figures_of_a_perfect_model(planted):
     gains = [1 / math.log2(place + 2) for place in range(10)]
     precision = np.mean(sizes) / 10
     row = row_of(perfect, "own")
-    assert row["paper_ndcg@10"] == pytest.approx(
+    assert row["full_ideal_ndcg@10"] == pytest.approx(
         np.mean([sum(gains[:n]) for n in sizes]) / sum(gains)
     )
-    assert row["paper_f1@10"] == pytest.approx(2 * precision / (precision + 1))
+    assert row["f1_of_means@10"] == pytest.approx(2 * precision / (precision + 1))
 
     oracle = oracle_of(palate.split(planted, "mkcln"), 1)
     row = row_of(palate.evaluate(planted, scorers={"own": oracle}, protocol="mkcln"), "own")

@@ -30,7 +30,7 @@ def for_each_user(lists: Ints, holdout: Holdout) -> dict[str, Floats]:
         measures["health"] = listed(points)
         measures["healthy_share"] = listed((points >= HEALTHY_POINTS).astype(float))
     if holdout.protocol.full_ideal:
-        measures["paper_ndcg"] = metrics.ndcg(found, np.full(len(lists), lists.shape[1]))
+        measures["full_ideal_ndcg"] = metrics.ndcg(found, np.full(len(lists), lists.shape[1]))
     return measures
 
 
@@ -41,5 +41,5 @@ def for_everyone(lists: Ints, holdout: Holdout) -> dict[str, float]:
     if holdout.protocol.full_ideal:
         each = for_each_user(lists, holdout)
         precision, recall = float(each["precision"].mean()), float(each["recall"].mean())
-        measures["paper_f1"] = 2 * precision * recall / (precision + recall or 1)
+        measures["f1_of_means"] = 2 * precision * recall / (precision + recall or 1)
     return measures

@@ -34,7 +34,7 @@ def space_of(model: str, settings: Any, fixed: Collection[str]) -> Space:
 
 
 def suggest(trial: "Trial", space: Space, untuned: Mapping[str, Any]) -> dict[str, Any]:
-    changes = {}
+    changes: dict[str, Any] = {}
     for key, entry in space.items():
         match entry:
             case {"choices": choices}:

@@ -125,7 +125,7 @@ class Findings:
             for row in table.iter_rows(named=True)
         ]
         titles = ["Model", *map(title_of, paper.figures), "p", *published]
-        note = f"{experiment.note} p is a paired test of NDCG@10 against {experiment.reference}."
+        note = f"{experiment.note} p is a paired test of NDCG@10 against “{experiment.reference}”."
         if experiment is not paper.experiments[0]:
             note += f" The variants start from the {self.plan.preset} preset."
         charts = _sweep(experiment, table) if experiment.swept else []

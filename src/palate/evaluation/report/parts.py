@@ -17,8 +17,8 @@ _TITLES = {
     "pooled_auc": "Pooled AUC",
     "pooled_f1": "F1, cut at 0.5",
     "tuned_f1": "F1, tuned cut",
-    "paper_ndcg": "Paper's NDCG",
-    "paper_f1": "Paper's F1",
+    "full_ideal_ndcg": "Full-ideal NDCG",
+    "f1_of_means": "F1 of means",
     "exposure": "Share of the lists",
 }
 

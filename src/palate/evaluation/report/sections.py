@@ -20,7 +20,7 @@ from palate.models.validation import DEPTH
 
 SIGNIFICANT = 0.05
 SUMMARY = ("recall", "health", "healthy_share")
-ACCURACY = ("ndcg", "recall", "precision", "f1", "paper_ndcg", "paper_f1")
+ACCURACY = ("ndcg", "recall", "precision", "f1", "full_ideal_ndcg", "f1_of_means")
 BEYOND_ACCURACY = ("health", "healthy_share", "coverage", "novelty")
 OVERALL = ("auc", "pooled_auc", "pooled_f1", "tuned_f1")
 
