@@ -160,3 +160,10 @@ def test_answering_never_imports_torch(demo_folder):
     packages = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "polars" in packages
     assert not packages & {"torch", "scipy", "pandas"}
+
+
+def test_a_file_of_lists_can_be_read_back(run, demo_folder, tmp_path):
+    lists = tmp_path / "lists.csv"
+    run("recommend", demo_folder, "--health", 1, "--out", lists)
+    out = run("recommend", demo_folder, "--among", lists, "-k", 99, "--format", "json")[1]
+    assert {row["recipe_id"] for row in json.loads(out)} == set(pl.read_csv(lists)["recipe_id"])

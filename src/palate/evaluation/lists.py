@@ -1,7 +1,6 @@
 """A table of ranked lists, made elsewhere on the output of `palate split`."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +20,6 @@ from palate.evaluation.holdout import Holdout
 from palate.scoring.arrays import Floats, Ints, Rows
 
 SAME_SPLIT = "Make the lists on the output of `palate split`, with the same protocol and seed."
-
-
-class _ListVocabulary(Vocabulary):
-    """A row of `palate recommend` lists nutrients, and must not pass for a header of recipes."""
-
-    def count(self, row: Iterable[str]) -> int:
-        return len(self.names("interactions", row))
 
 
 def read_lists(source: object, holdout: Holdout) -> Trained:
@@ -61,7 +53,7 @@ def _open(source: object) -> Sheet:
         return open_frame("lists", source)
     path = Path(source)
     try:
-        sheets = open_file(File(path, path.read_bytes), _ListVocabulary())
+        sheets = open_file(File(path, path.read_bytes), Vocabulary())
     except OSError as error:
         raise PalateError(f"Cannot open {path}: {error.strerror}.") from error
     if len(sheets) != 1:
@@ -75,7 +67,7 @@ def _read_cells(sheet: Sheet) -> None:
     if order is None:
         raise PalateError(f"{sheet.source} needs a column 'rank' or 'score' to order its lists by.")
     written = sheet.pop(order)
-    sheet.select("interactions", _ListVocabulary())
+    sheet.select("interactions", Vocabulary())
     if missing := [name for name in ("user_id", "recipe_id") if name not in sheet.cells]:
         raise PalateError(f"{sheet.source} needs a column {missing[0]!r}.")
     sheet.cells = sheet.cells.select("user_id", "recipe_id", written)

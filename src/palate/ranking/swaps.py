@@ -1,7 +1,5 @@
 """Healthier recipes of the same kind, and what is better about them."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from palate.food.health import CRITERIA, LIMITS, Health
@@ -30,31 +28,34 @@ def swap_filters(likeness: Likeness, recipe: int) -> list[Filter]:
 
 
 def _better(health: Health, recipe: int) -> Flags:
-    """More points, and a gain that a cook would notice, with no limit passed much further."""
+    """More points, more merit, and a gain that a cook would notice."""
     # A point that the original could not earn, for want of a nutrient, is no improvement.
     more_points = (health.met & health.known[recipe]).sum(axis=1) > health.points[recipe]
     directions = np.array([_BETTER.get(criterion.name, 0) for criterion in CRITERIA])
     gains = (health.values - health.values[recipe]) * directions
     notable = NOTABLE_CHANGE * health.values[recipe]
     noticed = ((gains >= notable) & (gains > 0) & ~health.met[recipe]).any(axis=1)
-    worse = ((gains < -notable) & ~health.met)[:, list(LIMITS)].any(axis=1)
-    return more_points & noticed & ~worse
+    return more_points & noticed & (health.merit > health.merit[recipe])
 
 
 def improvements(health: Health, original: int, swap: int) -> str:
-    """Such as "Per calorie: 40% less sodium, protein in range"."""
-    return "Per calorie: " + ", ".join(_changes(health, original, swap))
-
-
-def _changes(health: Health, original: int, swap: int) -> Iterator[str]:
+    """Such as "Per calorie: 40% less sodium, protein in range, but 20% more sugar"."""
+    gains, losses = [], []
     for at, criterion in enumerate(CRITERIA):
         before, after = health.values[[original, swap], at]
-        if np.isnan(before + after) or health.met[original, at]:
-            continue
-        change = after / before - 1 if before else 0
-        if change * _BETTER.get(criterion.name, 0) >= NOTABLE_CHANGE:
-            name = "sugar" if criterion.name == "sugars" else criterion.name
-            how = f"{abs(change):.0%} {'less' if change < 0 else 'more'}"
-            yield f"{how} {name}" if change < 1 else f"{after / before:.1f} times the {name}"
-        elif health.met[swap, at]:
-            yield f"{criterion.name} in range"
+        was_met, is_met = health.met[[original, swap], at]
+        gain = (after / before - 1) * _BETTER.get(criterion.name, 0) if before else 0
+        name = "sugar" if criterion.name == "sugars" else criterion.name
+        if gain >= NOTABLE_CHANGE and not was_met:
+            gains.append(_change(name, before, after))
+        elif is_met and not was_met and health.known[original, at]:
+            gains.append(f"{name} in range")
+        elif gain <= -NOTABLE_CHANGE and not is_met and at in LIMITS:
+            losses.append(_change(name, before, after))
+    return f"Per calorie: {', '.join(gains)}" + (f", but {' and '.join(losses)}" if losses else "")
+
+
+def _change(name: str, before: float, after: float) -> str:
+    if after >= 2 * before:
+        return f"{after / before:.1f} times the {name}"
+    return f"{abs(after / before - 1):.0%} {'less' if after < before else 'more'} {name}"

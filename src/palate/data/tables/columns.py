@@ -62,9 +62,13 @@ class Vocabulary:
         return {header.name for title in titles if (header := self.header(table, title))}
 
     def count(self, row: Iterable[str]) -> int:
-        """How many columns of one table the row names: the header is the row that names most."""
+        """How many columns of one table the row names: the header is the row that names most.
+
+        An id beside another column counts for many, as a row of data may list a few nutrients.
+        """
         titles = [cell for cell in row if len(cell) < 100]
-        return max(len(self.names(table, titles)) for table in TABLES)
+        named = (self.names(table, titles) for table in TABLES)
+        return max(len(names) + 10 * (len(names) > 1 and "recipe_id" in names) for names in named)
 
     def refuse_unused(self, titles: Iterable[str]) -> None:
         found = {column_key(title): title for title in titles}
