@@ -52,13 +52,18 @@ def train(
     if not isinstance(data, Dataset):
         raise PalateError(f"train takes what palate.read returns, not a {type(data).__name__}.")
     name, chosen = model.lower(), model_named(model)
+    if not chosen.servable:
+        raise PalateError(
+            f"{name} cannot be saved or served, because its score is no inner product. "
+            f"Measure it with `palate evaluate DATA --model {name}`."
+        )
     typed = settings_for(chosen, settings or {})
     # numpy's idle BLAS threads spin, and would take the cores from torch's.
     with progress_bar(progress) as report, threadpool_limits(1, "blas"):
         run = Run(seed, device_named(device), report)
         graph = graph_of(data, seed)
         if not graph.likes.nnz:
-            if not graph.content.nnz and not data.described["terms"].list.len().any():
+            if not data.described["terms"].list.len().sum():
                 raise PalateError("There is nothing to learn from: no likes, names or ingredients.")
             log.warning("There are no likes to learn from, so recipes are ranked by content alone.")
             name, chosen = "content", MODELS["content"]
@@ -70,7 +75,7 @@ def train(
 
 
 def recommender_of(data: Dataset, graph: Graph, fit: Fit[Any], record: Record) -> Recommender:
-    vectors = fit.vectors.centred()
+    vectors = fit.servable_vectors.centred()
     recipes = screened(data.described).with_columns(likes=pl.Series(graph.like_counts))
     opinions = data.interactions["opinion"].to_numpy()
     histories = Histories.of(graph.users, graph.recipes, opinions, graph.shape[0])
