@@ -37,6 +37,18 @@ def test_an_unknown_nutrient_is_never_zero(collection):
     assert (both.goals[0].status, both.goals[-1].status) == ("met", "unknown")
 
 
+def test_near_duplicates_are_not_both_served(collection):
+    twins = [
+        {"name": name, "ingredients": ["1 leek", "1 cup barley", "2 carrots"]} | PANEL
+        for name in ("Monday Special", "Grandmother's Pride")
+    ]
+    plan = palate.plan(
+        collection(*twins, {"name": "Korma"} | PANEL), meals="dinner", days=2, seed=3
+    )
+    assert "Korma" in {dish.name for dish in plan.dishes}
+    assert len(palate.plan(collection(*twins), meals="dinner", days=2).unmet) == 1
+
+
 def test_calories_out_of_reach_are_reported(collection):
     model = collection(*({"name": name, "calories": 200} for name in NAMES))
     plan = palate.plan(model, meals="dinner", days=1)

@@ -20,7 +20,7 @@ from palate.scoring.arrays import Flags, Floats
 
 # Prices are in taste, where a favourite in place of an average dish gains 1.
 EMPTY_SLOT = 5000
-SHORT_QUOTA = 1000
+SHORT_QUOTA = UNDEALT = 1000
 REPEATS = tuple(range(100, 800, 50))
 """Rising, so that a small collection is used evenly."""
 SAMENESS = 20
@@ -83,7 +83,7 @@ def dealing(brief: Brief, pools: Sequence[Pool], choices: pl.DataFrame) -> Progr
     for _, alike in sharing(choices["helping"], unsettled):
         copies = choices["copies"][int(alike.argmax())]
         programme.at_most(alike, copies)
-        programme.at_least(alike, copies, SHORT_QUOTA)
+        programme.at_least(alike, copies, UNDEALT)
     days = np.array([pool.days[0] for pool in pools])[choices["pool"].to_numpy()]
     helpings = choices.unique("helping", keep="first").filter(pl.col("day").is_null())
     repeated = helpings.filter(pl.col("copies").sum().over("recipe") > 1)["recipe"]

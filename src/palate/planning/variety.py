@@ -10,8 +10,12 @@ import polars as pl
 from palate.planning.brief import Brief
 from palate.scoring.arrays import Flags, Ints
 
-NEAR_DUPLICATE = 0.6
-"""The cosine of two recipes' content from which they count as one."""
+NEAR_CONTENT, NEAR_INGREDIENTS = 0.6, 0.5
+"""Two recipes count as one from this cosine, if they also share over half of their ingredients.
+
+The cosine alone will not do: it ignores terms that only one recipe has, which in a small
+collection is most of them.
+"""
 MAINS_IN_14 = {"protein": 4, "starch": 4, "family": 4, "soup": 5}
 """Of fourteen lunches and dinners, the most that may share one of these."""
 LIGHT_MEALS_IN_7 = 2
@@ -68,7 +72,12 @@ def _on_near_duplicates(brief: Brief, recipes: Ints) -> Iterator[Cap]:
     """One cap for each recipe and the later ones like it; one for each pair could be too many."""
     distinct = np.unique(recipes)
     content = brief.catalogue.content.take(distinct)
-    for place, recipe in enumerate(distinct):
-        close = distinct[place:][content.cosines(place)[place:] >= NEAR_DUPLICATE]
+    foods = list(map(set, brief.catalogue.recipes["ingredient_names"].gather(distinct).to_list()))
+    for place, own in enumerate(foods):
+        close = [
+            distinct[other]
+            for other in place + np.flatnonzero(content.cosines(place)[place:] >= NEAR_CONTENT)
+            if len(own & foods[other]) > NEAR_INGREDIENTS * len(own | foods[other])
+        ]
         if len(close) > 1:
-            yield Cap(f"recipes like {brief.catalogue.title(recipe)}", np.isin(recipes, close), 1)
+            yield Cap(f"recipes like {brief.catalogue.title(close[0])}", np.isin(recipes, close), 1)
