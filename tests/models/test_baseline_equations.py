@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 import torch
-from torch.nn.functional import elu, leaky_relu, logsigmoid, normalize
+from torch.nn.functional import elu, leaky_relu, logsigmoid
 
 from palate.models.baselines import bpr, cke, ease, fm, han, kgat, kgcn, lightgcn, ngcf, rgcn
 from palate.models.baselines.chance import Chance
@@ -109,7 +109,7 @@ def test_ngcf(build):
         for u, i in weights.nonzero():
             messages[u] += weights[u, i] * (nodes[i] @ w1 + (nodes[i] * nodes[u]) @ w2)
         nodes = leaky_relu(messages, 0.2)
-        layers.append(normalize(nodes))
+        layers.append(nodes)
     assert_scores(network, *torch.cat(layers, dim=1).split([USERS, RECIPES]))
 
 
@@ -124,7 +124,7 @@ def test_kgat(build):
     for w1, w2 in zip(network.propagation.for_sums, network.propagation.for_products, strict=True):
         around = attention @ nodes
         nodes = leaky_relu((nodes + around) @ w1, 0.2) + leaky_relu((nodes * around) @ w2, 0.2)
-        layers.append(normalize(nodes))
+        layers.append(nodes)
     joined = torch.cat(layers, dim=1)
     assert_scores(network, joined[:USERS], joined[USERS : USERS + RECIPES])
 

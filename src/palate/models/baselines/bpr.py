@@ -5,7 +5,7 @@ from palate.models.neural.dense import select
 from palate.models.neural.network import Network, Output
 from palate.models.neural.sampling import Batch, needed
 
-DEFAULT = PairwiseSettings(l2=2.0)
+DEFAULT = PairwiseSettings(l2=1.2)
 
 
 class BPR(Network):

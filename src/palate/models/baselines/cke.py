@@ -8,7 +8,7 @@ from palate.models.neural.network import Output
 from palate.models.neural.sampling import Batch, needed
 from palate.models.run import Run
 
-DEFAULT = TransRSettings(l2=2.0)
+DEFAULT = TransRSettings(l2=1.5, knowledge_weight=0.1)
 
 
 class CKE(KnowledgeNetwork):

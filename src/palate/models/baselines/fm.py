@@ -5,7 +5,7 @@ user with a feature make an inner product, and the rest make the recipe's bias.
 """
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from palate.models.baselines.knowledge import KnowledgeNetwork, row_means
 from palate.models.baselines.settings import PairwiseSettings
@@ -16,7 +16,7 @@ from palate.models.neural.operators import Edges, aggregate
 from palate.models.neural.sampling import Batch, needed
 from palate.models.run import Run
 
-DEFAULT = PairwiseSettings(l2=2.0)
+DEFAULT = PairwiseSettings(l2=1.2)
 
 
 class FM(KnowledgeNetwork):
@@ -28,7 +28,8 @@ class FM(KnowledgeNetwork):
 
     def forward(self, batch: Batch | None = None) -> Output:
         users, recipes = needed(batch)
-        sums, linear = self.recipes, self.recipe_weights
+        sums: Tensor = self.recipes
+        linear: Tensor = self.recipe_weights
         squares = sums.square().sum(dim=1, keepdim=True)
         for edges, factors, weights in zip(
             self.features, self.entities, self.entity_weights, strict=True

@@ -8,7 +8,8 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from palate.models.baselines.settings import PairwiseSettings
+from palate.models.baselines.knowledge import has_entity
+from palate.models.baselines.penalty import PenaltySettings, penalised
 from palate.models.graph import Graph
 from palate.models.neural.dense import select, select_twice
 from palate.models.neural.layers import MultiHeadAttention, ViewAttention, glorot
@@ -24,31 +25,35 @@ Path = Sequence[sparse.csr_array]
 
 
 @dataclass(frozen=True, kw_only=True)
-class HANSettings(PairwiseSettings):
+class HANSettings(PenaltySettings):
     heads: int = limited(2, ge=1, le=64)
     walks: int = limited(10, ge=1, le=1000)
     """A node's neighbours on a meta-path are the ends of this many random walks."""
 
 
-DEFAULT = HANSettings(l2=2.0, epochs=40)
+DEFAULT = HANSettings(
+    l2=0.5, l2_growth=0.0, output_l2=0.005, epochs=60, learning_rate=0.004, learning_rate_decay=0.96
+)
 
 
 class HAN(Network):
     def __init__(self, graph: Graph, settings: HANSettings, run: Run) -> None:
         super().__init__(graph, settings, run)
+        self.output_l2 = settings.output_l2
         user_paths, recipe_paths = [[graph.likes]], [[graph.likes.T.tocsr()]]
         if graph.relations:
-            has_entity = sparse.hstack(list(graph.relations.values()), format="csr")
-            user_paths.append([graph.likes, has_entity])
-            recipe_paths.append([has_entity])
+            user_paths.append([graph.likes, has_entity(graph)])
+            recipe_paths.append([has_entity(graph)])
         self.user_side = _Side(user_paths, settings, self.generator, run)
         self.recipe_side = _Side(recipe_paths, settings, self.generator, run)
 
     def forward(self, batch: Batch | None = None) -> Output:
         users, recipes = needed(batch)
-        return Output.unbiased(
+        return penalised(
             self.user_side(self.users, users, self.voting_users),
             self.recipe_side(self.recipes, recipes, self.voting_recipes),
+            batch,
+            self.output_l2,
         )
 
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from palate.models.baselines.chance import Chance
-from palate.models.baselines.settings import PairwiseSettings
+from palate.models.baselines.penalty import PenaltySettings
 from palate.models.neural.dense import select
 from palate.models.neural.layers import glorot
 from palate.models.neural.operators import Edges, aggregate
@@ -18,7 +17,7 @@ from palate.models.run import Run
 
 
 @dataclass(frozen=True, kw_only=True)
-class InteractionSettings(PairwiseSettings):
+class InteractionSettings(PenaltySettings):
     layers: int = limited(3, ge=1, le=8)
     dropout: float = limited(0.1, ge=0, lt=1)
     """The share of each layer's output that is dropped in training."""
@@ -47,7 +46,7 @@ class BiInteraction(nn.Module):
     def forward(
         self, edges: Edges, weights: Tensor, nodes: Tensor, batch: Batch | None
     ) -> tuple[Tensor, ...]:
-        """The needed users and recipes: their embeddings, then each layer's at unit length.
+        """The needed users and recipes: their embeddings, followed by each layer's output.
 
         `nodes` starts with the users, followed by the recipes.
         """
@@ -64,5 +63,5 @@ class BiInteraction(nn.Module):
                 nodes, neighbours = select(nodes, rows), select(neighbours, rows)
             nodes = self.combine((nodes + neighbours) @ first, (nodes * neighbours) @ second)
             nodes = self.chance.dropout(nodes, self.dropout if batch else 0)
-            outputs.append(functional.normalize(nodes if last else select(nodes, rows)))
+            outputs.append(nodes if last else select(nodes, rows))
         return torch.cat(outputs, dim=1).split([len(users), len(recipes)])

@@ -10,7 +10,8 @@ from torch.nn import functional
 
 from palate.models.baselines.interaction import BiInteraction, InteractionSettings
 from palate.models.baselines.knowledge import KnowledgeNetwork, Relation, adjacency, collaborative
-from palate.models.baselines.transr import TransR, TransRSettings
+from palate.models.baselines.penalty import penalised
+from palate.models.baselines.transr import Translation, TransR, TransRSettings
 from palate.models.graph import Graph
 from palate.models.neural.layers import LEAKY_SLOPE
 from palate.models.neural.network import Output
@@ -21,15 +22,26 @@ from palate.models.run import Run
 
 @dataclass(frozen=True, kw_only=True)
 class KGATSettings(InteractionSettings, TransRSettings):
-    pass
+    """Those of the propagation and those of TransR."""
 
 
-DEFAULT = KGATSettings(l2=2.0, layers=1, epochs=40)
+DEFAULT = KGATSettings(
+    l2=3.0,
+    l2_growth=0.0,
+    output_l2=0.004,
+    layers=1,
+    knowledge_weight=0.05,
+    facts=2048,
+    epochs=60,
+    learning_rate=0.004,
+    learning_rate_decay=0.95,
+)
 
 
 class KGAT(KnowledgeNetwork):
     def __init__(self, graph: Graph, settings: KGATSettings, run: Run) -> None:
         super().__init__(graph, settings, run)
+        self.output_l2 = settings.output_l2
         self.relations = collaborative(graph)
         self.relation_edges = [Edges.of(r.matrix, run.device) for r in self.relations]
         whole = adjacency(_numbered(self.relations))
@@ -42,7 +54,8 @@ class KGAT(KnowledgeNetwork):
         users, recipes = self.propagation(
             self.edges, self.attention(), torch.cat(self.tables), batch
         )
-        return Output.unbiased(users, recipes, self.transr(self.tables) if batch else 0.0)
+        knowledge_loss = self.transr(self.tables) if batch else 0.0
+        return penalised(users, recipes, batch, self.output_l2, knowledge_loss)
 
     @torch.no_grad()
     def attention(self) -> Tensor:
@@ -51,6 +64,7 @@ class KGAT(KnowledgeNetwork):
         for relation, edges, transr in zip(
             self.relations, self.relation_edges, self.transr.translations, strict=True
         ):
+            assert isinstance(transr, Translation)
             heads = (tables[relation.heads] @ transr.projection + transr.shift).tanh()
             logits.append(edge_dot(edges, heads, tables[relation.tails] @ transr.projection))
         return edge_softmax(self.edges, torch.cat(logits)[self.order])

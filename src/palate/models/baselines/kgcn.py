@@ -35,7 +35,7 @@ class KGCNSettings(PairwiseSettings):
     """Each like and its sampled negative enter a cross-entropy. There is no squared loss."""
 
 
-DEFAULT = KGCNSettings(l2=2.0, epochs=40, validate_every=5, patience=10)
+DEFAULT = KGCNSettings(l2=3.0, l2_growth=0.3, epochs=30, validate_every=10)
 
 
 class KGCN(KnowledgeNetwork):

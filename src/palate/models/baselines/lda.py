@@ -13,12 +13,12 @@ from palate.scoring.arrays import Vectors
 
 @dataclass(frozen=True, kw_only=True)
 class LDASettings:
-    topics: int = limited(8, ge=1, le=1024)
+    topics: int = limited(4, ge=1, le=1024)
     user_prior: float = limited(1.0, gt=0, le=1)
     """The Dirichlet prior on a user's topics."""
-    recipe_prior: float = limited(0.5, gt=0, le=1)
+    recipe_prior: float = limited(1.0, gt=0, le=1)
     """The Dirichlet prior on a topic's recipes."""
-    epochs: int = limited(30, ge=1)
+    epochs: int = limited(15, ge=1)
 
 
 DEFAULT = LDASettings()

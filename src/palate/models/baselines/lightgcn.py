@@ -17,7 +17,9 @@ class LightGCNSettings(PairwiseSettings):
     layers: int = limited(2, ge=1, le=8)
 
 
-DEFAULT = LightGCNSettings(l2=0.3, learning_rate=0.03, patience=20)
+DEFAULT = LightGCNSettings(
+    l2=0.15, l2_growth=0.3, epochs=80, patience=32, learning_rate=0.02, learning_rate_decay=0.98
+)
 
 
 class LightGCN(Network):

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 from torch.nn import functional
 
+from palate.models.baselines.knowledge import has_entity
 from palate.models.graph import Graph
 from palate.models.neural.settings import limited
 from palate.models.neural.walks import metapath2vec
@@ -14,7 +14,7 @@ from palate.models.search import settle
 from palate.models.validation import Validation, measured
 from palate.scoring.arrays import Vectors
 
-TYPICAL_POPULARITY_WEIGHT = 0.1
+TYPICAL_POPULARITY_WEIGHT = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +36,7 @@ def fit_metapath2vec(
 ) -> Fit[Metapath2vecSettings]:
     path = [graph.likes]
     if settings.through_entities and graph.relations:
-        path.append(sparse.hstack(list(graph.relations.values()), format="csr"))
+        path.append(has_entity(graph))
     tables = metapath2vec(path, settings.dimensions, run, settings.steps)
     users, recipes = (functional.normalize(table).cpu().numpy() for table in tables[:2])
     popularity = np.log1p(graph.like_counts, dtype=np.float32)

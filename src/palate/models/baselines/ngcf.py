@@ -6,6 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from palate.models.baselines.interaction import BiInteraction, InteractionSettings
+from palate.models.baselines.penalty import penalised
 from palate.models.graph import Graph
 from palate.models.neural.layers import LEAKY_SLOPE, degree_normalised
 from palate.models.neural.network import Network, Output
@@ -13,12 +14,15 @@ from palate.models.neural.operators import Edges
 from palate.models.neural.sampling import Batch
 from palate.models.run import Run
 
-DEFAULT = InteractionSettings(l2=2.0, epochs=40)
+DEFAULT = InteractionSettings(
+    l2=0.5, l2_growth=0.0, output_l2=0.015, epochs=28, patience=12, learning_rate=0.005
+)
 
 
 class NGCF(Network):
     def __init__(self, graph: Graph, settings: InteractionSettings, run: Run) -> None:
         super().__init__(graph, settings, run)
+        self.output_l2 = settings.output_l2
         likes = degree_normalised(graph.likes)
         laplacian = sparse.block_array([[None, likes], [likes.T, None]], format="csr")
         self.edges = Edges.of(laplacian, run.device)
@@ -26,7 +30,8 @@ class NGCF(Network):
 
     def forward(self, batch: Batch | None = None) -> Output:
         nodes = torch.cat([self.users, self.recipes])
-        return Output.unbiased(*self.propagation(self.edges, self.edges.weights, nodes, batch))
+        users, recipes = self.propagation(self.edges, self.edges.weights, nodes, batch)
+        return penalised(users, recipes, batch, self.output_l2)
 
 
 def _combine(sums: Tensor, products: Tensor) -> Tensor:

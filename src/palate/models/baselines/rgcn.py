@@ -10,7 +10,7 @@ from palate.models.baselines.knowledge import (
     collaborative,
     row_means,
 )
-from palate.models.baselines.settings import PairwiseSettings
+from palate.models.baselines.penalty import PenaltySettings, penalised
 from palate.models.graph import Graph
 from palate.models.neural.dense import select
 from palate.models.neural.layers import glorot
@@ -22,16 +22,17 @@ from palate.models.run import Run
 
 
 @dataclass(frozen=True, kw_only=True)
-class RGCNSettings(PairwiseSettings):
+class RGCNSettings(PenaltySettings):
     layers: int = limited(1, ge=1, le=8)
 
 
-DEFAULT = RGCNSettings(l2=10.0, epochs=40)
+DEFAULT = RGCNSettings(l2=6.0, l2_growth=0.0, output_l2=0.003, learning_rate=0.003)
 
 
 class RGCN(KnowledgeNetwork):
     def __init__(self, graph: Graph, settings: RGCNSettings, run: Run) -> None:
         super().__init__(graph, settings, run)
+        self.output_l2 = settings.output_l2
         self.relations = collaborative(graph)
         self.edges = [Edges.of(row_means(r.matrix), run.device) for r in self.relations]
         size = settings.dimensions
@@ -48,7 +49,7 @@ class RGCN(KnowledgeNetwork):
         for matrices in hidden:
             tables = [table.relu() for table in self.convolve(tables, matrices, len(tables))]
         users, recipes = map(select, self.convolve(tables, last, FIRST_ENTITIES), needed(batch))
-        return Output.unbiased(users, recipes)
+        return penalised(users, recipes, batch, self.output_l2)
 
     def convolve(self, tables: list[Tensor], matrices: nn.Module, types: int) -> list[Tensor]:
         """h W₀ + Σᵣ (the mean of h's neighbours by r) Wᵣ, for the first few node types."""
