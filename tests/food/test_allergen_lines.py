@@ -10,8 +10,13 @@ from palate.food.screening.hierarchy import hierarchy
 
 seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
 
-with (Path(__file__).parent / "allergen_cases.csv").open(encoding="utf-8", newline="") as file:
-    MODEL_LABELLED = list(csv.DictReader(file))
+
+def cases(name):
+    with (Path(__file__).parent / name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+MODEL_LABELLED = cases("allergen_cases.csv") + cases("more_allergen_cases.csv")
 
 
 def flagged(line):
