@@ -18,18 +18,31 @@ import polars as pl
 
 import palate
 from palate.models import mkcln
+from palate.models.baselines import cke, kgcn, lightgcn, ngcf
 from palate.models.building import graph_of
 from palate.models.graph import Graph
 from palate.models.neural.trainer import Trainer
 from palate.models.run import Run
 
 STEPS = 40
-PEER_STEPS = {"LightGCN": STEPS, "MCCLK": 4}
+BATCH = 2048
+PEER_STEPS = {"LightGCN": STEPS, "MCCLK": 4, "NGCF": STEPS, "CKE": STEPS, "KGCN": STEPS}
+OURS = {
+    "MKCLN": (mkcln.MKCLN, mkcln.PAPER),
+    # At RecBole's default depths, and with as many facts in a step as it takes.
+    "LightGCN": (lightgcn.LightGCN, replace(lightgcn.DEFAULT, layers=2)),
+    "NGCF": (ngcf.NGCF, replace(ngcf.DEFAULT, layers=3, dropout=0.1)),
+    "CKE": (cke.CKE, replace(cke.DEFAULT, facts=BATCH)),
+    "KGCN": (kgcn.KGCN, kgcn.DEFAULT),
+}
+RIVALS = {"MKCLN": ["LightGCN", "MCCLK"]}
+"""Each of our other models is compared with RecBole's of the same name."""
 
 
-def our_step(graph: Graph) -> float:
-    settings, run = replace(mkcln.PAPER, batch_size=2048), Run()
-    trainer = Trainer(mkcln.MKCLN(graph, settings, run), graph, settings, run)
+def our_step(graph: Graph, name: str) -> float:
+    build, preset = OURS[name]
+    settings, run = replace(preset, batch_size=BATCH, dimensions=64), Run()
+    trainer = Trainer(build(graph, settings, run), graph, settings, run)
     optimiser, seconds = trainer.optimiser(), []
     for batch in islice(trainer.objective.epoch(np.random.default_rng(0)), STEPS):
         start = time.perf_counter()
@@ -76,13 +89,15 @@ def main() -> None:
     graph = graph_of(palate.read(arguments.data)).without_validation()
     edges = sum(relation.nnz for relation in graph.relations.values())
     print(f"{graph.likes.nnz:,} likes, {edges:,} recipe-entity edges")
-    ours = our_step(graph)
-    print(f"palate MKCLN, paper preset: {ours:.4f} s")
     with TemporaryDirectory() as scratch:
         write_for_recbole(graph, Path(scratch))
         for name in arguments.peers:
             theirs = peer_step(arguments.recbole, Path(scratch), name)
-            print(f"RecBole {name}: {theirs:.4f} s, {theirs / ours:.1f}× as long")
+            print(f"RecBole {name}: {theirs:.4f} s")
+            for model in OURS:
+                if name in RIVALS.get(model, [model]):
+                    ours = our_step(graph, model)
+                    print(f"    palate {model}: {ours:.4f} s, {theirs / ours:.1f}× as fast")
 
 
 if __name__ == "__main__":
