@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import overload
+from typing import Any, overload
 
+import numpy as np
 import polars as pl
 
-from palate.food.health import CRITERIA, RED_LIGHTS
-from palate.ranking.catalogue import Catalogue
-from palate.scoring.arrays import Flags
+from palate.ranking.cards import Cards
+from palate.ranking.ranker import Ranking
+from palate.ranking.reasons import Reason
+from palate.scoring.arrays import Floats, Ints
+from palate.scoring.topk import NONE
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Recommendation:
     recipe_id: str
     name: str | None
     course: str | None
+    minutes: float | None
+    image_url: str | None
     health: int | None
     """WHO points, from 0 to 7; None when no criterion is known."""
     health_known: int
@@ -44,19 +49,49 @@ class Recommendation:
 class Answer(Sequence[Recommendation]):
     """One list, or the lists of several users one after another."""
 
-    table: pl.DataFrame
-    """A row for each recommendation."""
+    _cards: Cards
+    _users: pl.Series
+    _ranking: Ranking
+    _reasons: Sequence[Reason] | None
     avoided: tuple[str, ...] = ()
     """The allergens, foods and diets that were applied."""
     notes: tuple[str, ...] = ()
     """What the reader should know: that a list is only what is popular, or why it is short."""
 
     @cached_property
+    def table(self) -> pl.DataFrame:
+        """A row for each recommendation."""
+        users, ranks, scores, recipes = self._places
+        table = pl.DataFrame({"user_id": self._users.gather(users), "rank": ranks, "score": scores})
+        table = table.hstack(self._cards.table[recipes])
+        if self._reasons is None:
+            return table
+        schema = pl.Schema({"reason": pl.String(), "because": pl.List(pl.String)})
+        return table.hstack(pl.DataFrame(self._explanations(), schema, orient="row"))
+
+    @cached_property
     def recipes(self) -> list[Recommendation]:
-        return [Recommendation(**row) for row in self.table.iter_rows(named=True)]
+        ids, card = self._users.to_list(), self._cards.row
+        places = zip(*(column.tolist() for column in self._places), strict=True)
+        return [
+            Recommendation(ids[user], rank, score, *card(recipe), *why)
+            for (user, rank, score, recipe), why in zip(places, self._explanations(), strict=True)
+        ]
+
+    @cached_property
+    def _places(self) -> tuple[Ints, Ints, Floats, Ints]:
+        """The user, rank, score and recipe of each place that is filled."""
+        users, places = filled = np.nonzero(self._ranking.recipes != NONE)
+        return users, places + 1, self._ranking.scores[filled], self._ranking.recipes[filled]
+
+    def _explanations(self) -> list[tuple[Any, ...]]:
+        if self._reasons is None:
+            return [()] * len(self)
+        ids = self._cards.catalogue.ids
+        return [(reason.text, [ids[row] for row in reason.because]) for reason in self._reasons]
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self._places[0])
 
     @overload
     def __getitem__(self, index: int) -> Recommendation: ...
@@ -68,31 +103,3 @@ class Answer(Sequence[Recommendation]):
     def __repr__(self) -> str:
         shown = self.table.select("rank", "recipe_id", "name", "score", "health")
         return "\n".join([repr(shown), *self.notes])
-
-
-def cards(catalogue: Catalogue) -> pl.DataFrame:
-    """The columns of a `Recommendation` that depend on the recipe alone, for every recipe."""
-    health, criteria = catalogue.health, [criterion.name for criterion in CRITERIA]
-    return catalogue.recipes.select(
-        "recipe_id",
-        "name",
-        "course",
-        health=pl.Series(health.points, nan_to_null=True).cast(pl.Int8),
-        health_known=pl.Series(health.known.sum(axis=1), dtype=pl.Int8),
-        met=_names(health.met, criteria),
-        missed=_names(health.known & ~health.met, criteria),
-        red_lights=_names(health.red, list(RED_LIGHTS)),
-        contains="contains",
-        may_contain="may_contain",
-        ingredients_read=pl.col("unreadable").is_null(),
-    )
-
-
-def _names(flags: Flags, names: list[str]) -> pl.Series:
-    """For each row, the names of its flagged columns."""
-    bits = [1 << at for at in range(len(names))]
-    subsets = [
-        [name for name, bit in zip(names, bits, strict=True) if subset & bit]
-        for subset in range(1 << len(names))
-    ]
-    return pl.Series(subsets, dtype=pl.List(pl.String)).gather(flags @ bits)

@@ -13,7 +13,7 @@ from palate.errors import PalateError
 from palate.food.health import Health
 from palate.food.nutrients import NUTRIENTS
 from palate.ranking.content import Content, Vocabulary
-from palate.scoring.arrays import Ints
+from palate.scoring.arrays import Flags, Ints
 
 SUGGESTIONS = 5
 
@@ -37,12 +37,23 @@ class Catalogue:
         return self.vocabulary.encode(self.recipes["terms"])
 
     @cached_property
+    def ids(self) -> list[str]:
+        return self.recipes["recipe_id"].to_list()
+
+    @cached_property
+    def readable(self) -> Flags:
+        """False for a recipe that is withheld under allergen rules."""
+        return self.recipes["unreadable"].is_null().to_numpy()
+
+    @cached_property
     def like_counts(self) -> Ints:
         return self.recipes["likes"].to_numpy()
 
     def title(self, recipe: int) -> str:
-        name: str | None = self.recipes["name"][int(recipe)]
-        return name or f"recipe {self.recipes['recipe_id'][int(recipe)]}"
+        return self._names[recipe] or f"recipe {self.ids[recipe]}"
+
+    def __contains__(self, recipe_id: str) -> bool:
+        return recipe_id in self._by_id
 
     def rows_of(self, ids: pl.Series) -> Ints:
         """Each id's row, or -1."""
@@ -56,15 +67,19 @@ class Catalogue:
 
     @cached_property
     def _by_id(self) -> dict[str, int]:
-        return dict(zip(self.recipes["recipe_id"].to_list(), range(len(self)), strict=True))
+        return dict(zip(self.ids, range(len(self)), strict=True))
 
     @cached_property
-    def _plain_names(self) -> pl.Series:
-        return _plain(self.recipes["name"])
+    def _names(self) -> list[str | None]:
+        return self.recipes["name"].to_list()
+
+    @cached_property
+    def plain_names(self) -> pl.Series:
+        return plain(self.recipes["name"])
 
     def _named(self, reference: str) -> int:
         """A whole name in any case or, failing that, words that only one name has."""
-        names, wanted = self._plain_names, _plain(pl.Series([reference]))[0]
+        names, wanted = self.plain_names, plain(pl.Series([reference]))[0]
         rows = (names == wanted).arg_true() if wanted else pl.Series(dtype=pl.UInt32)
         if rows.is_empty() and any(map(str.isalpha, wanted)):
             rows = (" " + names + " ").str.contains(f" {wanted} ", literal=True).arg_true()
@@ -84,7 +99,7 @@ class Catalogue:
         return ", ".join(f"{id_} ({name})" for id_, name, _ in best.head(SUGGESTIONS).rows())
 
 
-def _plain(names: pl.Series) -> pl.Series:
+def plain(names: pl.Series) -> pl.Series:
     """Without case, accents or punctuation."""
     letters = (
         names.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[\u0300-\u036f'’]", "")

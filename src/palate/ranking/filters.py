@@ -52,8 +52,7 @@ class Filters:
             self._remembered(make, term) for make, terms in by_term.items() for term in terms
         ]
         if any(each.strict for each in filters):
-            readable = self._recipes["unreadable"].is_null().to_numpy()
-            filters.append(Filter("unreadable ingredients", readable))
+            filters.append(Filter("unreadable ingredients", self._catalogue.readable))
         return [*filters, *self._limits(options), *self._chosen(options)]
 
     def _avoiding(self, term: str) -> Filter:

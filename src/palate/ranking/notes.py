@@ -6,14 +6,14 @@ import polars as pl
 from palate.errors import PalateError
 from palate.ranking.catalogue import Catalogue
 from palate.ranking.model import TrainedModel
-from palate.ranking.query import Query, SimilarQuery
+from palate.ranking.query import Query, SearchQuery, SimilarQuery
 from palate.ranking.selection import Selection
 from palate.ranking.tastes import Cohort
 from palate.scoring.arrays import Flags
 
 
 def on_person(model: TrainedModel, query: Query, cohort: Cohort) -> list[str]:
-    stranger = query.user is not None and model.tastes.rows_of(cohort.ids)[0] < 0
+    stranger = query.user is not None and not query.afresh and model.tastes.row_of(query.user) < 0
     if cohort.personal[0]:
         return [f"User {query.user!r} is unknown; the list follows the given likes."] * int(
             stranger
@@ -70,6 +70,8 @@ def _on_shortness(selection: Selection) -> str:
         counts = f"There are {total:,} recipes"
     else:
         counts = f"Of {total:,} recipes, {', '.join(removed)}, leaving {selection.eligible.sum():,}"
+    if isinstance(selection.options, SearchQuery):
+        return f"{counts}."
     similar = isinstance(selection.options, SimilarQuery)
     own = "The recipe itself is" if similar else "Recipes in the user's history are"
     return f"The list is short of {selection.options.k:,}. {counts}. {own} left out too."

@@ -66,7 +66,9 @@ class Options(BaseModel):
 
     def within(self, saved: "Options") -> Self:
         """These options on top of saved ones, whose restrictions can only be added to."""
-        merged = saved.model_dump(exclude_unset=True) | self.model_dump(exclude_unset=True)
+        merged = {
+            name: getattr(saved, name) for name in saved.model_fields_set - self.model_fields_set
+        }
         for name in ("avoid", "diet", "with_", "tag", "exclude"):
             merged[name] = tuple(dict.fromkeys(getattr(saved, name) + getattr(self, name)))
         merged["max"] = dict(sorted([*saved.max.items(), *self.max.items()], reverse=True))
@@ -85,6 +87,8 @@ class Query(Options):
     user: str | None = None
     liked: Recipes = ()
     disliked: Recipes = ()
+    seen: Recipes = Field((), description="Recipes that they neither liked nor disliked.")
+    afresh: bool = Field(False, description="Ignore what training learned of the user.")
 
 
 class SimilarQuery(Options):
@@ -92,6 +96,14 @@ class SimilarQuery(Options):
 
     recipe: str
     healthier: bool = Field(False, description="Only the same kind of dish, with a better score.")
+    user: str | None = Field(None, description="Whose saved restrictions apply.")
+
+
+class SearchQuery(Options):
+    """A list of the recipes with some words. The best matches come first, whatever the dial."""
+
+    text: Term = Field(description="Words of a recipe's name or of its ingredients.")
+    user: str | None = Field(None, description="Whose saved restrictions apply.")
 
 
 O = TypeVar("O", bound=Options)  # noqa: E741

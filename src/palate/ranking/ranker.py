@@ -11,6 +11,7 @@ from palate.ranking.model import TrainedModel
 from palate.ranking.query import Options
 from palate.ranking.tastes import Cohort
 from palate.scoring.arrays import Flags, Floats, Ints, Rows
+from palate.scoring.single import Sketch, top_by_score
 from palate.scoring.topk import NONE, Index, Lists
 
 POOL = 200
@@ -40,6 +41,30 @@ class Ranker:
         histories = cohort.histories
         seen = histories.where(histories.opinions <= 0) if options.repeats else histories.rows
         size = min(self.pool_size(options, POOL), len(self.model.catalogue))
+        if len(seen) > 1:
+            return self._ordered(self._pools(cohort, size, seen, eligible), options)
+        allowed = self._allowed(eligible, seen.items)
+        if cohort.personal[0]:
+            return self._ordered(self._sketch.top(cohort.vectors[0], size, allowed), options)
+        return self._ordered(top_by_score(self._likes, size, allowed), options)
+
+    def like(self, recipe: int, options: Options, eligible: Flags | None) -> Ranking:
+        """The pool is small, as a dish far down the order of likeness is no longer similar."""
+        allowed = self._allowed(eligible, np.array([recipe]))
+        pool = top_by_score(self.likeness.to(recipe), self.pool_size(options, 0), allowed)
+        return self._ordered(pool, options)
+
+    @staticmethod
+    def pool_size(options: Options, least: int) -> int:
+        reordered = options.health or options.variety
+        return max(least, POOL_FOR_EACH_PLACE * options.k) if reordered else options.k
+
+    def _allowed(self, eligible: Flags | None, seen: Ints) -> Flags:
+        allowed = np.ones(len(self._likes), bool) if eligible is None else eligible.copy()
+        allowed[seen] = False
+        return allowed
+
+    def _pools(self, cohort: Cohort, size: int, seen: Rows, eligible: Flags | None) -> Lists:
         pool = Lists(np.empty((len(seen), size), np.int64), np.empty((len(seen), size), np.float32))
         for personal in np.unique(cohort.personal):
             users = np.flatnonzero(cohort.personal == personal)
@@ -47,19 +72,7 @@ class Ranker:
             vectors = cohort.vectors[users] if personal else np.empty((len(users), 0))
             found = index.top(vectors, size, seen.take(users), eligible)
             pool.recipes[users], pool.scores[users] = found.recipes, found.scores
-        return self._ordered(pool, options)
-
-    def like(self, recipe: int, options: Options, eligible: Flags | None) -> Ranking:
-        """The pool is small, as a dish far down the order of likeness is no longer similar."""
-        index = _index_of_scores(self.likeness.to(recipe))
-        itself = Rows.single(np.array([recipe]))
-        pool = index.top(np.empty((1, 0)), self.pool_size(options, 0), itself, eligible)
-        return self._ordered(pool, options)
-
-    @staticmethod
-    def pool_size(options: Options, least: int) -> int:
-        reordered = options.health or options.variety
-        return max(least, POOL_FOR_EACH_PLACE * options.k) if reordered else options.k
+        return pool
 
     def _ordered(self, pool: Lists, options: Options) -> Ranking:
         health = self.model.catalogue.health
@@ -88,8 +101,12 @@ class Ranker:
 
     @cached_property
     def _by_likes(self) -> Index:
-        return _index_of_scores(self.model.catalogue.like_counts.astype(np.float32))
+        return Index(np.empty((len(self._likes), 0), np.float32), self._likes)
 
+    @cached_property
+    def _sketch(self) -> Sketch:
+        return Sketch(self.model.recipe_vectors, self.model.bias)
 
-def _index_of_scores(scores: Floats) -> Index:
-    return Index(np.empty((len(scores), 0), np.float32), scores)
+    @cached_property
+    def _likes(self) -> Floats:
+        return self.model.catalogue.like_counts.astype(np.float32)

@@ -1,8 +1,8 @@
 """Why a recipe is on a list, from the terms of its score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -41,16 +41,16 @@ class Reasons:
         large enough, the reason names the likes whose terms in the history map add the most.
         """
         clues = self.history_map.clues(self.vectors[liked], self.catalogue.like_counts[liked])
-        terms = (self.vectors[recipes] @ self.history_map.matrix.T) @ clues.T
-        terms[
-            self.vectors[recipes] @ taste <= LEAST_PERSONAL_SHARE * self.bias[recipes].clip(0)
-        ] = 0
+        listed = self.vectors[recipes]
+        terms = (self.history_map.matrix @ listed.T).T @ clues.T
+        terms[listed @ taste <= LEAST_PERSONAL_SHARE * self.bias[recipes].clip(0)] = 0
         best = np.argsort(-terms, kind="stable")[:, :MOST_LIKES_NAMED]
+        tops = terms[np.arange(len(terms))[:, None], best]
+        named = np.where(tops > np.maximum(RUNNER_UP_SHARE * tops[:, :1], 0), liked[best], -1)
         reasons = []
-        for recipe, row, places, healthier in zip(recipes, terms, best, lifted, strict=True):
-            least = max(RUNNER_UP_SHARE * row.max(initial=0), 0)
-            because = tuple(int(liked[place]) for place in places if row[place] > least)
-            text = self._taste(int(recipe), because)
+        for recipe, likes, healthier in zip(recipes.tolist(), named.tolist(), lifted, strict=True):
+            because = tuple(like for like in likes if like >= 0)
+            text = self._taste(recipe, because)
             reasons.append(Reason(f"{text}; a healthier pick" if healthier else text, because))
         return reasons
 
@@ -62,11 +62,15 @@ class Reasons:
 
     def _shared(self, recipe: int, others: Sequence[int]) -> list[str]:
         """The rarest ingredients that a recipe has in common with any of the others."""
-        rows = self.catalogue.content.rows
-        theirs = {term for other in others for term in rows.items[rows.span(other)].tolist()}
-        common = sorted(theirs.intersection(rows.items[rows.span(recipe)].tolist()), reverse=True)
-        names = [self._telling[term] for term in common if term in self._telling]
-        return names[:MOST_INGREDIENTS_NAMED]
+        own = self._telling_terms(recipe)
+        common = {term for other in others for term in own & self._telling_terms(other)}
+        return [self._telling[t] for t in sorted(common, reverse=True)[:MOST_INGREDIENTS_NAMED]]
+
+    @cached_property
+    def _telling_terms(self) -> Callable[[int], set[int]]:
+        """From a recipe to its terms in `_telling`, remembered."""
+        rows, telling = self.catalogue.content.rows, self._telling.keys()
+        return cache(lambda recipe: telling & rows.items[rows.span(recipe)].tolist())
 
     def _taste(self, recipe: int, because: tuple[int, ...]) -> str:
         if recipe in because:

@@ -1,10 +1,10 @@
 """A trained model, ready to answer."""
 
 import os
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import polars as pl
@@ -12,18 +12,22 @@ import polars as pl
 from palate.data.schema import Opinion
 from palate.errors import PalateError
 from palate.ranking import notes
-from palate.ranking.answer import Answer, cards
+from palate.ranking.answer import Answer
+from palate.ranking.audience import Audience, audience_of
+from palate.ranking.cards import Cards
 from palate.ranking.details import Details, details_of
 from palate.ranking.export import export
 from palate.ranking.filters import Filter, Filters
 from palate.ranking.model import Record, TrainedModel
-from palate.ranking.query import Options, Query, SimilarQuery, parse
+from palate.ranking.query import Options, Query, SearchQuery, SimilarQuery, parse
 from palate.ranking.ranker import POOL, Ranker, Ranking
 from palate.ranking.reasons import Reason, Reasons
+from palate.ranking.search import Search
 from palate.ranking.selection import Selection
 from palate.ranking.swaps import improvements, swap_filters
 from palate.ranking.tastes import Cohort, Histories
-from palate.scoring.arrays import Ints
+from palate.scoring.arrays import Flags, Ints
+from palate.scoring.single import top_by_score
 from palate.scoring.topk import NONE
 
 if TYPE_CHECKING:
@@ -31,6 +35,7 @@ if TYPE_CHECKING:
 
 PLACES_AT_A_TIME = 200_000
 """Batches are cut so that their users' pools hold about this many recipes."""
+_OPINIONS = np.array([Opinion.SEEN, Opinion.LIKE, Opinion.DISLIKE], np.int8)
 
 
 class Recommender:
@@ -47,6 +52,10 @@ class Recommender:
         self._reasons = Reasons(
             model.catalogue, model.recipe_vectors, model.bias, model.tastes.history_map
         )
+        self.cards = Cards(model.catalogue)
+        self._filters = Filters(model.catalogue)
+        self._search = Search(model.catalogue)
+        self._retired: list[Filter] = []
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a model folder. A model that is already there is replaced in one step."""
@@ -54,7 +63,7 @@ class Recommender:
 
     def export(self, folder: str | os.PathLike[str]) -> None:
         """Write `users.parquet` and `recipes.parquet`. The vectors' inner product is the score."""
-        export(self.model, self._cards, Path(folder))
+        export(self.model, self.cards.table, Path(folder))
 
     @property
     def record(self) -> Record:
@@ -89,8 +98,19 @@ class Recommender:
         """
         checked = parse(Options, options)
         selection = self.select(checked)
-        ids, news, remarks = self._everyone(histories)
-        return self._batches(ids, news, checked, selection, remarks, reasons)
+        return self.answer_all(audience_of(self.model, histories), selection, reasons)
+
+    def answer_all(
+        self, audience: Audience, selection: Selection, reasons: bool
+    ) -> Iterator[Answer]:
+        size = max(1, PLACES_AT_A_TIME // max(selection.options.k, POOL))
+        for start in range(0, len(audience.ids), size):
+            some = audience.take(np.arange(start, min(start + size, len(audience.ids))))
+            cohort = self._cohort(some.ids, some.rows, some.news)
+            ranking = self.ranker.for_cohort(cohort, selection.options, selection.eligible)
+            why = self._explain(cohort, ranking) if reasons else None
+            remarks = audience.remarks + notes.on_cohort(cohort)
+            yield self._answer(cohort.ids, ranking, selection, remarks, why)
 
     def similar(self, recipe: str | int, **options: Any) -> Answer:
         """Recipes like this one or, with `healthier=True`, healthier ones of the same kind."""
@@ -108,9 +128,22 @@ class Recommender:
             for other in ranking.recipes[ranking.recipes != NONE].tolist()
         ]
         remarks = notes.on_original(self.catalogue, recipe) if query.healthier else []
-        return self._answer(
-            pl.Series([None], dtype=pl.String), ranking, selection, remarks, reasons
-        )
+        return self._answer(_alone(query.user), ranking, selection, remarks, reasons)
+
+    def search(self, text: str, **options: Any) -> Answer:
+        """The recipes with these words in their name or ingredients, the best match first."""
+        return self.answer_search(parse(SearchQuery, {"text": text, **options}))
+
+    def answer_search(self, query: SearchQuery) -> Answer:
+        matches = self._search.matches(query.text)
+        selection = self.select(query, [matches.filter])
+        found = top_by_score(matches.scores, query.k, cast(Flags, selection.eligible))
+        ranking = Ranking(found.recipes, found.scores, np.zeros_like(found.recipes, bool))
+        reasons = [
+            Reason("Matches by name" if by_name else "Matches by ingredients")
+            for by_name in matches.by_name[found.recipes[found.recipes != NONE]]
+        ]
+        return self._answer(_alone(query.user), ranking, selection, [], reasons)
 
     def details(self, recipe: str | int) -> Details:
         """A recipe with its seven health criteria, and the line behind each allergen."""
@@ -122,60 +155,37 @@ class Recommender:
 
         return type(self)(self.model.with_recipes(screened(data.described)))
 
+    def without_recipes(self, recipe_ids: Iterable[str]) -> Self:
+        """A model that never lists these recipes, though a like of one still tells of taste."""
+        rows = self.catalogue.find([id_ for id_ in recipe_ids if id_ in self.catalogue])
+        passes = np.ones(len(self.catalogue), bool)
+        passes[rows] = False
+        other = copy(self)
+        other._retired = [*self._retired, Filter("retired", passes)] if len(rows) else self._retired
+        return other
+
     def select(self, options: Options, more: Sequence[Filter] = ()) -> Selection:
         """The recipes that pass the filters of `options`, and `more`."""
-        return Selection(self.catalogue, options, [*self._filters.of(options), *more])
+        return Selection(
+            self.catalogue, options, [*self._filters.of(options), *self._retired, *more]
+        )
 
     def person(self, query: Query) -> Cohort:
         liked, disliked = self.catalogue.find(query.liked), self.catalogue.find(query.disliked)
         if both := set(liked) & set(disliked):
             raise PalateError(f"{self.catalogue.title(min(both))} is both liked and disliked.")
-        recipes = np.concatenate([liked, disliked])
-        opinions = np.repeat([Opinion.LIKE, Opinion.DISLIKE], [len(liked), len(disliked)])
-        ids = pl.Series([query.user], dtype=pl.String)
-        news = Histories.of(np.zeros_like(recipes), recipes, opinions, 1)
-        return self._cohort(ids, self.model.tastes.rows_of(ids), news)
+        seen = self.catalogue.find(query.seen)
+        recipes = np.concatenate([seen, liked, disliked])
+        opinions = _OPINIONS.repeat([len(seen), len(liked), len(disliked)])
+        news = Histories.of(np.zeros(len(recipes), int), recipes, opinions, 1)
+        row = -1 if query.afresh else self.model.tastes.row_of(query.user)
+        return self._cohort(_alone(query.user), np.array([row]), news)
 
     def _cohort(self, ids: pl.Series, rows: Ints, news: Histories) -> Cohort:
         model = self.model
         return model.tastes.cohort(
             ids, rows, news, model.recipe_vectors, self.catalogue.like_counts
         )
-
-    def _everyone(self, data: "Dataset | None") -> tuple[pl.Series, Histories, list[str]]:
-        if data is None:
-            if self.users.is_empty():
-                raise PalateError("This model was trained without users. Give liked recipes.")
-            nothing = np.empty(0, int)
-            return self.users, Histories.of(nothing, nothing, nothing, len(self.users)), []
-        if data.interactions.is_empty():
-            raise PalateError("The histories have no rows. They need user_id and recipe_id.")
-        recipes = self.catalogue.rows_of(data.interactions["recipe_id"])
-        known, opinions = recipes >= 0, data.interactions["opinion"].to_numpy()
-        news = Histories.of(
-            data.user_rows[known], recipes[known], opinions[known], len(data.user_ids)
-        )
-        return data.user_ids, news, notes.on_histories(data.interactions["recipe_id"], known)
-
-    def _batches(
-        self,
-        ids: pl.Series,
-        news: Histories,
-        options: Options,
-        selection: Selection,
-        remarks: list[str],
-        reasons: bool,
-    ) -> Iterator[Answer]:
-        rows = self.model.tastes.rows_of(ids)
-        size = max(1, PLACES_AT_A_TIME // max(options.k, POOL))
-        for start in range(0, len(ids), size):
-            users = np.arange(start, min(start + size, len(ids)))
-            cohort = self._cohort(ids.gather(users), rows[users], news.take(users))
-            ranking = self.ranker.for_cohort(cohort, options, selection.eligible)
-            why = self._explain(cohort, ranking) if reasons else None
-            yield self._answer(
-                cohort.ids, ranking, selection, remarks + notes.on_cohort(cohort), why
-            )
 
     def _explain(self, cohort: Cohort, ranking: Ranking) -> list[Reason]:
         liked, reasons = cohort.histories.liked, []
@@ -195,29 +205,13 @@ class Recommender:
         remarks: list[str],
         reasons: Sequence[Reason] | None,
     ) -> Answer:
-        users, places = np.nonzero(ranking.recipes != NONE)
-        table = pl.DataFrame(
-            {
-                "user_id": ids.gather(users),
-                "rank": places + 1,
-                "score": ranking.scores[users, places],
-            }
-        ).hstack(self._cards[ranking.recipes[users, places]])
-        if reasons is not None:
-            recipe_ids = self._cards["recipe_id"]
-            because = [[recipe_ids[row] for row in reason.because] for reason in reasons]
-            texts = pl.Series("reason", [reason.text for reason in reasons], pl.String)
-            table = table.hstack([texts, pl.Series("because", because, pl.List(pl.String))])
-        short = len(table) < len(ids) * selection.options.k
-        return Answer(table, selection.avoided, (*remarks, *notes.on_selection(selection, short)))
+        short = np.count_nonzero(ranking.recipes != NONE) < len(ids) * selection.options.k
+        told = (*remarks, *notes.on_selection(selection, bool(short)))
+        return Answer(self.cards, ids, ranking, reasons, selection.avoided, told)
 
-    @cached_property
-    def _filters(self) -> Filters:
-        return Filters(self.catalogue)
 
-    @cached_property
-    def _cards(self) -> pl.DataFrame:
-        return cards(self.catalogue)
+def _alone(user: str | None) -> pl.Series:
+    return pl.Series([user], dtype=pl.String)
 
 
 def load(folder: str | os.PathLike[str]) -> Recommender:

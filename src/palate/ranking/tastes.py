@@ -1,6 +1,8 @@
 """Users' vectors and histories: stored, mapped from new likes, or both."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -31,20 +33,25 @@ class Histories:
     @classmethod
     def of(cls, users: Ints, recipes: Ints, opinions: Ints, count: int) -> Self:
         """The last of a user's rows for a recipe wins."""
+        if not len(users):
+            return cls(Rows(np.zeros(count + 1, int), recipes), opinions)
         keys = (users.astype(np.int64) << 32) + recipes
         kept = len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
         return cls(Rows.from_pairs(users[kept], recipes[kept], count), opinions[kept])
 
     def take(self, users: Ints) -> Self:
+        if len(users) == 1:
+            span = self.rows.span(users[0])
+            return type(self)(Rows.single(self.rows.items[span]), self.opinions[span])
         entries = self.rows.places(users)
         rows = Rows(entries.offsets, self.rows.items[entries.items])
         return type(self)(rows, self.opinions[entries.items])
 
     def where(self, flags: Flags) -> Rows:
         """Each user's recipes among the flagged entries."""
-        return Rows(np.append(0, flags.cumsum())[self.rows.offsets], self.rows.items[flags])
+        return Rows(np.flatnonzero(flags).searchsorted(self.rows.offsets), self.rows.items[flags])
 
-    @property
+    @cached_property
     def liked(self) -> Rows:
         return self.where(self.opinions == Opinion.LIKE)
 
@@ -95,10 +102,14 @@ class Tastes:
 
     def rows_of(self, ids: pl.Series) -> Ints:
         """Each id's row, or -1."""
-        if len(ids) > 1 or self.ids.is_empty():
-            return places(ids, self.ids)
-        row = min(self.ids.search_sorted(ids[0] or ""), len(self.ids) - 1)
-        return np.array([row if self.ids[row] == ids[0] else -1])
+        return places(ids, self.ids)
+
+    def row_of(self, user: str | None) -> int:
+        """One id's row, or -1."""
+        if user is None:
+            return -1
+        row = bisect_left(range(len(self.ids)), user, key=self.ids.item)
+        return row if row < len(self.ids) and self.ids.item(row) == user else -1
 
     def cohort(
         self, ids: pl.Series, rows: Ints, news: Histories, recipe_vectors: Floats, like_counts: Ints
@@ -110,8 +121,8 @@ class Tastes:
         """
         known = np.flatnonzero(rows >= 0)
         stored = self.histories.take(rows[known])
-        owners = known[stored.rows.owners]
-        before = Histories(Rows.from_pairs(owners, stored.rows.items, len(rows)), stored.opinions)
+        offsets = stored.rows.offsets[known.searchsorted(np.arange(len(rows) + 1))]
+        before = Histories(Rows(offsets, stored.rows.items), stored.opinions)
         vectors = np.zeros((len(rows), self.vectors.shape[1]), np.float32)
         vectors[known] = self.vectors[rows[known]]
         personal = before.liked.sizes > 0
@@ -119,7 +130,7 @@ class Tastes:
             return Cohort(ids, vectors, before, personal)
 
         after = Histories.of(
-            np.concatenate([owners, news.rows.owners]),
+            np.concatenate([before.rows.owners, news.rows.owners]),
             np.concatenate([before.rows.items, news.rows.items]),
             np.concatenate([before.opinions, news.opinions]),
             len(rows),

@@ -97,6 +97,13 @@ class Index:
         return best
 
 
+def best_of(scores: Floats, recipes: Ints, k: int) -> Lists:
+    """One user's list of k places, from these recipes and their float32 scores."""
+    keys = np.full((1, k), _EMPTY)
+    keys[0, : len(recipes)] = np.sort(_keys(scores, recipes))[::-1][:k]
+    return Lists(_recipes_of(keys), _scores_of(keys))
+
+
 def _block_starts(count: int) -> Iterator[int]:
     start = 0
     while start < count:
