@@ -6,6 +6,9 @@ import polars as pl
 
 from palate.food.nutrients import NUTRIENTS
 
+FEWEST_STARS_LIKED = 4
+MOST_STARS_DISLIKED = 2
+
 
 class Opinion(IntEnum):
     """What an interaction says about the user's taste."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from palate.data.schema import INTERACTIONS, Opinion
+from palate.data.schema import FEWEST_STARS_LIKED, INTERACTIONS, MOST_STARS_DISLIKED, Opinion
 from palate.data.tables import cells
 from palate.data.tables.columns import Vocabulary
 from palate.data.tables.dates import dates
@@ -92,9 +92,9 @@ def _opinion(meanings: Mapping[str, Opinion | None], bare: Opinion) -> pl.Expr:
     """Stars outrank an event in the same row, and half stars lean to the middle."""
     rating, event = pl.col("rating"), pl.col("event")
     return (
-        pl.when(rating >= 4)
+        pl.when(rating >= FEWEST_STARS_LIKED)
         .then(Opinion.LIKE.value)
-        .when(rating <= 2)
+        .when(rating <= MOST_STARS_DISLIKED)
         .then(Opinion.DISLIKE.value)
         .when(rating.is_not_null())
         .then(Opinion.SEEN.value)

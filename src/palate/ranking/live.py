@@ -1,0 +1,118 @@
+"""A trained model together with all that the store has received since."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from threading import Lock
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from palate.data.dataset import Dataset
+from palate.data.schema import Opinion
+from palate.ranking.answer import Answer
+from palate.ranking.audience import Audience, audience_from
+from palate.ranking.model import TrainedModel
+from palate.ranking.query import O, Options, Query, SearchQuery, SimilarQuery
+from palate.ranking.recommender import Recommender
+from palate.store.merging import added_recipes
+from palate.store.records import Changes, Person, Restrictions
+from palate.store.store import Store
+
+Q = TypeVar("Q", bound=Query | SimilarQuery | SearchQuery)
+_FIELDS = {Opinion.LIKE: "liked", Opinion.DISLIKE: "disliked", Opinion.SEEN: "seen"}
+
+
+@dataclass(frozen=True, eq=False)
+class Edition:
+    """The model at one revision of the catalogue."""
+
+    changes: Changes
+    enlarged: Recommender
+    """With the added recipes."""
+    recommender: Recommender
+    """And without the retired ones."""
+
+
+class Live:
+    """Each call sees every write that the store had acknowledged, from any process."""
+
+    def __init__(self, trained: Recommender, store: Store) -> None:
+        self.store = store
+        self._trained = trained
+        self._lock = Lock()
+        self.edition = Edition(Changes(-1, [], frozenset()), trained, trained)
+
+    def current(self) -> Edition:
+        return self._edition_at(self.store.person(None).revision)
+
+    def prepare(self, query: Q, person: Person | None = None) -> tuple[Recommender, Q]:
+        """Whom to ask, and the query with its user's restrictions and feedback written in."""
+        person = person or self.store.person(query.user)
+        recommender = self._edition_at(person.revision).recommender
+        query = _restricted(query, person.restrictions)
+        if isinstance(query, Query) and (person.opinions or person.deleted):
+            return recommender, query.model_copy(update=_history(recommender, query, person))
+        return recommender, query
+
+    def answer_all(
+        self, options: Options, histories: Dataset | None, reasons: bool
+    ) -> Iterator[Answer]:
+        """As `Recommender.recommend_all`. Users with the same restrictions come together."""
+        recommender, deleted = self.current().recommender, self.store.deleted_users()
+        audience = self._audience(recommender.model, histories, deleted)
+        hidden = audience.ids.is_in(deleted).to_numpy()
+        audience = replace(audience, rows=np.where(hidden, -1, audience.rows))
+        saved = self.store.restrictions()
+        groups: dict[Restrictions, list[int]] = {}
+        for place, user in enumerate(audience.ids):
+            groups.setdefault(saved.get(user, Restrictions()), []).append(place)
+        for restrictions, places in groups.items():
+            selection = recommender.select(_restricted(options, restrictions))
+            yield from recommender.answer_all(audience.take(np.array(places)), selection, reasons)
+
+    def _audience(
+        self, model: TrainedModel, histories: Dataset | None, deleted: list[str]
+    ) -> Audience:
+        log = self.store.interactions().join(model.catalogue.recipes, on="recipe_id", how="semi")
+        if histories is None:
+            trained = model.tastes.ids.filter(~model.tastes.ids.is_in(deleted))
+            return audience_from(model, pl.concat([trained, log["user_id"]]).unique().sort(), log)
+        theirs = log.join(histories.interactions, on="user_id", how="semi")
+        return audience_from(model, histories.user_ids, pl.concat([theirs, histories.interactions]))
+
+    def _edition_at(self, revision: int) -> Edition:
+        if self.edition.changes.revision != revision:
+            with self._lock:
+                if self.edition.changes.revision != revision:
+                    self.edition = self._revised(self.store.changes())
+        return self.edition
+
+    def _revised(self, changes: Changes) -> Edition:
+        enlarged = self.edition.enlarged
+        if changes.added != self.edition.changes.added:
+            # From the trained model each time, so that workers agree whichever edits they saw.
+            added = added_recipes(changes.added)
+            enlarged = self._trained.with_recipes(added) if changes.added else self._trained
+        return Edition(changes, enlarged, enlarged.without_recipes(changes.retired))
+
+
+def _restricted(options: O, saved: Restrictions) -> O:
+    if not (saved.diet or saved.avoid):
+        return options
+    return options.within(Options(diet=saved.diet, avoid=saved.avoid))
+
+
+def _history(recommender: Recommender, query: Query, person: Person) -> dict[str, Any]:
+    """The query's fields with the stored opinions added. Those that it gives itself win."""
+    catalogue = recommender.catalogue
+    given = {
+        catalogue.ids[row] for row in catalogue.find(query.liked + query.disliked + query.seen)
+    }
+    lists = {opinion.value: list(getattr(query, name)) for opinion, name in _FIELDS.items()}
+    for recipe_id, opinion in person.opinions.items():
+        if recipe_id in catalogue and recipe_id not in given:
+            lists[opinion].append(recipe_id)
+    untrained = recommender.model.tastes.row_of(query.user) < 0
+    fields = {name: tuple(lists[opinion]) for opinion, name in _FIELDS.items()}
+    return {**fields, "afresh": query.afresh or person.deleted or untrained}

@@ -1,0 +1,1 @@
+"""What arrives after training: feedback, added and retired recipes, and restrictions."""
