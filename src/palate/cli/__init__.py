@@ -16,8 +16,13 @@ COMMANDS = {
     "train": "training",
     "recommend": "lists",
     "similar": "lists",
+    "plan": "planning",
     "show": "recipes",
     "export": "recipes",
+    "evaluate": "evaluation",
+    "split": "evaluation",
+    "tune": "evaluation",
+    "reproduce": "evaluation",
     "simulate": "data",
 }
 """Each command's module, which is imported only when the command is run."""
@@ -37,6 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for place, (command, module) in enumerate(COMMANDS.items()):
         app.command(f"palate.cli.{module}:{command}", name=command, sort_key=place)
     logging.getLogger("palate").handlers = [_Teller()]
+    logging.getLogger("palate.evaluation").setLevel(logging.INFO)
     try:
         app(arguments)
         sys.stdout.flush()
