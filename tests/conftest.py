@@ -1,12 +1,14 @@
 import os
+import secrets
 from pathlib import Path
 
+import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 
 import palate
 from palate.cli import main
-from tests import kitchen
+from tests import kitchen, programs
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
@@ -35,6 +37,23 @@ def demo_folder(demo_model, tmp_path_factory):
 @pytest.fixture(scope="session")
 def planted():
     return kitchen.planted()
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with programs.postgresql() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    """Where an empty database of each kind is."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/feedback.sqlite"
+    url, name = request.getfixturevalue("cluster"), f"test_{secrets.token_hex(4)}"
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return url.replace("/postgres?", f"/{name}?")
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ COMMANDS = {
     "recommend": "lists",
     "similar": "lists",
     "plan": "planning",
+    "serve": "serving",
     "show": "recipes",
     "export": "recipes",
     "evaluate": "evaluation",

@@ -14,6 +14,7 @@ from palate.errors import PalateError
 
 if TYPE_CHECKING:
     from palate.data.dataset import Dataset
+    from palate.ranking.live import Live
     from palate.ranking.recommender import Recommender
 
 Several = Annotated[list[str], Parameter(consume_multiple=1, show_default=False)]
@@ -77,6 +78,7 @@ class ListFlags:
         profile: A TOML file of these options, so that an allergy is typed once.
         among: Only the recipes whose ids are in this table.
         add_recipes: Recipes that the model has never seen, to be ranked from their content.
+        database: The service's URL or file, to use its feedback, recipes and restrictions too.
     """
 
     health: float | None = None
@@ -94,6 +96,7 @@ class ListFlags:
     profile: Path | None = None
     among: Path | None = None
     add_recipes: Path | None = None
+    database: str | None = None
 
     def load(self, folder: Path) -> "Recommender":
         model = palate.load(folder)
@@ -101,10 +104,19 @@ class ListFlags:
             return model
         return model.with_recipes(ReadingFlags().read(self.add_recipes))
 
+    def live(self, model: "Recommender") -> "Live | None":
+        """The model together with --database, if that is given."""
+        if self.database is None:
+            return None
+        from palate.ranking.live import Live
+        from palate.store.store import Store
+
+        return Live(model, Store(self.database))
+
     def options(self) -> dict[str, Any]:
         """As keyword arguments of the Python API. None is "not given"."""
         options = asdict(self)
-        del options["add_recipes"]
+        del options["add_recipes"], options["database"]
         return options | {
             "max": pairs("--max", self.max),
             "min": pairs("--min", self.min),

@@ -12,6 +12,7 @@ from palate.cli.flags import ListFlags, OutputFlags, ReadingFlags, Several
 from palate.cli.terminal import print_table, tell
 from palate.errors import PalateError
 from palate.ranking.answer import Answer, Recommendation
+from palate.ranking.query import Query, SimilarQuery, parse
 
 Count = Annotated[int | None, Parameter(name="-k", help="How many recipes. Default 10.")]
 
@@ -48,11 +49,14 @@ def recommend(
         raise PalateError("Give one of --all-users, --histories, or --user and --liked.")
     output.check_ending(to.out, to.format)
     recommender, options = choice.load(model), choice.options() | {"k": k}
+    live = choice.live(recommender)
     if all_users or histories:
         log = reading.read(histories) if histories else None
-        print_answers(recommender.recommend_all(log, reasons=reasons, **options), to, many=True)
+        answers = (live or recommender).recommend_all(log, reasons=reasons, **options)
+        print_answers(answers, to, many=True)
     else:
-        print_answers([recommender.recommend(user, liked=liked, disliked=disliked, **options)], to)
+        query = parse(Query, {"user": user, "liked": liked, "disliked": disliked, **options})
+        print_answers([(live or recommender).answer(query)], to)
 
 
 def similar(
@@ -61,6 +65,7 @@ def similar(
     /,
     *,
     healthier: bool = False,
+    user: str | None = None,
     k: Count = None,
     choice: ListFlags = ListFlags(),
     to: OutputFlags = OutputFlags(),
@@ -73,10 +78,12 @@ def similar(
         model: A model folder.
         recipe: An id or, where it is unambiguous, a name.
         healthier: Only the same kind of dish with more WHO points, and what improves.
+        user: With --database, whose saved restrictions apply.
     """
     output.check_ending(to.out, to.format)
-    answer = choice.load(model).similar(recipe, healthier=healthier, k=k, **choice.options())
-    print_answers([answer], to)
+    asked = {"recipe": recipe, "healthier": healthier, "user": user, "k": k}
+    recommender, query = choice.load(model), parse(SimilarQuery, asked | choice.options())
+    print_answers([(choice.live(recommender) or recommender).answer_similar(query)], to)
 
 
 def print_answers(answers: Iterable[Answer], to: OutputFlags, *, many: bool = False) -> None:

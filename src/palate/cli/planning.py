@@ -15,7 +15,7 @@ from palate.cli.terminal import print_table, say, tell
 from palate.errors import PalateError
 from palate.planning.ical import to_ical
 from palate.planning.plan import Day, Dish, Plan
-from palate.planning.planner import make_plan
+from palate.planning.planner import live_plan, make_plan
 from palate.planning.query import PlanQuery
 from palate.ranking.query import parse
 from palate.writing import replacing
@@ -102,7 +102,9 @@ def plan(
     query = parse(PlanQuery, people | shape.options() | choice.options())
     if keep is not None and reroll is not None:
         query = query.rerolling(Plan.load(keep), **_slot("--reroll", reroll))
-    made = make_plan(choice.load(model), query)
+    recommender = choice.load(model)
+    live = choice.live(recommender)
+    made = make_plan(recommender, query) if live is None else live_plan(live, query)
 
     kind = out.suffix.lower()[1:] if out else format or "table"
     if kind == "table":

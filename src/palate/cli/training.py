@@ -1,6 +1,7 @@
 """`train` and `demo`."""
 
 import shlex
+import sys
 import time
 from pathlib import Path
 from typing import Annotated
@@ -26,6 +27,7 @@ def train(
     *,
     out: Path,
     model: str = "blend",
+    database: str | None = None,
     training: TrainingFlags = TrainingFlags(),
     reading: ReadingFlags = ReadingFlags(),
 ) -> None:
@@ -37,22 +39,33 @@ def train(
         data: A folder, a zip or one file. Its layout is recognised.
         out: The model folder. A model that is already there is replaced once the new one is whole.
         model: blend, mkcln, cghf, or another from docs/models.md.
+        database: The service's URL or file. Its feedback and recipes are learned from too, and
+            its deleted users and retired recipes are left out.
     """
     folder.check_destination(out)
-    _print_figures(_train(reading.read(data), out, model, training).record)
+    dataset = reading.read(data)
+    if database is not None:
+        from palate.store.merging import merged
+        from palate.store.store import Store
+
+        dataset = merged(dataset, Store(database))
+    _print_figures(_train(dataset, out, model, training).record)
 
 
 def demo(
     *,
     out: Path = Path("palate-demo"),
-    serve: Annotated[bool, Parameter(negative="--no-serve", show=False)] = True,
+    serve: Annotated[bool, Parameter(negative="--no-serve")] = True,
+    port: int = 8000,
 ) -> None:
     """Train on 200 bundled recipes and simulated cooks, and show what palate does.
 
     Example: `palate demo --out demo-model`
 
     Args:
-        out: The model folder.
+        out: The model folder. Likes are kept beside it, so they outlast another run.
+        serve: End by serving the web page.
+        port: The page's port.
     """
     folder.check_destination(out)
     tell("The recipes are model-written, their nutrients illustrative and their cooks simulated.")
@@ -63,6 +76,12 @@ def demo(
     print_answers([model.recommend(liked=DEMO_LIKES, avoid="nuts")], OutputFlags())
     say(f"\n$ palate similar {place} {shlex.quote(DEMO_LIKES[1])} --healthier -k 2")
     print_answers([model.similar(DEMO_LIKES[1], healthier=True, k=2)], OutputFlags())
+    say(f"\n$ palate serve {place}")
+    if serve:
+        from palate.cli import serving
+
+        sys.stdout.flush()
+        serving.serve(out, port=port)
 
 
 def _train(data: Dataset, out: Path, model: str, flags: TrainingFlags) -> Recommender:

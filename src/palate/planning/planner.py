@@ -1,7 +1,7 @@
 """Making a plan."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from palate.planning.brief import Brief
 from palate.planning.obstacles import check_complete, fillable_slots
@@ -13,6 +13,9 @@ from palate.planning.review import reviewed
 from palate.planning.search import Search
 from palate.ranking.query import Query, parse
 from palate.ranking.recommender import Recommender
+
+if TYPE_CHECKING:
+    from palate.ranking.live import Live
 
 
 def plan(model: Recommender, user: str | int | None = None, **fields: Any) -> Plan:
@@ -39,3 +42,10 @@ def make_plan(model: Recommender, query: PlanQuery, members: Sequence[Query] | N
     dishes = search.run()
     check_complete(brief, dishes, slots, search.timed_out)
     return reviewed(brief, dishes, search.timed_out)
+
+
+def live_plan(live: "Live", query: PlanQuery) -> Plan:
+    """The plan with every member's stored feedback and saved restrictions."""
+    prepared = [live.prepare(member) for member in query.members]
+    newest, _ = prepared[-1]
+    return make_plan(newest, query, [member for _, member in prepared])

@@ -97,10 +97,6 @@ class PlanQuery(Options):
                 raise ValueError(f"{meal} on day {day} is pinned twice")
         return pins
 
-    def within(self, saved: Options) -> Self:
-        # Merging goes by way of plain data, which would leave each pin a dict.
-        return super().within(saved).model_copy(update={"pins": self.pins})
-
     @property
     def members(self) -> list[Query]:
         """Those whose taste counts: `user` with `liked` and `disliked`, then `household`."""

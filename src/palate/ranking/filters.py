@@ -4,10 +4,11 @@ import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import lru_cache
+from threading import Lock
 
 import numpy as np
 import polars as pl
+from cachetools import LRUCache, cached
 
 from palate.data.entities import LABELS
 from palate.errors import PalateError, unknown
@@ -32,28 +33,37 @@ class Filter:
     """Allergen rules apply, so recipes that could not be read are withheld as well."""
 
 
+Maker = Callable[[str], Filter]
+
+
 class Filters:
     """Makes a catalogue's filters, and remembers those that take a pass over its lists."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._recipes = catalogue.recipes
-        self._remembered = lru_cache(REMEMBERED_FILTERS)(lambda make, term: make(term))
+        self._made: LRUCache[tuple[Maker, str], Filter] = LRUCache(REMEMBERED_FILTERS)
+        self._remembered = cached(self._made, lock=Lock())(lambda make, term: make(term))
+
+    def are_made(self, options: Options) -> bool:
+        """Whether these options need no pass over the catalogue's lists."""
+        return all(wanted in self._made for wanted in self._terms(options))
 
     def of(self, options: Options) -> list[Filter]:
-        by_term: dict[Callable[[str], Filter], tuple[str, ...]] = {
+        filters = [self._remembered(make, term) for make, term in self._terms(options)]
+        if any(each.strict for each in filters):
+            filters.append(Filter("unreadable ingredients", self._catalogue.readable))
+        return [*filters, *self._limits(options), *self._chosen(options)]
+
+    def _terms(self, options: Options) -> list[tuple[Maker, str]]:
+        by_term: dict[Maker, tuple[str, ...]] = {
             self._avoiding: options.avoid,
             self._diet: options.diet,
             self._having: options.with_,
             self._tagged: options.tag,
             self._course: (options.course,) if options.course else (),
         }
-        filters = [
-            self._remembered(make, term) for make, terms in by_term.items() for term in terms
-        ]
-        if any(each.strict for each in filters):
-            filters.append(Filter("unreadable ingredients", self._catalogue.readable))
-        return [*filters, *self._limits(options), *self._chosen(options)]
+        return [(make, term) for make, terms in by_term.items() for term in terms]
 
     def _avoiding(self, term: str) -> Filter:
         restriction = restrictions.resolve(term)

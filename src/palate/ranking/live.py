@@ -13,7 +13,7 @@ from palate.data.schema import Opinion
 from palate.ranking.answer import Answer
 from palate.ranking.audience import Audience, audience_from
 from palate.ranking.model import TrainedModel
-from palate.ranking.query import O, Options, Query, SearchQuery, SimilarQuery
+from palate.ranking.query import O, Options, Query, SearchQuery, SimilarQuery, parse
 from palate.ranking.recommender import Recommender
 from palate.store.merging import added_recipes
 from palate.store.records import Changes, Person, Restrictions
@@ -55,10 +55,33 @@ class Live:
             return recommender, query.model_copy(update=_history(recommender, query, person))
         return recommender, query
 
-    def answer_all(
-        self, options: Options, histories: Dataset | None, reasons: bool
+    def answer(self, query: Query, person: Person | None = None) -> Answer:
+        recommender, query = self.prepare(query, person)
+        return recommender.answer(query)
+
+    def answer_similar(self, query: SimilarQuery) -> Answer:
+        recommender, query = self.prepare(query)
+        return recommender.answer_similar(query)
+
+    def answer_search(self, query: SearchQuery) -> Answer:
+        recommender, query = self.prepare(query)
+        return recommender.answer_search(query)
+
+    def is_quick(self, query: Query, person: Person) -> bool:
+        """Whether a list needs no new edition, and no pass over the recipes' text."""
+        edition = self.edition
+        if edition.changes.revision != person.revision:
+            return False
+        recommender = edition.recommender
+        named = query.liked + query.disliked + query.seen + query.exclude
+        by_id = all(reference in recommender.catalogue for reference in named)
+        return by_id and recommender.filters.are_made(_restricted(query, person.restrictions))
+
+    def recommend_all(
+        self, histories: Dataset | None = None, *, reasons: bool = False, **fields: Any
     ) -> Iterator[Answer]:
         """As `Recommender.recommend_all`. Users with the same restrictions come together."""
+        options = parse(Options, fields)
         recommender, deleted = self.current().recommender, self.store.deleted_users()
         audience = self._audience(recommender.model, histories, deleted)
         hidden = audience.ids.is_in(deleted).to_numpy()
@@ -100,7 +123,7 @@ class Live:
 def _restricted(options: O, saved: Restrictions) -> O:
     if not (saved.diet or saved.avoid):
         return options
-    return options.within(Options(diet=saved.diet, avoid=saved.avoid))
+    return options.within(parse(Options, vars(saved)))
 
 
 def _history(recommender: Recommender, query: Query, person: Person) -> dict[str, Any]:

@@ -53,7 +53,7 @@ class Recommender:
             model.catalogue, model.recipe_vectors, model.bias, model.tastes.history_map
         )
         self.cards = Cards(model.catalogue)
-        self._filters = Filters(model.catalogue)
+        self.filters = Filters(model.catalogue)
         self._search = Search(model.catalogue)
         self._retired: list[Filter] = []
 
@@ -167,7 +167,7 @@ class Recommender:
     def select(self, options: Options, more: Sequence[Filter] = ()) -> Selection:
         """The recipes that pass the filters of `options`, and `more`."""
         return Selection(
-            self.catalogue, options, [*self._filters.of(options), *self._retired, *more]
+            self.catalogue, options, [*self.filters.of(options), *self._retired, *more]
         )
 
     def person(self, query: Query) -> Cohort:

@@ -14,7 +14,6 @@ class Feedback:
     opinion: Opinion
     rating: float | None
     date: datetime
-    """In UTC."""
 
     @classmethod
     def of_stars(cls, user_id: str, recipe_id: str, rating: float, date: datetime) -> Self:

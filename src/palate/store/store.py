@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from datetime import UTC
 from typing import Any
 
 import polars as pl
@@ -43,12 +44,15 @@ class Store:
         """The oldest first."""
         own = select(feedback).where(feedback.c.user_id == user_id).order_by(feedback.c.date)
         with self.database.reading() as connection:
-            rows = connection.execute(own).mappings().all()
-        return [Feedback(**{**row, "opinion": Opinion(row["opinion"])}) for row in rows]
+            rows = connection.execute(own).all()
+        return [
+            Feedback(user, recipe, Opinion(opinion), rating, date.replace(tzinfo=UTC))
+            for user, recipe, opinion, rating, date in rows
+        ]
 
     def interactions(self) -> pl.DataFrame:
         """Everyone's feedback, in the columns of `INTERACTIONS`."""
-        schema = {name: INTERACTIONS[name] for name in feedback.columns.keys()}  # noqa: SIM118
+        schema = {column.name: INTERACTIONS[column.name] for column in feedback.columns}
         everything = select(feedback).order_by(*feedback.primary_key)
         with self.database.reading() as connection:
             result = connection.execution_options(yield_per=_ROWS_AT_A_TIME).execute(everything)
@@ -80,8 +84,9 @@ class Store:
         return Changes(revision, added, frozenset(row.recipe_id for row in rows if row.retired))
 
     def record(self, given: Feedback) -> None:
+        date = given.date.astimezone(UTC).replace(tzinfo=None)
         with self.database.writing() as connection:
-            _upsert(connection, feedback, [asdict(given)])
+            _upsert(connection, feedback, [asdict(given) | {"date": date}])
 
     def withdraw(self, user_id: str, recipe_id: str) -> None:
         with self.database.writing() as connection:

@@ -36,7 +36,7 @@ feedback = Table(
     Column("recipe_id", Text, primary_key=True),
     Column("opinion", SmallInteger, nullable=False),
     Column("rating", Double),
-    Column("date", DateTime, nullable=False),
+    Column("date", DateTime, nullable=False),  # UTC.
     sqlite_with_rowid=False,
 )
 users = Table(

@@ -1,0 +1,164 @@
+"""The service's throughput on loopback beside an empty route's, and its writes under load.
+
+    python benchmarks/service.py MODEL [--seconds 5] [--workers 2] [--connections 16]
+
+It needs wrk. Requests go round the model's users, and the service keeps no answers.
+"""
+
+import argparse
+import json
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import httpx
+import psutil
+from fastapi import FastAPI
+
+import palate
+
+HERE = Path(__file__).parent
+MOST_USERS = 5000
+WRITERS, WRITES_EACH = 8, 40
+WARMING_SECONDS, STARTING_SECONDS = 2, 120
+
+empty = FastAPI()
+
+
+@empty.post("/async")
+async def on_the_loop() -> dict[str, str]:
+    return {}
+
+
+@empty.post("/def")
+def in_a_thread() -> dict[str, str]:
+    return {}
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    process: psutil.Process
+
+    def cpu_seconds(self) -> float:
+        family = [self.process, *self.process.children(recursive=True)]
+        return sum(each.cpu_times().user + each.cpu_times().system for each in family)
+
+
+@contextmanager
+def running(*command: object) -> Iterator[Server]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    process = psutil.Popen([sys.executable, "-m", *map(str, command), f"--port={port}"])
+    url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + STARTING_SECONDS
+    try:
+        while process.poll() is None and time.monotonic() < deadline:
+            with suppress(httpx.TransportError):
+                httpx.get(f"{url}/healthz", trust_env=False)
+                break
+            time.sleep(0.1)
+        yield Server(url, process)
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def measure(
+    label: str, server: Server, path: str, bodies: Path, flags: argparse.Namespace
+) -> float:
+    """Print a row of figures, and return the requests a second."""
+
+    def load(seconds: int) -> dict[str, float]:
+        command = [
+            "wrk",
+            "-t1",
+            f"-c{flags.connections}",
+            f"-d{seconds}s",
+            "-s",
+            HERE / "service.lua",
+        ]
+        output = subprocess.check_output([*command, server.url + path, "--", bodies])
+        return json.loads(output.splitlines()[-1])
+
+    load(WARMING_SECONDS)
+    before = server.cpu_seconds()
+    run = load(flags.seconds)
+    cpu = 1000 * (server.cpu_seconds() - before) / run["requests"]
+    rate = run["requests"] / run["seconds"]
+    print(
+        f"{label:<24}{rate:>8,.0f}/s   p50 {run['p50']:5.1f} ms   p99 {run['p99']:5.1f} ms   "
+        f"{cpu:.3f} ms of CPU each   {run['errors']} errors"
+    )
+    return rate
+
+
+def mix(url: str, recipes: list[str]) -> int:
+    """Each writer likes recipes and reads each like back at once. Returns the count of faults."""
+
+    def write(user: str) -> int:
+        faults = 0
+        with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+            for recipe in recipes:
+                like = {"user_id": user, "recipe_id": recipe, "liked": True}
+                faults += client.post("/v1/feedback", json=like).is_error
+                query = {"user": user, "among": [recipe]}
+                # A new connection may reach the other worker.
+                listed = client.post(
+                    "/v1/recommendations", json=query, headers={"Connection": "close"}
+                )
+                faults += listed.json().get("recipes") != []
+            return faults + len(recipes) - len(client.get(f"/v1/users/{user}").json()["feedback"])
+
+    with ThreadPoolExecutor(WRITERS) as pool:
+        return sum(pool.map(write, (f"benchmark-{number}" for number in range(WRITERS))))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("--seconds", type=int, default=5, choices=range(1, 61), metavar="1..60")
+    parser.add_argument("--workers", type=int, default=2, choices=range(1, 17), metavar="1..16")
+    parser.add_argument(
+        "--connections", type=int, default=16, choices=range(1, 257), metavar="1..256"
+    )
+    flags = parser.parse_args()
+    model, workers = palate.load(flags.model), f"--workers={flags.workers}"
+    users = model.users.shuffle(seed=0)[:MOST_USERS].to_list() or [None]
+    print(f"{len(model.catalogue):,} recipes, {len(users):,} users in turn, {workers}")
+
+    with TemporaryDirectory() as scratch:
+        bodies = Path(scratch, "bodies.jsonl")
+        queries = ({"user": user, "k": 10, "avoid": ["peanut"]} for user in users)
+        bodies.write_text("\n".join(map(json.dumps, queries)))
+        with running(
+            "uvicorn",
+            "service:empty",
+            "--app-dir",
+            HERE,
+            "--log-level=error",
+            "--no-access-log",
+            workers,
+        ) as server:
+            floors = {
+                kind: measure(f"empty route, {kind}", server, f"/{kind}", bodies, flags)
+                for kind in ("async", "def")
+            }
+        with running("palate", "serve", flags.model, f"--database={scratch}/db", workers) as server:
+            rate = measure("recommendations", server, "/v1/recommendations", bodies, flags)
+            for kind, floor in floors.items():
+                print(f"{rate / floor:.0%} of the empty {kind} route's rate")
+            recipes = model.catalogue.ids[:WRITES_EACH]
+            faults = mix(server.url, recipes)
+    print(f"{WRITERS * len(recipes)} writes among reads: {faults} errors, stale or lost writes")
+    sys.exit(bool(faults))
+
+
+if __name__ == "__main__":
+    main()

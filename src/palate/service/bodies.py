@@ -1,0 +1,139 @@
+"""Request bodies. Queries are the library's own types, with the service's limits on top."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from palate.planning.query import MOST_MEMBERS, PlanQuery
+from palate.ranking.query import Query, SearchQuery, SimilarQuery, Terms
+from palate.service import settings
+
+ID_PATTERN = r"^[^\x00-\x1f]+$"
+LONGEST_ID = 200
+Id = Annotated[str, Field(max_length=LONGEST_ID, pattern=ID_PATTERN)]
+Count = Annotated[int, Field(ge=1, le=settings.MOST_RESULTS, description="How many recipes.")]
+Line = Annotated[str, Field(max_length=500)]
+Link = Annotated[str, Field(max_length=2000, pattern=r"^https?://\S+$")]
+Amount = Annotated[float, Field(ge=0, le=1e6)]
+
+_LONGEST = dict.fromkeys(("liked", "disliked", "seen", "exclude"), settings.MOST_NAMED_RECIPES)
+_LONGEST["among"] = settings.MOST_AMONG
+
+
+class _Limited(BaseModel):
+    user: Id | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_not_given(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        return {
+            name: v for name, v in fields.items() if v is not None or name not in cls.model_fields
+        }
+
+    @field_validator(*_LONGEST, check_fields=False)
+    @classmethod
+    def _short_enough(
+        cls, recipes: tuple[str, ...] | None, info: ValidationInfo
+    ) -> tuple[str, ...] | None:
+        most = _LONGEST[str(info.field_name)]
+        if len(recipes or ()) > most:
+            raise ValueError(f"give at most {most:,} recipes")
+        if any(len(recipe) > LONGEST_ID for recipe in recipes or ()):
+            raise ValueError(f"an id or a name has at most {LONGEST_ID} characters")
+        return recipes
+
+
+class RecommendationBody(_Limited, Query, defer_build=False):
+    k: Count = 10
+
+
+class SimilarBody(_Limited, SimilarQuery, defer_build=False):
+    k: Count = 10
+    recipe: Id
+
+
+class SearchBody(_Limited, SearchQuery, defer_build=False):
+    k: Count = 10
+
+
+class PlanBody(_Limited, PlanQuery, defer_build=False):
+    seconds: float = Field(
+        PlanQuery.model_fields["seconds"].default,
+        gt=0,
+        le=settings.MOST_PLAN_SECONDS,
+        description="The solver's time limit.",
+    )
+    household: tuple[Id, ...] = Field((), max_length=MOST_MEMBERS, description="More who eat.")
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class FeedbackBody(_Body):
+    """Give either `rating` or `liked`."""
+
+    user_id: Id
+    recipe_id: Id
+    rating: float | None = Field(None, ge=1, le=5, description="Stars; three is only seen.")
+    liked: StrictBool | None = None
+
+    @field_validator("rating", mode="before")
+    @classmethod
+    def _is_no_flag(cls, rating: Any) -> Any:
+        if isinstance(rating, bool):  # True would pass for one star, which is a dislike.
+            raise ValueError("give stars from 1 to 5, or use liked")
+        return rating
+
+    @model_validator(mode="after")
+    def _says_one_thing(self) -> Self:
+        if (self.rating is None) == (self.liked is None):
+            raise ValueError("give either rating or liked")
+        return self
+
+
+class RestrictionsBody(_Body):
+    diet: Terms = ()
+    avoid: Terms = ()
+
+
+class RecipeBody(_Body):
+    """A row of the recipes table. Nutrients are for one serving; what is left out is unknown."""
+
+    recipe_id: Id
+    name: Line | None = None
+    ingredients: list[Line] | None = Field(None, max_length=200)
+    tags: list[Line] | None = Field(None, max_length=100)
+    course: Line | None = None
+    cuisine: Line | None = None
+    method: Line | None = None
+    taste: Line | None = None
+    minutes: Amount | None = None
+    servings: Amount | None = None
+    url: Link | None = None
+    image_url: Link | None = None
+    instructions: str | None = Field(None, max_length=20_000)
+    calories: Amount | None = None
+    protein_g: Amount | None = None
+    carbohydrate_g: Amount | None = None
+    sugar_g: Amount | None = None
+    fat_g: Amount | None = None
+    saturated_fat_g: Amount | None = None
+    fiber_g: Amount | None = None
+    sodium_mg: Amount | None = None
+    ingredients_complete: bool | None = None
+    per_serving: bool | None = None
+
+
+class RecipesBody(_Body):
+    recipes: list[RecipeBody] = Field(min_length=1, max_length=settings.MOST_ADDED_RECIPES)

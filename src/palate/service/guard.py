@@ -1,0 +1,86 @@
+"""What a request must pass before a route sees it, and the headers of every response."""
+
+import secrets
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from palate.service.problems import problem
+from palate.service.settings import MOST_BODY_BYTES, Settings, is_loopback
+
+_POLICY = (
+    b"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    b"img-src 'self' https: http:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_HEADERS = [
+    (b"content-security-policy", _POLICY),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"no-referrer"),
+    (b"cache-control", b"no-store"),
+]
+_KEYED = ("/v1/", "/metrics")
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._settings = settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        refusal = self._refusal(scope["path"], Headers(scope=scope))
+        await (refusal or self._app)(scope, _limited(receive), send_with_headers)
+
+    def _refusal(self, path: str, headers: Headers) -> ASGIApp | None:
+        host, origin = headers.get("host", ""), headers.get("origin")
+        if not self._serves(host):
+            return problem(400, "This Host is not served. Name it with --allow-host.")
+        own_origins = (f"http://{host}", f"https://{host}")
+        if origin is not None and origin not in (*own_origins, *self._settings.allowed_origins):
+            return problem(403, "This Origin may not call the API. Name it with --allow-origin.")
+        if path.startswith(_KEYED) and not self._admits(headers):
+            advice = "Send the API key as `Authorization: Bearer KEY`."
+            return problem(401, advice, {"WWW-Authenticate": "Bearer"})
+        return None
+
+    def _serves(self, host: str) -> bool:
+        """A site that points its own name at this address has neither a known name nor the key."""
+        if self._settings.api_key and not self._settings.allowed_hosts:
+            return True
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+        except ValueError:
+            return False
+        return name in self._settings.allowed_hosts or is_loopback(name)
+
+    def _admits(self, headers: Headers) -> bool:
+        if self._settings.api_key is None:
+            return True
+        scheme, _, key = headers.get("authorization", "").partition(" ")
+        matches = secrets.compare_digest(key.encode(), self._settings.api_key.encode())
+        return matches and scheme.lower() == "bearer"
+
+
+def _limited(receive: Receive) -> Receive:
+    """Bytes are counted as they come, as a chunked body states no length."""
+    size = 0
+
+    async def counting() -> Message:
+        nonlocal size
+        message = await receive()
+        size += len(message.get("body", b""))
+        if size > MOST_BODY_BYTES:
+            raise HTTPException(413, f"A body may have at most {MOST_BODY_BYTES:,} bytes.")
+        return message
+
+    return counting

@@ -1,0 +1,103 @@
+// "Your diet", which is also a newcomer's first page: restrictions, a few likes, and their data.
+
+import { call } from "./api.js";
+import { cook } from "./cook.js";
+import { fill, h, heading, toggle } from "./dom.js";
+import { picture } from "./picture.js";
+import { keepingFocus, notice, show, toast } from "./states.js";
+import { capital, spaced, title } from "./words.js";
+
+const STARTERS = 12;
+
+function restrictions(catalogue, onChange) {
+  const region = h("div.panel");
+  const error = h("p.error", { role: "alert" });
+
+  async function change(kind, term, wanted) {
+    try {
+      await cook.restrict(kind, term, wanted);
+    } catch (problem) {
+      fill(error, `Not saved. ${problem.message}`);
+      return;
+    }
+    fill(error);
+    keepingFocus(region, draw);
+    onChange();
+  }
+
+  function chips(legend, kind, offered) {
+    const saved = cook.restrictions[kind];
+    const chip = (term) =>
+      toggle("button.chip", capital(spaced(term)), saved.includes(term), (on) => change(kind, term, on));
+    return h("fieldset", {}, h("legend", {}, legend), [...new Set([...offered, ...saved])].map(chip));
+  }
+
+  function draw() {
+    const other = h("input", { placeholder: "Such as mushrooms", maxlength: 200, required: true });
+    const onsubmit = (event) => {
+      event.preventDefault();
+      change("avoid", other.value.trim().toLowerCase(), true);
+    };
+    fill(region,
+      chips("I eat", "diet", catalogue.diets),
+      chips("Leave out", "avoid", catalogue.allergens),
+      h("form.inline", { onsubmit }, h("label.field", {}, h("span", {}, "Anything else"), other), h("button", {}, "Add")),
+      error);
+  }
+
+  draw();
+  return region;
+}
+
+function starter(recipe) {
+  const liked = cook.opinions.get(recipe.recipe_id) === 1;
+  const label = [picture(recipe), h("span", {}, title(recipe))];
+  return toggle("button.starter", label, liked, async (on, button) => {
+    try {
+      await cook.judge(recipe.recipe_id, Number(on));
+      button.ariaPressed = on;
+    } catch (error) {
+      toast(`Not saved. ${error.message}`);
+    }
+  });
+}
+
+function ownData() {
+  const failed = (error) => toast(error.message);
+  async function download() {
+    const file = new Blob([JSON.stringify(await call("GET", cook.path), null, 2)]);
+    h("a", { href: URL.createObjectURL(file), download: "palate.json" }).click();
+  }
+  async function erase() {
+    if (!confirm("Delete your likes, diet and allergens?")) return;
+    await cook.erase();
+    location.reload();
+  }
+  return h("p.own-data", {},
+    h("button", { onclick: () => download().catch(failed) }, "Download my data"),
+    h("button", { onclick: () => erase().catch(failed) }, "Delete my data"));
+}
+
+export function dietView(catalogue) {
+  const starters = h("section", { "aria-label": "Dishes to pick from" });
+  const refresh = () =>
+    show(starters, async (signal) => {
+      const query = { ...cook.restrictions, k: STARTERS, health: 0, variety: 1 };
+      const { recipes, notes } = await call("POST", "recommendations", query, signal);
+      if (!recipes.length) return notice("No dish fits all of that", notes.at(-1));
+      return h("div.starters", {}, recipes.map(starter));
+    }, 4);
+  refresh();
+  return {
+    content: [
+      heading("Tell us how you eat", "Then pick a few dishes that you like. Your list starts from there."),
+      h("div.split", {},
+        h("div", {}, h("h2", {}, "1. Diet and allergens"), restrictions(catalogue, refresh)),
+        h("div", {},
+          h("h2", {}, "2. A few favourites"),
+          starters,
+          h("p.onward", {}, h("a.primary", { href: "#for-you" }, "Show my recipes")))),
+      ownData(),
+    ],
+  };
+}

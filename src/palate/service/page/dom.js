@@ -1,0 +1,42 @@
+// Elements are only ever built from nodes and text, so nothing in a recipe can become markup.
+
+/** `h("button.chip", {onclick, "aria-pressed": true}, "Vegan")`. Empty children are skipped. */
+export function h(selector, attributes = {}, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name.startsWith("--")) element.style.setProperty(name, value);
+    else if (name.startsWith("aria-")) element.setAttribute(name, value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  return element;
+}
+
+/** The address if it is a web address, and otherwise null. */
+export function webAddress(text) {
+  return /^https?:\/\//i.test(text ?? "") ? text : null;
+}
+
+export function toggle(selector, label, pressed, onChange, attributes = {}) {
+  const button = h(selector, { type: "button", "aria-pressed": pressed, ...attributes }, label);
+  button.addEventListener("click", () => onChange(button.ariaPressed !== "true", button));
+  return button;
+}
+
+export function select(label, choices, value, onChange) {
+  const options = choices.map(([each, text]) =>
+    h("option", { value: each, selected: String(each) === String(value) }, text));
+  const onchange = (event) => onChange(event.target.value);
+  return h("label.field", {}, h("span", {}, label), h("select", { onchange }, options));
+}
+
+export function heading(title, lead) {
+  return h("div.heading", {}, h("h1", {}, title), lead && h("p", {}, lead));
+}

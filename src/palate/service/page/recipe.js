@@ -1,0 +1,76 @@
+// One recipe: ingredients, allergens, the seven ranges and healthier swaps.
+
+import { call } from "./api.js";
+import { cards, verdicts } from "./card.js";
+import { cook } from "./cook.js";
+import { fill, h, webAddress } from "./dom.js";
+import { ranges } from "./health.js";
+import { picture } from "./picture.js";
+import { show } from "./states.js";
+import { capital, duration, facts, servings, spaced, title, whole } from "./words.js";
+
+const SWAPS = 3;
+const dialog = document.querySelector("#recipe");
+dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
+
+function allergens({ allergens: findings, unreadable }) {
+  const finding = ({ tag, certain, source }) =>
+    h("li", {}, h("b", {}, `${certain ? "Contains" : "May contain"} ${spaced(tag)}`), ` ${source}`);
+  return [
+    h("ul.findings", {}, findings.map(finding)),
+    unreadable && h("p.error", {}, `Not fully checked. ${capital(unreadable)}.`),
+    h("p.small", {},
+      !findings.length && !unreadable && "None was found in the recipe’s words. ",
+      "Check the labels of what you buy."),
+  ];
+}
+
+function swaps(recipe) {
+  const region = h("div");
+  const query = { user: cook.id, recipe: recipe.recipe_id, healthier: true, k: SWAPS };
+  show(region, async (signal) => {
+    const { recipes } = await call("POST", "similar", query, signal);
+    return recipes.length ? cards(recipes) : h("p.small", {}, "No healthier dish of this kind fits your diet.");
+  }, SWAPS);
+  return region;
+}
+
+function page(recipe, onVerdict) {
+  const { calories } = recipe.nutrients;
+  const energy = calories && recipe.per_serving && `${whole(calories)} kcal a serving`;
+  const href = webAddress(recipe.url);
+  const estimate = recipe.energy_estimated && "Energy is estimated from protein, carbohydrate and fat.";
+  const high = recipe.red_lights.length > 0 && `One serving is high in ${recipe.red_lights.join(", ")}.`;
+  return [
+    picture(recipe),
+    h("article", {},
+      h("header", {},
+        h("p.eyebrow", {}, facts(recipe.cuisine, recipe.course, duration(recipe.minutes), servings(recipe.servings), energy)),
+        h("h1", {}, title(recipe)),
+        verdicts(recipe, onVerdict)),
+      h("section", {},
+        h("h2", {}, "Ingredients"),
+        recipe.ingredients.length
+          ? h("ul.lines", {}, recipe.ingredients.map((line) => h("li", {}, line)))
+          : h("p.small", {}, "This recipe does not list them."),
+        recipe.instructions && [h("h2", {}, "Method"), h("p.method", {}, recipe.instructions)],
+        href && h("p", {}, h("a", { href, target: "_blank", rel: "noopener noreferrer" }, "Open the original"))),
+      h("section", {},
+        h("h2", {}, "Health"),
+        ranges(recipe.criteria, high, estimate),
+        h("h2", {}, "Allergens and food groups"),
+        allergens(recipe)),
+      h("section.swaps", {}, h("h2", {}, "Healthier swaps"), swaps(recipe))),
+  ];
+}
+
+export function openRecipe(id, onVerdict) {
+  const region = h("div");
+  const close = h("button.close", { onclick: () => dialog.close() }, "Close");
+  fill(dialog, close, region);
+  if (!dialog.open) dialog.showModal();
+  close.focus();
+  dialog.scrollTop = 0;
+  const path = `recipes/${encodeURIComponent(id)}`;
+  show(region, async (signal) => page(await call("GET", path, undefined, signal), onVerdict), 3);
+}

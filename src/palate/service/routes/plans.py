@@ -1,0 +1,26 @@
+"""Meal plans. The solver has one thread on each worker, so that lists never wait for it."""
+
+from anyio import to_thread
+from fastapi import APIRouter, HTTPException, Request
+
+from palate.planning.plan import Plan
+from palate.planning.planner import live_plan
+from palate.service.bodies import PlanBody
+from palate.service.problems import RETRY_SOON
+from palate.service.settings import MOST_PLANS
+from palate.service.worker import worker_of
+
+router = APIRouter(tags=["Plans"])
+
+
+@router.post("/v1/plans")
+async def plans(query: PlanBody, request: Request) -> Plan:
+    """Meals and their shopping list. To change one meal, pin the others and exclude its recipe."""
+    worker = worker_of(request)
+    if worker.plans >= MOST_PLANS:
+        raise HTTPException(429, "Too many plans are being made. Try again.", RETRY_SOON)
+    worker.plans += 1
+    try:
+        return await to_thread.run_sync(live_plan, worker.live, query, limiter=worker.solver)
+    finally:
+        worker.plans -= 1

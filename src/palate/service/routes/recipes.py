@@ -1,0 +1,56 @@
+"""Reading, adding and retiring recipes."""
+
+from dataclasses import dataclass
+
+import polars as pl
+from fastapi import APIRouter, HTTPException, Request
+
+from palate.data.reading import read
+from palate.data.schema import RECIPES
+from palate.ranking.details import Details
+from palate.ranking.live import Edition
+from palate.service.bodies import Id, RecipesBody
+from palate.service.worker import worker_of
+
+router = APIRouter(tags=["Recipes"])
+
+
+@dataclass(frozen=True)
+class Added:
+    recipe_ids: list[str]
+    notes: list[str]
+
+
+@router.get("/v1/recipes/{recipe_id:path}")
+def recipe(recipe_id: Id, request: Request) -> Details:
+    """A recipe with its seven health criteria, and the line behind each allergen."""
+    edition = edition_with(recipe_id, request)
+    if recipe_id in edition.changes.retired:
+        raise HTTPException(404, f"The recipe {recipe_id!r} is retired.")
+    return edition.recommender.details(recipe_id)
+
+
+@router.post("/v1/recipes")
+def add_recipes(body: RecipesBody, request: Request) -> Added:
+    """Add, replace or bring back recipes. The notes say what was skipped or doubted."""
+    given = pl.DataFrame([recipe.model_dump() for recipe in body.recipes], RECIPES)
+    data = read(recipes=given)
+    worker_of(request).store.add_recipes(data.recipes)
+    return Added(data.recipes["recipe_id"].to_list(), [str(each) for each in data.findings])
+
+
+@router.delete("/v1/recipes/{recipe_id:path}", status_code=204)
+def retire_recipe(recipe_id: Id, request: Request) -> None:
+    """Leave a recipe out of every list and plan from now on."""
+    worker = worker_of(request)
+    if recipe_id not in worker.live.current().changes.retired:
+        edition_with(recipe_id, request)
+        worker.store.retire(recipe_id)
+
+
+def edition_with(recipe_id: str, request: Request) -> Edition:
+    """The current edition, which must know this id."""
+    edition = worker_of(request).live.current()
+    if recipe_id not in edition.recommender.catalogue:
+        raise HTTPException(404, f"No recipe has the id {recipe_id!r}.")
+    return edition

@@ -1,0 +1,70 @@
+"""Running the application on uvicorn."""
+
+import os
+import socket
+import sys
+from collections.abc import Callable
+from functools import partial
+from tempfile import TemporaryDirectory
+
+import uvicorn
+from starlette.types import ASGIApp
+from threadpoolctl import threadpool_limits
+from uvicorn.supervisors import Multiprocess
+
+from palate.errors import PalateError
+from palate.ranking.recommender import load
+from palate.service.app import create_app
+from palate.service.settings import Settings
+from palate.store.store import Store
+
+SWITCH_SECONDS = 0.0002
+"""numpy gives up the interpreter many times in one list. Beside a thread that is planning, it
+would wait Python's default of 5 ms each time to get it back."""
+STARTING_SECONDS = 120
+
+
+def serve(settings: Settings, announce: Callable[[str], None]) -> None:
+    """Serve until interrupted. `announce` is given the address once connections are accepted."""
+    with _listening(settings) as listener, TemporaryDirectory(prefix="palate-") as scratch:
+        config = uvicorn.Config(
+            partial(_application, settings),
+            factory=True,
+            workers=settings.workers,
+            ws="none",
+            log_level="warning",
+            access_log=False,  # Paths hold users' ids.
+            server_header=False,
+            proxy_headers=False,
+            timeout_worker_healthcheck=STARTING_SECONDS,
+        )
+        # Either way, a bad model or database is reported here and not by a dying worker.
+        if settings.workers == 1:
+            config.load()
+        else:
+            load(settings.model)
+            Store(settings.database, create=True).database.close()
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = scratch
+        host, port = listener.getsockname()[:2]
+        announce(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+        if settings.workers == 1:
+            uvicorn.Server(config).run([listener])
+        else:
+            Multiprocess(config, sockets=[listener]).run()
+
+
+def _application(settings: Settings) -> ASGIApp:
+    threadpool_limits(1, "blas")  # One request's products are too small to share out.
+    sys.setswitchinterval(SWITCH_SECONDS)
+    return create_app(settings)
+
+
+def _listening(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+    except OSError as error:
+        raise PalateError(
+            f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. Give "
+            "another --port or --host."
+        ) from error

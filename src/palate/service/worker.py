@@ -1,0 +1,87 @@
+"""What one server process holds: the newest model that loads, and the store."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from anyio import CapacityLimiter, to_thread
+from starlette.requests import Request
+
+from palate.ranking.answer import Answer
+from palate.ranking.folder import POINTER
+from palate.ranking.live import Live
+from palate.ranking.query import Query
+from palate.ranking.recommender import load
+from palate.service.metrics import RELOADS
+from palate.service.settings import Settings
+from palate.store.store import Store
+
+log = logging.getLogger(__name__)
+WATCH_SECONDS = 0.5
+RETRY_SECONDS = 10
+"""A model that failed may have been in the middle of being copied."""
+
+
+class Worker:
+    def __init__(self, settings: Settings) -> None:
+        self._folder = settings.model
+        self._pointer = _pointer_of(settings.model)
+        trained = load(settings.model)
+        self.store = Store(settings.database, create=True)
+        self.live = _warmed(Live(trained, self.store))
+        self.stale = False
+        """True while the folder holds a model that cannot be loaded."""
+        self.solver = CapacityLimiter(1)
+        self.plans = 0
+
+    async def recommend(self, query: Query) -> Answer:
+        """Quick work stays on the event loop, where it costs less than a change of thread."""
+        live = self.live
+        if self.store.database.is_local:
+            person = self.store.person(query.user)
+        else:
+            person = await to_thread.run_sync(self.store.person, query.user)
+        if live.is_quick(query, person):
+            return live.answer(query, person)
+        return await to_thread.run_sync(live.answer, query, person)
+
+    async def watch(self) -> None:
+        """Take up each newly saved model. Requests under way finish on the one they began with."""
+        retry_at = 0.0
+        while True:
+            await asyncio.sleep(WATCH_SECONDS)
+            pointer = _pointer_of(self._folder)
+            if pointer != self._pointer or (self.stale and time.monotonic() >= retry_at):
+                self._pointer = pointer
+                await to_thread.run_sync(self._reload)
+                retry_at = time.monotonic() + RETRY_SECONDS
+
+    def _reload(self) -> None:
+        try:
+            self.live = _warmed(Live(load(self._folder), self.store))
+        except Exception as error:  # Whatever is wrong with the new model, the old one works.
+            log.error("Keeping the earlier model. %s", error)
+            self.stale = True
+        else:
+            log.warning("Now serving the newly saved model in %s.", self._folder)
+            self.stale = False
+        RELOADS.labels("failed" if self.stale else "loaded").inc()
+
+
+def worker_of(request: Request) -> Worker:
+    return request.app.state.worker
+
+
+def _warmed(live: Live) -> Live:
+    """After one list, all that is worked out on first use is in place."""
+    recommender = live.current().recommender
+    recommender.recommend(liked=recommender.catalogue.ids[0])
+    return live
+
+
+def _pointer_of(folder: Path) -> bytes | None:
+    with suppress(OSError):
+        return (folder / POINTER).read_bytes()
+    return None

@@ -1,0 +1,114 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+
+import polars as pl
+import pytest
+
+import palate
+from palate.data.schema import INTERACTIONS
+from palate.store import tables
+from palate.store.database import beside
+from palate.store.merging import merged
+from palate.store.records import Feedback, Restrictions
+from palate.store.store import Store
+
+NOON = datetime(2025, 3, 1, 12, tzinfo=UTC)
+
+
+def stars(user, recipe, rating):
+    return Feedback.of_stars(user, recipe, rating, NOON)
+
+
+def recipes(**names):
+    return palate.read(
+        recipes=pl.DataFrame({"recipe_id": list(names), "name": names.values()})
+    ).recipes
+
+
+def test_stars_mean_what_they_do_in_a_table():
+    ratings = [1, 2, 2.5, 3, 3.5, 4, 5]
+    table = pl.DataFrame(
+        {"user_id": "u", "recipe_id": range(7), "rating": pl.Series(ratings, dtype=pl.Float64)}
+    )
+    read = palate.read(interactions=table).interactions["opinion"].to_list()
+    assert [stars("u", "r", rating).opinion for rating in ratings] == read
+
+
+def test_the_latest_feedback_wins_and_a_retry_counts_once(store):
+    for rating in (5, 1, 1):
+        store.record(stars("007", "pie", rating))
+    assert store.feedback_of("007") == [stars("007", "pie", 1)]
+    assert store.person("007").opinions == {"pie": -1}
+    assert store.person("7").opinions == store.person(None).opinions == {}
+    assert store.interactions().schema == INTERACTIONS
+
+
+def test_deleting_a_user_leaves_only_a_mark_that_new_writes_keep(store):
+    for user in ("ann", "bo"):
+        store.record(stars(user, "pie", 5))
+        store.restrict(user, Restrictions(avoid=("egg",)))
+    store.delete_user("ann")
+    assert store.feedback_of("ann") == []
+    assert store.restrictions() == {"bo": Restrictions(avoid=("egg",))}
+    store.restrict("ann", Restrictions(diet=("vegan",)))
+    assert store.person("ann").deleted
+    assert not store.person("bo").deleted
+
+
+def test_each_change_of_the_catalogue_is_a_revision(store):
+    store.add_recipes(recipes(pie="Pie"))
+    store.retire("pie")
+    changes = store.changes()
+    assert (changes.revision, changes.retired, changes.added[0]["name"]) == (2, {"pie"}, "Pie")
+    store.add_recipes(recipes(pie="Better pie"))
+    assert (store.person(None).revision, store.changes().retired) == (3, set())
+
+
+def test_training_data_takes_the_stores_rows(store):
+    log = pl.DataFrame({"user_id": ["ann", "ann", "bo"], "recipe_id": ["a", "b", "a"]})
+    data = palate.read(recipes=recipes(a="Pie", b="Stew"), interactions=log)
+    store.add_recipes(recipes(c="Soup"))
+    store.retire("b")
+    store.delete_user("bo")
+    for row in (("ann", "a", 1), ("cy", "c", 5), ("cy", "gone", 5)):
+        store.record(stars(*row))
+    both = merged(data, store)
+    assert both.recipes["recipe_id"].to_list() == ["a", "c"]
+    assert both.interactions["user_id", "recipe_id", "opinion"].rows() == [
+        ("ann", "a", -1),
+        ("cy", "c", 1),
+    ]
+
+
+def test_servers_that_start_together_make_one_schema(database):
+    with ThreadPoolExecutor() as pool:
+        stores = list(pool.map(lambda _: Store(database, create=True), range(4)))
+    with stores[0].database.reading() as connection:
+        assert len(connection.execute(tables.state.select()).all()) == 1
+    for store in stores:
+        store.database.close()
+
+
+def test_a_newer_schema_is_refused(store, database):
+    with store.database.writing() as connection:
+        connection.execute(tables.state.update().values(schema_version=tables.VERSION + 1))
+    with pytest.raises(palate.PalateError, match="Upgrade palate"):
+        Store(database, create=True)
+
+
+def test_only_a_server_makes_a_database(database):
+    with pytest.raises(palate.PalateError, match="palate serve"):
+        Store(database)
+
+
+@pytest.mark.parametrize(
+    "location", ["", "sqlite://", "mysql://u:secret@/d", "://", "postgresql://u:secret@/d?host={}"]
+)
+def test_an_unusable_location_is_reported_without_its_password(location, tmp_path):
+    with pytest.raises(palate.PalateError) as caught:
+        Store(location.format(tmp_path), create=True)
+    assert "secret" not in str(caught.value)
+
+
+def test_the_default_database_is_outside_the_model(tmp_path):
+    assert beside(tmp_path / "model.v2" / "x" / "..") == tmp_path / "model.v2.sqlite"
