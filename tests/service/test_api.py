@@ -105,6 +105,7 @@ def test_search_puts_names_before_ingredients(server):
         ("recommendations", {"k": 101}, 422, "100"),
         ("recommendations", {"liked": ["a"] * 501}, 422, "500"),
         ("recommendations", {"user": "a\0"}, 422, "user"),
+        ("similar", {"recipe": "?"}, 422, "No recipe"),
         ("plans", {"seconds": 11}, 422, "seconds"),
         ("feedback", {"user_id": "u", "recipe_id": "nope", "rating": 5}, 404, "nope"),
         ("feedback", {"user_id": "u", "recipe_id": "beef-lasagne"}, 422, "rating or liked"),

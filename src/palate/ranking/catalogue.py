@@ -89,7 +89,8 @@ class Catalogue:
             raise PalateError(
                 f"{len(rows)} recipes go by {reference!r}. Give one's id: {self._listed(rows)}."
             )
-        related = names.filter(names.str.contains_any([word[:4] for word in wanted.split()]))
+        starts = [word[:4] for word in wanted.split()]
+        related = names.filter(names.str.contains_any(starts)) if starts else names.clear()
         near = get_close_matches(wanted, related.head(5000).to_list(), SUGGESTIONS, cutoff=0.7)
         advice = f" Did you mean {self._listed(names.is_in(near).arg_true())}?" if near else ""
         raise PalateError(f"No recipe has the id or name {reference!r}.{advice}")
