@@ -121,7 +121,8 @@ class ListFlags:
             "max": pairs("--max", self.max),
             "min": pairs("--min", self.min),
             "repeats": self.repeats or None,
-            "among": self.among and palate.read(self.among, columns={"user_id": ""}).recipes["recipe_id"].to_list(),
+            "among": self.among
+            and palate.read(self.among, columns={"user_id": ""}).recipes["recipe_id"].to_list(),
         }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -18,6 +18,7 @@ LEAST_PERSONAL_SHARE = 0.1
 """With less of its score than this from the user's own taste, a recipe is there as popular."""
 STAPLE_SHARE = 0.08
 """An ingredient in more of the recipes than this, such as salt, explains nothing."""
+REMEMBERED_RECIPES = 8192
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class Reasons:
         """
         clues = self.history_map.clues(self.vectors[liked], self.catalogue.like_counts[liked])
         listed = self.vectors[recipes]
-        terms = (self.history_map.matrix @ listed.T).T @ clues.T
+        mapped = np.array([self._mapped(recipe) for recipe in recipes.tolist()])
+        terms = mapped.reshape(listed.shape) @ clues.T
         terms[listed @ taste <= LEAST_PERSONAL_SHARE * self.bias[recipes].clip(0)] = 0
         best = np.argsort(-terms, kind="stable")[:, :MOST_LIKES_NAMED]
         tops = terms[np.arange(len(terms))[:, None], best]
@@ -67,10 +69,18 @@ class Reasons:
         return [self._telling[t] for t in sorted(common, reverse=True)[:MOST_INGREDIENTS_NAMED]]
 
     @cached_property
+    def _mapped(self) -> Callable[[int], Floats]:
+        """From a recipe to its vector as the history map sees it, remembered."""
+        matrix, vectors = self.history_map.matrix, self.vectors
+        return lru_cache(REMEMBERED_RECIPES)(lambda recipe: matrix @ vectors[recipe])
+
+    @cached_property
     def _telling_terms(self) -> Callable[[int], set[int]]:
         """From a recipe to its terms in `_telling`, remembered."""
         rows, telling = self.catalogue.content.rows, self._telling.keys()
-        return cache(lambda recipe: telling & rows.items[rows.span(recipe)].tolist())
+        return lru_cache(REMEMBERED_RECIPES)(
+            lambda recipe: telling & rows.items[rows.span(recipe)].tolist()
+        )
 
     def _taste(self, recipe: int, because: tuple[int, ...]) -> str:
         if recipe in because:

@@ -68,7 +68,8 @@ class HistoryMap:
     def clues(self, recipe_vectors: Floats, like_counts: Ints) -> Floats:
         """Each recipe's term, before the matrix and the averaging."""
         strengths = clue_strengths(like_counts).astype(np.float32)
-        clues: Floats = recipe_vectors * strengths[:, None] - self.centre
+        clues: Floats = recipe_vectors * strengths[:, None]
+        clues -= self.centre
         return clues
 
     def vectors(self, histories: Histories, recipe_vectors: Floats, like_counts: Ints) -> Floats:
