@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 import palate
+from palate.service import server
 from palate.store.records import Feedback, Restrictions
 
 
@@ -82,3 +83,14 @@ def test_training_learns_from_the_store(run, users, database, demo_data, tmp_pat
 def test_commands_import_only_what_they_need(demo_folder, code, absent):
     check = f"import sys; {code}; assert not set({absent.split()}) & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check, demo_folder], check=True, capture_output=True)
+
+
+def test_the_demo_ends_by_serving_with_a_database_that_outlasts_it(
+    run, demo_model, tmp_path, monkeypatch
+):
+    served = []
+    monkeypatch.setattr(palate, "train", lambda *_, **__: demo_model)
+    monkeypatch.setattr(server, "serve", lambda settings, _: served.append(settings.database))
+    for flags in (["--no-serve"], []):
+        assert run("demo", "--out", tmp_path / "demo", *flags)[0] == 0
+    assert served == [str(tmp_path / "demo.sqlite")]

@@ -26,31 +26,35 @@ STARTING_SECONDS = 120
 
 def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     """Serve until interrupted. `announce` is given the address once connections are accepted."""
-    with _listening(settings) as listener, TemporaryDirectory(prefix="palate-") as scratch:
-        config = uvicorn.Config(
-            partial(_application, settings),
-            factory=True,
-            workers=settings.workers,
-            ws="none",
-            log_level="warning",
-            access_log=False,  # Paths hold users' ids.
-            server_header=False,
-            proxy_headers=False,
-            timeout_worker_healthcheck=STARTING_SECONDS,
-        )
-        # Either way, a bad model or database is reported here and not by a dying worker.
+    config = uvicorn.Config(
+        partial(_application, settings),
+        factory=True,
+        workers=settings.workers,
+        ws="none",
+        log_level="warning",
+        access_log=False,  # Paths hold users' ids.
+        server_header=False,
+        proxy_headers=False,
+        timeout_worker_healthcheck=STARTING_SECONDS,
+    )
+    with _listening(settings) as listener:
         if settings.workers == 1:
             config.load()
-        else:
-            load(settings.model)
-            Store(settings.database, create=True).database.close()
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = scratch
-        host, port = listener.getsockname()[:2]
-        announce(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
-        if settings.workers == 1:
+            announce(_address(listener))
             uvicorn.Server(config).run([listener])
-        else:
+            return
+        # A bad model or database is reported here, and not by each worker as it dies.
+        load(settings.model)
+        Store(settings.database, create=True).database.close()
+        with TemporaryDirectory(prefix="palate-") as scratch:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = scratch
+            announce(_address(listener))
             Multiprocess(config, sockets=[listener]).run()
+
+
+def _address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _application(settings: Settings) -> ASGIApp:

@@ -8,7 +8,8 @@ const GOALS = 7;
 export function points({ health, health_known: known }) {
   const state = (place) => (place < health ? "met" : place < known ? "missed" : "unknown");
   const pips = Array.from({ length: GOALS }, (_, place) => h(`i.${state(place)}`));
-  const text = health === null ? "Health unknown" : `${health} of ${known} health goals`;
+  const goals = known < GOALS ? "known goals" : "health goals";
+  const text = health === null ? "Health unknown" : `${health} of ${known} ${goals}`;
   return h("p.points", {}, h("span.pips", { "aria-hidden": true }, pips), text);
 }
 
@@ -16,7 +17,7 @@ function bar({ criterion, status, value, low, high, goal }) {
   const end = Math.max(low && high ? high * 1.35 : (high ?? low) * 2.5, (value ?? 0) * 1.06);
   const at = (amount) => `${(100 * amount) / end}%`;
   const range = { "--from": at(low ?? 0), "--to": at(high ?? end), "aria-hidden": true };
-  const reading = value === null ? "unknown" : `${Number(value.toFixed(value < 1 ? 2 : 1))}, ${status}`;
+  const reading = value === null ? "unknown" : `${Number(value.toFixed(value < 1 ? 3 : 1))}, ${status}`;
   return h(`li.${status}`, {},
     h("span", {}, h("b", {}, capital(criterion)), " ", h("small", {}, goal)),
     h("span.reading", {}, reading),

@@ -44,8 +44,7 @@ async function start() {
     fill(main, error.status === 401 ? keyForm() : failure(error, start));
     return;
   }
-  const demo = document.querySelector("#demo");
-  demo.hidden = !catalogue.demo;
+  document.querySelector("#demo").hidden = !catalogue.demo;
   route();
 }
 

@@ -5,7 +5,7 @@ import { h, webAddress } from "./dom.js";
 const HUES = [28, 48, 68, 92, 128, 150, 12, 200];
 const SAVOURY = { plate: "div.plate", hues: [45, 62, 80, 135], morsels: ["i.leaf", "i.round", "i.slice"] };
 const SWEET = { plate: "div.plate.sweet", hues: [10, 65, 85], morsels: ["i.berry", "i.round", "i.cream"] };
-const SWEET_COURSES = ["dessert", "breakfast", "drink"];
+const SWEET_COURSES = ["dessert", "bread", "breakfast", "drink"];
 const MORSELS = 9;
 
 function randomFrom(text) {

@@ -4,6 +4,7 @@ import { fill, h } from "./dom.js";
 
 const TOAST_MILLISECONDS = 6000;
 const requests = new WeakMap();
+const toaster = document.querySelector("#toast");
 let toastTimer;
 
 export function notice(title, text, action) {
@@ -16,14 +17,16 @@ export function failure(error, retry) {
 }
 
 export function toast(text, undo) {
-  const element = document.querySelector("#toast");
+  // An open dialog covers, and disables, all that is outside it.
+  const host = document.querySelector("dialog[open]") ?? document.body;
+  if (toaster.parentNode !== host) host.append(toaster);
   const onclick = () => {
-    fill(element);
+    fill(toaster);
     undo();
   };
-  fill(element, h("p", {}, text, undo && h("button", { onclick }, "Undo")));
+  fill(toaster, h("p", {}, text, undo && h("button", { onclick }, "Undo")));
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => fill(element), TOAST_MILLISECONDS);
+  toastTimer = setTimeout(() => fill(toaster), TOAST_MILLISECONDS);
 }
 
 /** Show what `make` resolves to. A later call for the same region wins over a slower, earlier one. */

@@ -101,7 +101,7 @@ export function weekView() {
   }
 
   // A plan that was made under another diet is never shown, pins and all.
-  if (week.diet === JSON.stringify(cook.restrictions)) show(region, async () => draw());
+  if (week.plan && week.diet === JSON.stringify(cook.restrictions)) show(region, async () => draw());
   else update({ plan: null, rejected: [] });
   return {
     content: [
