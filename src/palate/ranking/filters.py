@@ -8,7 +8,7 @@ from threading import Lock
 
 import numpy as np
 import polars as pl
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 
 from palate.data.entities import LABELS
 from palate.errors import PalateError, unknown
@@ -33,7 +33,8 @@ class Filter:
     """Allergen rules apply, so recipes that could not be read are withheld as well."""
 
 
-Maker = Callable[[str], Filter]
+Maker = Callable[["Filters", str], Filter]
+"""Unbound, as a cycle through the cache would keep each replaced catalogue in memory."""
 
 
 class Filters:
@@ -43,7 +44,7 @@ class Filters:
         self._catalogue = catalogue
         self._recipes = catalogue.recipes
         self._made: LRUCache[tuple[Maker, str], Filter] = LRUCache(REMEMBERED_FILTERS)
-        self._remembered = cached(self._made, lock=Lock())(lambda make, term: make(term))
+        self._lock = Lock()
 
     def are_made(self, options: Options) -> bool:
         """Whether these options need no pass over the catalogue's lists."""
@@ -55,13 +56,22 @@ class Filters:
             filters.append(Filter("unreadable ingredients", self._catalogue.readable))
         return [*filters, *self._limits(options), *self._chosen(options)]
 
+    def _remembered(self, make: Maker, term: str) -> Filter:
+        with self._lock:
+            made = self._made.get((make, term))
+        if made is None:
+            made = make(self, term)
+            with self._lock:
+                self._made[make, term] = made
+        return made
+
     def _terms(self, options: Options) -> list[tuple[Maker, str]]:
         by_term: dict[Maker, tuple[str, ...]] = {
-            self._avoiding: options.avoid,
-            self._diet: options.diet,
-            self._having: options.with_,
-            self._tagged: options.tag,
-            self._course: (options.course,) if options.course else (),
+            Filters._avoiding: options.avoid,
+            Filters._diet: options.diet,
+            Filters._having: options.with_,
+            Filters._tagged: options.tag,
+            Filters._course: (options.course,) if options.course else (),
         }
         return [(make, term) for make, terms in by_term.items() for term in terms]
 
