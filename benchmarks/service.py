@@ -2,19 +2,22 @@
 
     python benchmarks/service.py MODEL [--seconds 5] [--workers 2] [--connections 16]
 
-It needs wrk. Requests go round the model's users, and the service keeps no answers.
+It needs wrk. Requests go round the model's users. "New" ones all differ, so each list is worked
+out. "Repeated" ones come from a few users, so the service can reuse its lists.
 """
 
 import argparse
 import json
+import random
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,7 +28,7 @@ from fastapi import FastAPI
 import palate
 
 HERE = Path(__file__).parent
-MOST_USERS = 5000
+NEW_QUERIES, REPEATING_USERS = 50_000, 100
 WRITERS, WRITES_EACH = 8, 40
 WARMING_SECONDS, STARTING_SECONDS = 2, 120
 
@@ -71,7 +74,7 @@ def running(*command: object) -> Iterator[Server]:
 
 
 def measure(
-    label: str, server: Server, path: str, bodies: Path, flags: argparse.Namespace
+    label: str, server: Server, path: str, bodies: Callable[[], Path], flags: argparse.Namespace
 ) -> float:
     """Print a row of figures, and return the requests a second."""
 
@@ -84,7 +87,7 @@ def measure(
             "-s",
             HERE / "service.lua",
         ]
-        output = subprocess.check_output([*command, server.url + path, "--", bodies])
+        output = subprocess.check_output([*command, server.url + path, "--", bodies()])
         return json.loads(output.splitlines()[-1])
 
     load(WARMING_SECONDS)
@@ -130,13 +133,24 @@ def main() -> None:
     )
     flags = parser.parse_args()
     model, workers = palate.load(flags.model), f"--workers={flags.workers}"
-    users = model.users.shuffle(seed=0)[:MOST_USERS].to_list() or [None]
+    users = model.users.shuffle(seed=0).to_list() or [None]
     print(f"{len(model.catalogue):,} recipes, {len(users):,} users in turn, {workers}")
 
     with TemporaryDirectory() as scratch:
-        bodies = Path(scratch, "bodies.jsonl")
-        queries = ({"user": user, "k": 10, "avoid": ["peanut"]} for user in users)
-        bodies.write_text("\n".join(map(json.dumps, queries)))
+        file = Path(scratch, "bodies.jsonl")
+
+        def written(queries: Iterator[dict[str, object]]) -> Path:
+            file.write_text("\n".join(json.dumps(q | {"avoid": ["peanut"]}) for q in queries))
+            return file
+
+        def new() -> Path:
+            """The dial differs by too little to change a list."""
+            turns = islice(cycle(users), NEW_QUERIES)
+            return written({"user": user, "health": 0.5 - random.random() / 100} for user in turns)
+
+        def repeated() -> Path:
+            return written({"user": user} for user in users[:REPEATING_USERS])
+
         with running(
             "uvicorn",
             "service:empty",
@@ -147,13 +161,15 @@ def main() -> None:
             workers,
         ) as server:
             floors = {
-                kind: measure(f"empty route, {kind}", server, f"/{kind}", bodies, flags)
+                kind: measure(f"empty route, {kind}", server, f"/{kind}", repeated, flags)
                 for kind in ("async", "def")
             }
         with running("palate", "serve", flags.model, f"--database={scratch}/db", workers) as server:
-            rate = measure("recommendations", server, "/v1/recommendations", bodies, flags)
-            for kind, floor in floors.items():
-                print(f"{rate / floor:.0%} of the empty {kind} route's rate")
+            for bodies in (new, repeated):
+                label = f"lists, {bodies.__name__}"
+                rate = measure(label, server, "/v1/recommendations", bodies, flags)
+                for kind, floor in floors.items():
+                    print(f"  {rate / floor:.0%} of the empty {kind} route's rate")
             recipes = model.catalogue.ids[:WRITES_EACH]
             faults = mix(server.url, recipes)
     print(f"{WRITERS * len(recipes)} writes among reads: {faults} errors, stale or lost writes")

@@ -17,8 +17,9 @@ def test_http_and_python_give_the_same_answer(server, demo_model):
         "with": ["onion"],
         "tag": None,
     }
-    expected = [asdict(recipe) for recipe in demo_model.recommend(**query)]
-    for _ in ("in a thread", "on the event loop"):
+    for health in (0.5, 0.9, 0.9):  # In a thread, on the event loop, and remembered.
+        query["health"] = health
+        expected = [asdict(recipe) for recipe in demo_model.recommend(**query)]
         served = server.ask("recommendations", **query)["recipes"]
         assert served == [row | {"score": pytest.approx(row["score"])} for row in expected]
 
@@ -57,6 +58,7 @@ def test_a_deleted_user_is_a_stranger(server, demo_model):
 
 
 def test_saved_restrictions_apply_to_every_answer(server, user):
+    server.ids(user=user, course="main", avoid=[])  # This list must not be served again.
     server.restrict(user, avoid=["milk"])
     allowed = set(server.ids(avoid="milk", k=100, course="main"))
     asked = {"user": user, "course": "main", "avoid": []}

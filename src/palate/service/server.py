@@ -1,5 +1,6 @@
 """Running the application on uvicorn."""
 
+import gc
 import os
 import socket
 import sys
@@ -60,6 +61,7 @@ def _address(listener: socket.socket) -> str:
 def _application(settings: Settings) -> ASGIApp:
     threadpool_limits(1, "blas")  # One request's products are too small to share out.
     sys.setswitchinterval(SWITCH_SECONDS)
+    gc.freeze()  # A full collection would stall requests to walk the imported modules.
     return create_app(settings)
 
 

@@ -9,11 +9,10 @@ from pathlib import Path
 from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 
-from palate.ranking.answer import Answer
 from palate.ranking.folder import POINTER
 from palate.ranking.live import Live
-from palate.ranking.query import Query
 from palate.ranking.recommender import load
+from palate.service.listings import Listings
 from palate.service.metrics import RELOADS
 from palate.service.settings import Settings
 from palate.store.store import Store
@@ -30,22 +29,15 @@ class Worker:
         self._pointer = _pointer_of(settings.model)
         trained = load(settings.model)
         self.store = Store(settings.database, create=True)
-        self.live = _warmed(Live(trained, self.store))
+        self.listings = _warmed(Live(trained, self.store))
         self.stale = False
         """True while the folder holds a model that cannot be loaded."""
         self.solver = CapacityLimiter(1)
         self.plans = 0
 
-    async def recommend(self, query: Query) -> Answer:
-        """Quick work stays on the event loop, where it costs less than a change of thread."""
-        live = self.live
-        if self.store.database.is_local:
-            person = self.store.person(query.user)
-        else:
-            person = await to_thread.run_sync(self.store.person, query.user)
-        if live.is_quick(query, person):
-            return live.answer(query, person)
-        return await to_thread.run_sync(live.answer, query, person)
+    @property
+    def live(self) -> Live:
+        return self.listings.live
 
     async def watch(self) -> None:
         """Take up each newly saved model. Requests under way finish on the one they began with."""
@@ -60,7 +52,7 @@ class Worker:
 
     def _reload(self) -> None:
         try:
-            self.live = _warmed(Live(load(self._folder), self.store))
+            self.listings = _warmed(Live(load(self._folder), self.store))
         except Exception as error:  # Whatever is wrong with the new model, the old one works.
             log.error("Keeping the earlier model. %s", error)
             self.stale = True
@@ -74,11 +66,11 @@ def worker_of(request: Request) -> Worker:
     return request.app.state.worker
 
 
-def _warmed(live: Live) -> Live:
+def _warmed(live: Live) -> Listings:
     """After one list, all that is worked out on first use is in place."""
     recommender = live.current().recommender
     recommender.recommend(liked=recommender.catalogue.ids[0])
-    return live
+    return Listings(live)
 
 
 def _pointer_of(folder: Path) -> bytes | None:
