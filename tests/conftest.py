@@ -2,7 +2,6 @@ import os
 import secrets
 from pathlib import Path
 
-import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -51,6 +50,7 @@ def database(request, tmp_path):
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path}/feedback.sqlite"
     url, name = request.getfixturevalue("cluster"), f"test_{secrets.token_hex(4)}"
+    psycopg = pytest.importorskip("psycopg")
     with psycopg.connect(url, autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
     return url.replace("/postgres?", f"/{name}?")

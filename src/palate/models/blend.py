@@ -63,7 +63,7 @@ def fit_blend(
         name: MEMBERS[name](graph, getattr(settings, name), run, validation)
         for name in weights or _supported(graph)
     }
-    members = {name: _standardised(name, fit.vectors, graph) for name, fit in fits.items()}
+    members = {name: _standardised(name, fit.servable_vectors, graph) for name, fit in fits.items()}
     if not weights:
         assert validation
         weights = _best_weights(members, validation, np.random.default_rng(run.seed))
