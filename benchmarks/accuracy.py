@@ -24,7 +24,7 @@ from palate.models.validation import Validation
 from palate.scoring.arrays import Rows, Scores, Vectors
 from palate.scoring.metrics import hits, ndcg
 
-PEER_EPOCHS = {"BPR": 300, "LightGCN": 60, "NGCF": 30}
+PEER_EPOCHS = {"BPR": 300, "LightGCN": 60, "NGCF": 80}
 """Caps. RecBole's own is 300."""
 
 

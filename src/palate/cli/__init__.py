@@ -1,5 +1,7 @@
 """The command line: flags in, tables out."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -31,6 +33,9 @@ INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Collecting garbage while libraries load, and again at exit, is a sixth of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     app = App(
         name="palate",
         help="Recommend recipes that a person will like, that are better for them, and that they "

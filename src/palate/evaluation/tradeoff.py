@@ -37,5 +37,5 @@ def dial_curve(pool: Ints, holdout: Holdout, k: int) -> tuple[DialPoint, ...]:
 
 
 def _dialled(pool: Ints, health: Health, position: float, k: int) -> Ints:
-    chosen = np.argpartition(-dial.utilities(pool, health, position, k), k - 1)[:, :k]
-    return np.take_along_axis(pool, np.sort(chosen), axis=1)
+    chosen = dial.best_places(dial.utilities(pool, health, position, k), k)
+    return np.take_along_axis(pool, chosen, axis=1)

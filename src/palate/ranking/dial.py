@@ -22,6 +22,11 @@ def weight(dial: float) -> float:
     return float(WEIGHT_AT_FULL * (base**dial - 1) / (base - 1))
 
 
+def best_places(wanted: Floats, k: int) -> Ints:
+    """The k places of each pool with the highest `utilities`, in order of taste."""
+    return np.sort(np.argpartition(-wanted, min(k, wanted.shape[1]) - 1)[:, :k])
+
+
 def utilities(pool: Ints, health: Health, dial: float, k: int) -> Floats:
     """How much each user's list should want each recipe of their pool, which is in order of taste.
 

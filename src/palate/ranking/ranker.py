@@ -78,15 +78,10 @@ class Ranker:
         health = self.model.catalogue.health
         utilities = dial.utilities(pool.recipes, health, options.health, options.k)
         if options.variety:
-            places = np.stack(
-                [
-                    self.likeness.varied(recipes, row, options.variety, options.k)
-                    for recipes, row in zip(pool.recipes, utilities, strict=True)
-                ]
-            )
+            pools = zip(pool.recipes, utilities, strict=True)
+            places = np.sort([self.likeness.varied(*p, options.variety, options.k) for p in pools])
         else:
-            places = np.argpartition(-utilities, min(options.k, utilities.shape[1]) - 1)
-        places = np.sort(places[:, : options.k])  # What is chosen is shown in order of taste.
+            places = dial.best_places(utilities, options.k)
         users = np.arange(len(places))[:, None]
         recipes = pool.recipes[users, places]
         lifted = (places >= options.k) & (recipes != NONE) & bool(options.health)
