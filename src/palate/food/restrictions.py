@@ -1,9 +1,12 @@
 """What a typed allergen, food or diet stands for."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 
-from palate.errors import unknown
+from palate.errors import PalateError, unknown
 from palate.food.screening.hierarchy import TAGS, hierarchy, kinds
+from palate.food.screening.mentions import mentions
+from palate.food.screening.vocabulary import Modifier, line_vocabulary
 from palate.food.words import Words, plain_words
 
 _SEAFOOD = frozenset({"fish", "crustacean", "mollusc"})
@@ -35,7 +38,9 @@ _GROUPS = {
     "shellfish": _SEAFOOD - {"fish"},
     "seafood": _SEAFOOD,
     "lactose": frozenset({"milk"}),
+    "coriander": frozenset({"coriander", "cilantro"}),
 }
+_ALLERGENS = frozenset({*TAGS, "nut", "shellfish", "seafood", "lactose", "wheat"})
 
 
 @dataclass(frozen=True)
@@ -56,9 +61,20 @@ def resolve(term: str) -> Restriction | None:
     food = _named(plain_words(term))
     if food is None or hierarchy().links[food].vague:
         return None
-    if food in _GROUPS:
-        return Restriction(_GROUPS[food], strict=True)
-    return Restriction(frozenset({food}), strict=not kinds(food).isdisjoint(TAGS))
+    return _restriction({food})
+
+
+def to_avoid(term: str) -> Restriction | None:
+    """Like `resolve`, but a phrase about allergens alone stands for all of each.
+
+    Matched only as written, "no nuts" or "gluten-free" would let nearly everything through.
+
+    >>> sorted(to_avoid("raw eggs and dairy").foods)
+    ['egg', 'milk']
+    """
+    words = plain_words(term)
+    allergens = None if " ".join(words) in hierarchy().names else _allergens_in(words)
+    return _restriction(allergens) if allergens else resolve(term)
 
 
 def diet_name(name: str) -> str:
@@ -68,9 +84,12 @@ def diet_name(name: str) -> str:
         PalateError: There is no such diet.
     """
     spelling = "".join(filter(str.isalnum, name.lower()))
-    if spelling not in _DIET_SPELLINGS:
-        raise unknown("diet", name, DIETS)
-    return _DIET_SPELLINGS[spelling]
+    if spelling in _DIET_SPELLINGS:
+        return _DIET_SPELLINGS[spelling]
+    food = spelling.removesuffix("free")
+    if food != spelling and resolve(food):  # The nearest diet to "nut-free" is "gluten-free".
+        raise PalateError(f"Unknown diet {name!r}. Give {food!r} as something to avoid.")
+    raise unknown("diet", name, DIETS)
 
 
 def known_terms() -> list[str]:
@@ -79,10 +98,24 @@ def known_terms() -> list[str]:
     return sorted(term for term, food in names.items() if not links[food].vague)
 
 
+def _restriction(named: Set[str]) -> Restriction:
+    foods = frozenset[str]().union(*(_GROUPS.get(food, {food}) for food in named))
+    return Restriction(foods, strict=any(not kinds(food).isdisjoint(TAGS) for food in foods))
+
+
 def _named(words: Words) -> str | None:
     """The food that words name, as a phrase or with an ending that adds nothing: "cashew nut"."""
     names = hierarchy().names
-    if " ".join(words) in names:
-        return names[" ".join(words)]
-    food = names.get(" ".join(words[:-1]))
-    return food if food and words[-1] in _ENDINGS else None
+    if " ".join(words) in names or not words or words[-1] not in _ENDINGS:
+        return names.get(" ".join(words))
+    return names.get("".join(words)) or names.get(" ".join(words[:-1]))  # "Pea nut" is no pea.
+
+
+def _allergens_in(words: Words) -> set[str]:
+    """Empty if the words name another food too, as "coconut milk" and "vegan egg" do."""
+    terms = [term for _, term in line_vocabulary().scan(words)]
+    found = mentions(terms)
+    if None in terms or any(m.explained or m.cancelled or m.food not in _ALLERGENS for m in found):
+        return set()
+    ruled_out = (term.cancels for term in terms if isinstance(term, Modifier))
+    return {mention.food for mention in found}.union(*ruled_out)

@@ -76,7 +76,7 @@ class Filters:
         return [(make, term) for make, terms in by_term.items() for term in terms]
 
     def _avoiding(self, term: str) -> Filter:
-        restriction = restrictions.resolve(term)
+        restriction = restrictions.to_avoid(term)
         if restriction is None:
             return Filter(f"avoid {term}", ~self._mentioning(term))
         found = self._with_any(restriction.foods, "foods", "possible_foods")
