@@ -23,6 +23,7 @@ def ids(answer):
         ({"avoid": ["fish"]}, READABLE - {"caesar"}),
         ({"avoid": "mushroom"}, EVERYTHING - {"007", "7"}),
         ({"avoid": "frobnitz"}, EVERYTHING - {"mystery"}),
+        ({"avoid": "coconut milk"}, EVERYTHING),
         ({"diet": "Vegan"}, {"dal", "007", "7"}),
         ({"with_": "cheese"}, {"caesar"}),
         ({"with": ["mushrooms", "thyme"]}, {"7"}),

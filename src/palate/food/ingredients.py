@@ -19,7 +19,7 @@ from palate.food.words import (
     words_of,
 )
 
-__all__ = ["ingredient_names", "singular"]
+__all__ = ["ingredient_names", "is_common_ingredient", "singular"]
 
 _LONGEST_LINE = 500  # The food is named early, so reading no further bounds the work on any line.
 _REMARK, _BRAND = "<remark>", "®"
@@ -62,6 +62,11 @@ def ingredient_names(line: str) -> tuple[str, ...]:
             # The food may be on either side: "Garnish: parsley", "Salt: 1 tsp".
             return _names(words[words.index(":") :]) or _names(words)
     return _names(words)
+
+
+def is_common_ingredient(name: str) -> bool:
+    """Whether the lexicon lists this name, as it does "coconut milk"."""
+    return words_of(name) in _lexicon().foods
 
 
 def _outside_brackets(words: Words) -> Words:

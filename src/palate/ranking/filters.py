@@ -15,7 +15,7 @@ from palate.errors import PalateError, unknown
 from palate.food import restrictions
 from palate.food.allergens import TAGS
 from palate.food.courses import COURSES, standard_course
-from palate.food.ingredients import ingredient_names, singular
+from palate.food.ingredients import ingredient_names, is_common_ingredient, singular
 from palate.food.nutrients import NUTRIENTS
 from palate.ranking.catalogue import Catalogue
 from palate.ranking.query import Options
@@ -150,7 +150,7 @@ class Filters:
         if get_close_matches(term.lower(), _ALLERGY_WORDS, cutoff=0.8):
             raise unknown("allergen or ingredient", term, _ALLERGY_WORDS)
         found = self._lines_with(term)
-        if not found.any():
+        if not found.any() and not is_common_ingredient(term):
             names = self._recipes["ingredient_names"].explode().drop_nulls().unique()
             raise unknown("allergen or ingredient", term, {*restrictions.known_terms(), *names})
         return found
