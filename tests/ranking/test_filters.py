@@ -49,6 +49,11 @@ def test_repeats_bring_back_likes_only(pantry):
     assert "dal" not in ids(pantry.recommend("ann", disliked="dal", repeats=True))
 
 
+def test_an_answer_says_which_terms_were_matched_only_as_written(pantry):
+    notes = pantry.recommend(avoid=["frobnitz", "mushroom"]).notes
+    assert [note.split()[0] for note in notes if "only as written" in note] == ["'frobnitz'"]
+
+
 def test_a_short_list_says_what_removed_how_many(pantry):
     answer = pantry.recommend(avoid="peanut", max_minutes=45)
     assert answer.avoided == ("peanut",)

@@ -31,6 +31,7 @@ class Filter:
     passes: Flags
     strict: bool = False
     """Allergen rules apply, so recipes that could not be read are withheld as well."""
+    caveat: str | None = None
 
 
 Maker = Callable[["Filters", str], Filter]
@@ -78,7 +79,8 @@ class Filters:
     def _avoiding(self, term: str) -> Filter:
         restriction = restrictions.to_avoid(term)
         if restriction is None:
-            return Filter(f"avoid {term}", ~self._mentioning(term))
+            caveat = f"{term!r} is matched only as written, not in foods that are made with it."
+            return Filter(f"avoid {term}", ~self._mentioning(term), caveat=caveat)
         found = self._with_any(restriction.foods, "foods", "possible_foods")
         if not restriction.strict:  # A line that the lexicon cannot read may still name it.
             found |= self._lines_with(term)

@@ -55,6 +55,7 @@ def on_selection(selection: Selection, short: bool) -> list[str]:
             f"Filtered by the recipes' own words: {', '.join(applied)}. Check the labels of what "
             "you buy."
         )
+    notes += dict.fromkeys(each.caveat for each in selection.filters if each.caveat)
     if not catalogue.health.anything_known:
         notes.append("Health is unknown: these recipes have no nutrients.")
     if short:
