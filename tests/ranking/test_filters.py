@@ -1,3 +1,5 @@
+import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -41,6 +43,14 @@ def ids(answer):
 def test_each_filter_leaves_what_it_should(pantry, options, left):
     assert ids(pantry.recommend(**options)) == left
     assert ids(pantry.similar("dal", **options)) == left - {"dal"}
+
+
+@pytest.mark.parametrize("seven", [np.int64(7), np.float64(7), 7.0])
+def test_ids_may_come_from_a_data_frame(pantry, seven):
+    assert pantry.recommend(seven)[0].user_id == "7"
+    assert ids(pantry.similar(seven)) == EVERYTHING - {"7"}
+    for among in (seven, [seven], np.array([seven]), pl.Series([seven])):
+        assert ids(pantry.recommend(among=among)) == {"7"}
 
 
 def test_repeats_bring_back_likes_only(pantry):

@@ -16,10 +16,19 @@ MOST_TERMS = 100
 
 
 def _several(value: Any) -> Any:
-    """One value may stand for a list of one, and a series or an array for a list."""
-    if isinstance(value, str | int):
-        return [value]
-    return value.tolist() if hasattr(value, "tolist") else value
+    """One value may stand for a list of one."""
+    return [value] if isinstance(value, str | int) else _plain(value)
+
+
+def _plain(value: Any) -> Any:
+    """What comes out of a data frame, as Python's own types. As in a table, the id 7.0 is 7."""
+    if hasattr(value, "to_list"):
+        value = value.to_list()
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple | set):
+        return [each if type(each) is str else _plain(each) for each in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def split_terms(value: Any) -> Any:
@@ -111,7 +120,7 @@ O = TypeVar("O", bound=Options)  # noqa: E741
 
 def parse(kind: type[O], fields: Mapping[str, Any]) -> O:
     """Validate a query. The field `profile` names a TOML file of saved options."""
-    given = {name: value for name, value in fields.items() if value is not None}
+    given = {name: _plain(value) for name, value in fields.items() if value is not None}
     profile = given.pop("profile", None)
     query = _validate(kind, given)
     return query if profile is None else query.within(_read_profile(profile))
