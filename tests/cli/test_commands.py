@@ -117,6 +117,7 @@ def test_an_empty_list_is_valid_output(run, demo_folder):
         ("recommend MODEL --max sodium_mg", "takes KEY=VALUE"),
         ("recommend MODEL --avoid penut", "Did you mean 'peanut'"),
         ("recommend MODEL --profile absent.toml", "Cannot open absent.toml"),
+        ("recommend MODEL --add-recipes log.csv", "has only ids"),
         ("recommend MODEL --helth 1", "--health"),
         ("train nowhere --out model", "nowhere"),
         ("train log.csv --out .", "not a model"),
@@ -167,3 +168,9 @@ def test_a_file_of_lists_can_be_read_back(run, demo_folder, tmp_path):
     run("recommend", demo_folder, "--health", 1, "--out", lists)
     out = run("recommend", demo_folder, "--among", lists, "-k", 99, "--format", "json")[1]
     assert {row["recipe_id"] for row in json.loads(out)} == set(pl.read_csv(lists)["recipe_id"])
+
+
+def test_among_takes_the_ids_of_any_table(run, demo_folder, tmp_path):
+    (tmp_path / "stock.csv").write_text("recipe_id,rating,date\nchana-masala,9.5,soon\n")
+    out = run("recommend", demo_folder, "--among", tmp_path / "stock.csv", "--format", "json")[1]
+    assert [row["recipe_id"] for row in json.loads(out)] == ["chana-masala"]

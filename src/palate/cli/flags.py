@@ -102,7 +102,12 @@ class ListFlags:
         model = palate.load(folder)
         if self.add_recipes is None:
             return model
-        return model.with_recipes(ReadingFlags().read(self.add_recipes))
+        added = ReadingFlags().read(self.add_recipes)
+        if not any(column.count() for column in added.recipes.drop("recipe_id")):
+            raise PalateError(
+                f"--add-recipes {self.add_recipes} has only ids. Give names or ingredients too."
+            )
+        return model.with_recipes(added)
 
     def live(self, model: "Recommender") -> "Live | None":
         """The model together with --database, if that is given."""
@@ -121,9 +126,14 @@ class ListFlags:
             "max": pairs("--max", self.max),
             "min": pairs("--min", self.min),
             "repeats": self.repeats or None,
-            "among": self.among
-            and palate.read(self.among, columns={"user_id": ""}).recipes["recipe_id"].to_list(),
+            "among": self.among and _recipe_ids(self.among),
         }
+
+
+def _recipe_ids(path: Path) -> list[str]:
+    """Whatever else the table holds, it is not read as a log."""
+    unread = dict.fromkeys(("user_id", "rating", "date", "event", "split"), "")
+    return palate.read(path, columns=unread).recipes["recipe_id"].to_list()
 
 
 @Parameter(name="*", group=Group("Output", sort_key=2))
