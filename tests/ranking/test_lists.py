@@ -169,3 +169,15 @@ def test_details_give_the_line_behind_an_allergen(pantry):
         (f.tag, f.certain, f.source) for f in details.allergens
     ]
     assert [v.status for v in details.criteria] == ["unknown"] * 6 + ["met"]
+
+
+@pytest.mark.parametrize("method", ["with_recipes", "recommend_all"])
+def test_a_path_in_place_of_a_dataset_is_explained(pantry, method):
+    with pytest.raises(palate.PalateError, match=r"takes what palate\.read returns, not a str"):
+        getattr(pantry, method)("new.csv")
+
+
+@pytest.mark.parametrize(("given", "gone"), [("007", "007"), ([7], "7")])
+def test_one_id_or_a_number_retires_that_recipe(pantry, given, gone):
+    left = {each.recipe_id for each in pantry.without_recipes(given).recommend()}
+    assert set(pantry.catalogue.ids) - left == {gone}

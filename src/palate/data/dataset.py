@@ -10,6 +10,7 @@ from palate.data.descriptions import describe
 from palate.data.places import places
 from palate.data.report import Finding
 from palate.data.schema import Opinion
+from palate.errors import PalateError
 from palate.scoring.arrays import Flags, Ints
 
 
@@ -59,3 +60,10 @@ class Dataset:
         other = replace(self, interactions=interactions)
         vars(other)["described"] = self.described
         return other
+
+
+def dataset_for(caller: str, data: object) -> Dataset:
+    """Refuse a path or a frame that was given in place of a dataset."""
+    if not isinstance(data, Dataset):
+        raise PalateError(f"{caller} takes what palate.read returns, not a {type(data).__name__}.")
+    return data

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from palate.data.dataset import Dataset
+from palate.data.dataset import Dataset, dataset_for
 from palate.data.screenings import screened
 from palate.errors import PalateError
 from palate.models.building import graph_of
@@ -49,8 +49,7 @@ def train(
         device: "auto", "cpu", "cuda" or "cuda:N".
         progress: Show a bar on standard error, if that is a terminal or a notebook.
     """
-    if not isinstance(data, Dataset):
-        raise PalateError(f"train takes what palate.read returns, not a {type(data).__name__}.")
+    data = dataset_for("train", data)
     name, chosen = model.lower(), model_named(model)
     if not chosen.servable:
         raise PalateError(

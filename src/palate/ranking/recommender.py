@@ -151,13 +151,16 @@ class Recommender:
 
     def with_recipes(self, data: "Dataset") -> Self:
         """A model that also ranks these recipes, from their content. This one is unchanged."""
+        from palate.data.dataset import dataset_for
         from palate.data.screenings import screened
 
-        return type(self)(self.model.with_recipes(screened(data.described)))
+        recipes = dataset_for("with_recipes", data).described
+        return type(self)(self.model.with_recipes(screened(recipes)))
 
     def without_recipes(self, recipe_ids: Iterable[str]) -> Self:
         """A model that never lists these recipes, though a like of one still tells of taste."""
-        rows = self.catalogue.find([id_ for id_ in recipe_ids if id_ in self.catalogue])
+        ids = [recipe_ids] if isinstance(recipe_ids, str) else map(str, recipe_ids)
+        rows = self.catalogue.find([id_ for id_ in ids if id_ in self.catalogue])
         passes = np.ones(len(self.catalogue), bool)
         passes[rows] = False
         other = copy(self)
