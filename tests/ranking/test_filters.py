@@ -1,3 +1,5 @@
+import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -23,6 +25,7 @@ def ids(answer):
         ({"avoid": ["fish"]}, READABLE - {"caesar"}),
         ({"avoid": "mushroom"}, EVERYTHING - {"007", "7"}),
         ({"avoid": "frobnitz"}, EVERYTHING - {"mystery"}),
+        ({"avoid": "coconut milk"}, EVERYTHING),
         ({"diet": "Vegan"}, {"dal", "007", "7"}),
         ({"with_": "cheese"}, {"caesar"}),
         ({"with": ["mushrooms", "thyme"]}, {"7"}),
@@ -42,10 +45,23 @@ def test_each_filter_leaves_what_it_should(pantry, options, left):
     assert ids(pantry.similar("dal", **options)) == left - {"dal"}
 
 
+@pytest.mark.parametrize("seven", [np.int64(7), np.float64(7), 7.0])
+def test_ids_may_come_from_a_data_frame(pantry, seven):
+    assert pantry.recommend(seven)[0].user_id == "7"
+    assert ids(pantry.similar(seven)) == EVERYTHING - {"7"}
+    for among in (seven, [seven], np.array([seven]), pl.Series([seven])):
+        assert ids(pantry.recommend(among=among)) == {"7"}
+
+
 def test_repeats_bring_back_likes_only(pantry):
     assert ids(pantry.recommend("ann")) == EVERYTHING - {"dal", "stollen", "satay"}
     assert ids(pantry.recommend("ann", repeats=True)) == EVERYTHING - {"stollen", "satay"}
     assert "dal" not in ids(pantry.recommend("ann", disliked="dal", repeats=True))
+
+
+def test_an_answer_says_which_terms_were_matched_only_as_written(pantry):
+    notes = pantry.recommend(avoid=["frobnitz", "mushroom"]).notes
+    assert [note.split()[0] for note in notes if "only as written" in note] == ["'frobnitz'"]
 
 
 def test_a_short_list_says_what_removed_how_many(pantry):

@@ -15,7 +15,7 @@ from palate.errors import PalateError, unknown
 from palate.food import restrictions
 from palate.food.allergens import TAGS
 from palate.food.courses import COURSES, standard_course
-from palate.food.ingredients import ingredient_names, singular
+from palate.food.ingredients import ingredient_names, is_common_ingredient, singular
 from palate.food.nutrients import NUTRIENTS
 from palate.ranking.catalogue import Catalogue
 from palate.ranking.query import Options
@@ -31,6 +31,7 @@ class Filter:
     passes: Flags
     strict: bool = False
     """Allergen rules apply, so recipes that could not be read are withheld as well."""
+    caveat: str | None = None
 
 
 Maker = Callable[["Filters", str], Filter]
@@ -76,9 +77,10 @@ class Filters:
         return [(make, term) for make, terms in by_term.items() for term in terms]
 
     def _avoiding(self, term: str) -> Filter:
-        restriction = restrictions.resolve(term)
+        restriction = restrictions.to_avoid(term)
         if restriction is None:
-            return Filter(f"avoid {term}", ~self._mentioning(term))
+            caveat = f"{term!r} is matched only as written, not in foods that are made with it."
+            return Filter(f"avoid {term}", ~self._mentioning(term), caveat=caveat)
         found = self._with_any(restriction.foods, "foods", "possible_foods")
         if not restriction.strict:  # A line that the lexicon cannot read may still name it.
             found |= self._lines_with(term)
@@ -150,7 +152,7 @@ class Filters:
         if get_close_matches(term.lower(), _ALLERGY_WORDS, cutoff=0.8):
             raise unknown("allergen or ingredient", term, _ALLERGY_WORDS)
         found = self._lines_with(term)
-        if not found.any():
+        if not found.any() and not is_common_ingredient(term):
             names = self._recipes["ingredient_names"].explode().drop_nulls().unique()
             raise unknown("allergen or ingredient", term, {*restrictions.known_terms(), *names})
         return found
