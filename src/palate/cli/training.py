@@ -74,8 +74,8 @@ def demo(
     likes = " ".join(f"--liked {shlex.quote(name)}" for name in DEMO_LIKES)
     say(f"\n$ palate recommend {place} {likes} --avoid nuts")
     print_answers([model.recommend(liked=DEMO_LIKES, avoid="nuts")], OutputFlags())
-    say(f"\n$ palate similar {place} {shlex.quote(DEMO_LIKES[1])} --healthier -k 2")
-    print_answers([model.similar(DEMO_LIKES[1], healthier=True, k=2)], OutputFlags())
+    say(f"\n$ palate similar {place} {shlex.quote(DEMO_LIKES[1])} --healthier -k 1")
+    print_answers([model.similar(DEMO_LIKES[1], healthier=True, k=1)], OutputFlags())
     say(f"\n$ palate serve {place}")
     if serve:
         from palate.cli import serving
