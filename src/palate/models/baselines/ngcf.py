@@ -15,7 +15,14 @@ from palate.models.neural.sampling import Batch
 from palate.models.run import Run
 
 DEFAULT = InteractionSettings(
-    l2=0.5, l2_growth=0.0, output_l2=0.015, epochs=28, patience=12, learning_rate=0.005
+    l2=0.15,
+    l2_growth=0.0,
+    output_l2=0.012,
+    dropout=0.3,
+    epochs=48,
+    patience=28,
+    learning_rate=0.004,
+    learning_rate_decay=0.95,
 )
 
 
