@@ -174,3 +174,7 @@ def test_among_takes_the_ids_of_any_table(run, demo_folder, tmp_path):
     (tmp_path / "stock.csv").write_text("recipe_id,rating,date\nchana-masala,9.5,soon\n")
     out = run("recommend", demo_folder, "--among", tmp_path / "stock.csv", "--format", "json")[1]
     assert [row["recipe_id"] for row in json.loads(out)] == ["chana-masala"]
+
+
+def test_the_list_of_commands_describes_them(run):
+    assert "Train a model and save it." in run("--help")[1]

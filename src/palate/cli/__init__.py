@@ -6,6 +6,7 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from cyclopts import App, Parameter
 
@@ -28,7 +29,7 @@ COMMANDS = {
     "reproduce": "evaluation",
     "simulate": "data",
 }
-"""Each command's module, which is imported only when the command is run."""
+"""Each command's module, which is imported only to run the command or to list them all."""
 INTERRUPTED = 130
 
 
@@ -45,8 +46,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         suppress_keyboard_interrupt=False,
         result_action="return_none",
     )
-    for place, (command, module) in enumerate(COMMANDS.items()):
-        app.command(f"palate.cli.{module}:{command}", name=command, sort_key=place)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    named = [command for command in arguments[:1] if command in COMMANDS]
+    for place, command in enumerate(named or COMMANDS):
+        module = import_module(f"palate.cli.{COMMANDS[command]}")
+        app.command(getattr(module, command), name=command, sort_key=place)
     logging.getLogger("palate").handlers = [_Teller()]
     logging.getLogger("palate.evaluation").setLevel(logging.INFO)
     try:

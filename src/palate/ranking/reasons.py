@@ -14,7 +14,7 @@ MOST_LIKES_NAMED = 2
 MOST_INGREDIENTS_NAMED = 3
 RUNNER_UP_SHARE = 0.8
 """A second like is named if it added at least this share of what the first did."""
-LEAST_PERSONAL_SHARE = 0.1
+LEAST_PERSONAL_SHARE = 0.05
 """With less of its score than this from the user's own taste, a recipe is there as popular."""
 STAPLE_SHARE = 0.08
 """An ingredient in more of the recipes than this, such as salt, explains nothing."""
