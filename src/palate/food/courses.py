@@ -5,16 +5,14 @@ English puts the dish last in a title and its trimmings after a preposition, so 
 """
 
 import re
-import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from importlib.resources import files
 from itertools import pairwise
-from typing import Generic, TypeVar
 
-from palate.food.ingredients import singular
+from palate.food.phrases import Phrases
+from palate.food.words import Words, listed, singular, word_lists
 
 COURSES = (
     "breakfast",
@@ -30,8 +28,6 @@ COURSES = (
     "condiment",
 )
 
-Words = tuple[str, ...]
-T = TypeVar("T")
 
 # The courses that differ by how a dish is served, which its author knows better than its title.
 _SERVINGS = ("main", "side", "appetizer", "breakfast", "snack")
@@ -57,32 +53,14 @@ class _Dish:
     vague: bool = False
 
 
-class _Phrases(Generic[T]):
-    """Phrases and their meanings."""
-
-    def __init__(self, meanings: Mapping[Words, T]) -> None:
-        self._meanings = meanings
-        self._longest = {phrase[0]: len(phrase) for phrase in sorted(meanings, key=len)}
-
-    def find(self, words: Words) -> Iterator[T | None]:
-        """The meanings of the longest phrases from left to right, and None for other words."""
-        start = 0
-        while start < len(words):
-            length = self._longest.get(words[start], 1)
-            while length > 1 and words[start : start + length] not in self._meanings:
-                length -= 1
-            yield self._meanings.get(words[start : start + length])
-            start += length
-
-
 @dataclass(frozen=True)
 class _Lexicon:
     """The lexicon file, which says what each part is for."""
 
     labels: dict[Words, str]
     families: dict[str, str]
-    titles: _Phrases[_Dish | str]
-    ingredients: _Phrases[str]
+    titles: Phrases[_Dish | str]
+    ingredients: Phrases[str]
     words: dict[str, set[Words]]
 
 
@@ -148,7 +126,7 @@ def infer_course(name: str | None, tags: Sequence[str], ingredients: Sequence[st
 
 def _head(words: Words) -> _Dish | None:
     """The last dish in the first clause of a title that has one."""
-    parts = list(_lexicon().titles.find(words))
+    parts = [part for _, part in _lexicon().titles.scan(words)]
     for part in parts:
         if isinstance(part, _Dish) and part.family == "not food":
             return part
@@ -211,7 +189,7 @@ def _tagged_course(tag: str) -> str | None:
 
 @lru_cache(maxsize=1 << 15)
 def _ingredient_kind(name: str) -> str | None:
-    kinds = list(filter(None, _lexicon().ingredients.find(_words(name))))
+    kinds = [kind for _, kind in _lexicon().ingredients.scan(_words(name)) if kind]
     return kinds[-1] if kinds else None
 
 
@@ -226,8 +204,7 @@ def _standard_form(token: str) -> str:
 
 
 def _entries(text: str) -> list[str]:
-    entries = re.split(r"[|\n]", text.replace(",\n", ", "))
-    return [entry.strip() for entry in entries if entry.strip()]
+    return listed(text.replace(",\n", ", "))
 
 
 def _meanings(lists: Mapping[str, str]) -> dict[Words, str]:
@@ -236,18 +213,18 @@ def _meanings(lists: Mapping[str, str]) -> dict[Words, str]:
 
 @cache
 def _lexicon() -> _Lexicon:
-    path = files("palate.food") / "lexicons" / "courses.toml"
-    lists = tomllib.loads(path.read_text(encoding="utf-8"))
+    lists = word_lists("courses.toml")
     dishes: dict[Words, _Dish] = {}
     for group in lists["groups"]:
-        for family, text in group.pop("families").items():
+        courses = {key: value for key, value in group.items() if key != "families"}
+        for family, text in group["families"].items():
             for entry in _entries(text):
                 names = entry.split(", ")
-                dishes |= dict.fromkeys(map(_words, names), _Dish(names[0], family, **group))
+                dishes |= dict.fromkeys(map(_words, names), _Dish(names[0], family, **courses))
     return _Lexicon(
         labels=_meanings(lists["labels"]),
         families={dish.name: dish.family for dish in dishes.values()},
-        titles=_Phrases({**_meanings(lists["grammar"]), **dishes}),
-        ingredients=_Phrases(_meanings(lists["ingredients"])),
+        titles=Phrases({**_meanings(lists["grammar"]), **dishes}),
+        ingredients=Phrases(_meanings(lists["ingredients"])),
         words={name: set(map(_words, _entries(text))) for name, text in lists["words"].items()},
     )
