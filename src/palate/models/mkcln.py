@@ -24,7 +24,7 @@ from palate.models.neural.metapaths import MetaPath, convolve
 from palate.models.neural.network import Network, Output
 from palate.models.neural.operators import Edges, aggregate
 from palate.models.neural.sampling import Batch, Nodes, needed
-from palate.models.neural.settings import NetworkSettings, limited
+from palate.models.neural.settings import NetworkSettings, as_published, limited
 from palate.models.run import Run
 
 
@@ -45,20 +45,14 @@ class MKCLNSettings(NetworkSettings):
     """Add a learned bias for each recipe to the score."""
 
 
-PAPER = MKCLNSettings(
-    loss="pairwise",
-    l2=0.1,
-    l2_growth=0.0,
-    start="random",
-    epochs=200,
-    validate_every=1,
-    learning_rate=0.005,
-    learning_rate_decay=1.0,
-    adam_beta1=0.9,
-    adam_beta2=0.999,
-    contrast_size=128,
-    temperature=0.6,
-    bias=False,
+PAPER = as_published(
+    MKCLNSettings(
+        epochs=200,
+        learning_rate=0.005,
+        contrast_size=128,
+        temperature=0.6,
+        bias=False,
+    )
 )
 
 

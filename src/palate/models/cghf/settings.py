@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from palate.food.health import HEALTHY_POINTS
-from palate.models.neural.settings import NetworkSettings, limited
+from palate.models.neural.settings import NetworkSettings, as_published, limited
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,20 +38,14 @@ class CGHFSettings(NetworkSettings):
     the length of a popular recipe's vector against it."""
 
 
-PAPER = CGHFSettings(
-    loss="pairwise",
-    l2=0.1,
-    l2_growth=0.0,
-    start="random",
-    epochs=120,
-    validate_every=1,
-    learning_rate=0.001,
-    learning_rate_decay=1.0,
-    adam_beta1=0.9,
-    adam_beta2=0.999,
-    health_weight=0.1,
-    contrast_on="cosines",
-    temperature=0.5,
-    local_size=20,
-    user_scale=1.0,
+PAPER = as_published(
+    CGHFSettings(
+        epochs=120,
+        learning_rate=0.001,
+        health_weight=0.1,
+        contrast_on="cosines",
+        temperature=0.5,
+        local_size=20,
+        user_scale=1.0,
+    )
 )

@@ -1,9 +1,10 @@
 """The settings that every network shares."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
 T = TypeVar("T")
+N = TypeVar("N", bound="NetworkSettings")
 
 
 def limited(default: T, **limits: float) -> T:
@@ -43,3 +44,18 @@ class NetworkSettings:
     """The learning rate is multiplied by this after each epoch."""
     adam_beta1: float = limited(0.7, ge=0, lt=1)
     adam_beta2: float = limited(0.9, ge=0, lt=1)
+
+
+def as_published(settings: N) -> N:
+    """Trained as both papers train: a pairwise loss and plain Adam, from a random start."""
+    return replace(
+        settings,
+        loss="pairwise",
+        l2=0.1,
+        l2_growth=0.0,
+        start="random",
+        validate_every=1,
+        learning_rate_decay=1.0,
+        adam_beta1=0.9,
+        adam_beta2=0.999,
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Generic, TypeVar
+from typing import Generic
 
 import numpy as np
 import torch
@@ -13,13 +13,11 @@ from palate.models.graph import Graph
 from palate.models.neural.network import Network
 from palate.models.neural.objectives import OBJECTIVES, Objective
 from palate.models.neural.sampling import Batch
-from palate.models.neural.settings import NetworkSettings
+from palate.models.neural.settings import N
 from palate.models.run import Fit, Progress, Run
 from palate.models.search import settle
 from palate.models.validation import Validation
 from palate.scoring.arrays import Scores, Vectors
-
-N = TypeVar("N", bound=NetworkSettings)
 
 L2_STEP = 1.25
 BLOW_UP = 1000
