@@ -1,9 +1,8 @@
 """Everyone at the table: what all of them may eat, and how much each likes it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from dataclasses import dataclass
+from typing import Self, cast
 
 import numpy as np
 
@@ -15,8 +14,7 @@ from palate.ranking.filters import Filter
 from palate.ranking.query import Options, Query, parse
 from palate.ranking.recommender import Recommender
 from palate.ranking.selection import Selection
-from palate.ranking.tastes import Cohort, Histories
-from palate.scoring.arrays import Flags, Floats, Rows
+from palate.scoring.arrays import Flags, Floats
 
 BEST = 14
 """A member's taste is 1 at the mean score of this many of their best recipes."""
@@ -52,11 +50,12 @@ class Household:
             for remark in notes.on_person(model.model, member, cohort)
         ]
         remarks += notes.on_selection(selection, short=False)
-        return cls(members, selection, np.stack([_scores(model, c) for c in cohorts]), remarks)
+        scores = np.array([model.ranker.scores(cohort) for cohort in cohorts], float)
+        return cls(members, selection, scores, remarks)
 
-    @cached_property
+    @property
     def eligible(self) -> Flags:
-        return np.logical_and.reduce([each.passes for each in self.selection.filters])
+        return cast(Flags, self.selection.eligible)  # There is always the filter of dislikes.
 
     def tastes(self, among: Flags) -> Floats:
         """Scores on one scale for all: 0 at the mean of these recipes and 1 at the best of them.
@@ -76,14 +75,3 @@ class Household:
             removed[each.label] = removed.get(each.label, False) | (among & ~each.passes)
         counts = {label: flags.sum() for label, flags in removed.items() if flags.any()}
         return ", ".join(f'"{label}" removed {count:,}' for label, count in counts.items())
-
-
-def _scores(model: Recommender, cohort: Cohort) -> Floats:
-    """One person's score for every recipe, those in their history too."""
-    count, nothing = len(model.catalogue), np.empty(0, int)
-    everything = parse(Options, {"health": 0}).model_copy(update={"k": count})
-    unseen = replace(cohort, histories=Histories(Rows.single(nothing), nothing))
-    ranking = model.ranker.for_cohort(unseen, everything, None)
-    scores = np.empty(count)
-    scores[ranking.recipes[0]] = ranking.scores[0]
-    return scores

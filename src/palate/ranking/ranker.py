@@ -48,6 +48,12 @@ class Ranker:
             return self._ordered(self._sketch.top(cohort.vectors[0], size, allowed), options)
         return self._ordered(top_by_score(self._likes, size, allowed), options)
 
+    def scores(self, person: Cohort) -> Floats:
+        """One person's score for every recipe, those in their history too."""
+        if not person.personal[0]:
+            return self._likes
+        return np.vecdot(self.model.recipe_vectors, person.vectors[0]) + self.model.bias
+
     def like(self, recipe: int, options: Options, eligible: Flags | None) -> Ranking:
         """The pool is small, as a dish far down the order of likeness is no longer similar."""
         allowed = self._allowed(eligible, np.array([recipe]))
