@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from palate.data import splits
-from palate.data.dataset import Dataset
+from palate.data.dataset import Dataset, dataset_for
 from palate.errors import PalateError, unknown
 from palate.evaluation.holdout import Division, Holdout, Protocol
 from palate.scoring.arrays import Flags
@@ -29,8 +29,7 @@ def split(data: Dataset, protocol: str | None = None, seed: int = 0) -> Holdout:
         protocol: A name in `PROTOCOLS`. None is "time" if the dates allow it, or else "random".
         seed: The same seed gives the same split.
     """
-    if not isinstance(data, Dataset):
-        raise PalateError(f"Give what palate.read returns, not a {type(data).__name__}.")
+    data = dataset_for("An evaluation", data)
     if seed < 0:
         raise PalateError(f"The seed must be 0 or more, not {seed}.")
     if not data.liked.any():

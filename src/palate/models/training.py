@@ -68,7 +68,9 @@ def train(
             name, chosen = "content", MODELS["content"]
             typed = chosen.presets["default"]
         fit = chosen.train(graph, typed, run)
-    figures = {name: fit.figure, **fit.member_figures, "popularity": _popularity_figure(graph, run)}
+    figures = {name: fit.figure, **fit.member_figures}
+    if "popularity" not in figures:
+        figures["popularity"] = _popularity_figure(graph, run)
     record = Record(name, asdict(fit.settings), seed, figures, version("palate"))
     return recommender_of(data, graph, fit, record)
 

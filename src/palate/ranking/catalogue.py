@@ -61,7 +61,7 @@ class Catalogue:
 
     def find(self, references: Sequence[str]) -> Ints:
         """The row for each id or name."""
-        rows = [self._by_id.get(reference) for reference in references] if references else []
+        rows = [self._by_id.get(reference) for reference in references]
         pairs = zip(references, rows, strict=True)
         return np.array([self._named(text) if row is None else row for text, row in pairs], int)
 

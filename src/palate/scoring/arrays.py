@@ -25,9 +25,9 @@ class Vectors:
 
     def scores(self, users: Ints, recipes: Ints) -> Floats:
         """Each user's scores for their own row of `recipes`: (n,), (n, k) -> (n, k)."""
-        scores = self.bias[recipes]
+        scores, tastes = self.bias[recipes], self.users[users]
         for place, column in enumerate(recipes.T):
-            scores[:, place] += np.einsum("ij,ij->i", self.users[users], self.recipes[column])
+            scores[:, place] += np.einsum("ij,ij->i", tastes, self.recipes[column])
         return scores
 
     def with_bias_folded_in(self) -> tuple[Floats, Floats]:
