@@ -21,6 +21,7 @@ from palate.models import mkcln
 from palate.models.baselines import cke, kgcn, lightgcn, ngcf
 from palate.models.building import graph_of
 from palate.models.graph import Graph
+from palate.models.neural.memory import reused_memory
 from palate.models.neural.trainer import Trainer
 from palate.models.run import Run
 
@@ -39,6 +40,7 @@ RIVALS = {"MKCLN": ["LightGCN", "MCCLK"]}
 """Each of our other models is compared with RecBole's of the same name."""
 
 
+@reused_memory()
 def our_step(graph: Graph, name: str) -> float:
     build, preset = OURS[name]
     settings, run = replace(preset, batch_size=BATCH, dimensions=64), Run()

@@ -29,12 +29,15 @@ def interaction_view(net, likes, layers):
 
 def semantic_view(net, relations):
     """(4-7)"""
+    view = net.semantic_view
     views = [
         elu(dense.attend(layer, has, net.recipes, entities, entities))
-        for layer, has, entities in zip(net.entity_attention, relations, net.entities, strict=True)
+        for layer, has, entities in zip(
+            view.entity_attention, relations, view.entities, strict=True
+        )
     ]
     members = [np.flatnonzero(has.any(axis=1)) for has in relations]
-    return dense.fuse(net.relation_attention, views, members)
+    return dense.fuse(view.relation_attention, views, members)
 
 
 def structure_view(net, halves, x):

@@ -6,16 +6,16 @@ from torch.autograd import gradcheck
 
 from palate.models.neural import metapaths
 from palate.models.neural.dense import gram, select_twice, weighted_sum
+from palate.models.neural.edges import LONGEST_BAG, Edges
 from palate.models.neural.factors import truncated_svd
 from palate.models.neural.metapaths import MetaPath, convolve
 from palate.models.neural.operators import (
-    Edges,
     aggregate,
-    best_edges,
     edge_dot,
     edge_log_total,
     edge_softmax,
     edge_sum,
+    surplus_edges,
 )
 from palate.models.run import Run
 
@@ -56,6 +56,16 @@ def test_aggregate(matrix, edges, draw):
     assert gradcheck(lambda x, w: aggregate(edges, x, w), (features, weights))
 
 
+@pytest.mark.parametrize("longest", [1, 2, 3])
+def test_long_bags_summed_in_pieces_give_the_same(longest, matrix, device, draw, monkeypatch):
+    monkeypatch.setitem(LONGEST_BAG, device.type, longest)
+    matrix[3, :4] = 1
+    edges, features = Edges.of(sparse.csr_array(matrix), device), draw(5, 3)
+    assert edges.by_node.pieces is not None
+    assert np.allclose(plain(aggregate(edges, features)), matrix @ plain(features))
+    assert gradcheck(lambda x, w: aggregate(edges, x, w), (features, draw(len(edges.weights))))
+
+
 def test_both_ways_gives_the_transpose(matrix, device, draw):
     _, back = Edges.both_ways(sparse.csr_array(matrix), device)
     features, weights = draw(6, 3), draw(len(back.weights))
@@ -88,12 +98,13 @@ def test_edge_softmax_and_log_total(matrix, edges, draw):
     assert gradcheck(lambda x: edge_log_total(edges, x).exp(), logits)
 
 
-def test_best_edges_keeps_each_nodes_best_and_settles_ties_by_order(device):
+def test_a_node_keeps_its_best_edges_and_ties_go_by_order(device):
     edges = Edges.of(
         sparse.csr_array([[0, 0, 0, 0], [1, 1, 1, 1], [1, 0, 0, 0], [1, 0, 1, 1]]), device
     )
-    kept = best_edges(edges, torch.tensor([1.0, 9, 5, 5], device=device), 2)
-    assert kept.tolist() == [False, True, True, False, True, False, True, True]
+    merits = torch.tensor([1.0, 9, 5, 5], device=device)
+    assert surplus_edges(edges, merits, 2).tolist() == [0, 3, 5]
+    assert surplus_edges(edges, merits, 4).tolist() == []
 
 
 @pytest.mark.parametrize("most_growth", [0, 100])

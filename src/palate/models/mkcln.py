@@ -4,6 +4,7 @@ Numbers in brackets are the paper's equations. docs/models.md lists the departur
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -13,16 +14,19 @@ from torch.nn import functional
 
 from palate.models.graph import Graph
 from palate.models.neural.dense import select, select_twice
+from palate.models.neural.edges import Edges
 from palate.models.neural.layers import (
     LightPropagation,
     NeighbourAttention,
     Projection,
     ViewAttention,
+    attend,
+    attention_vectors,
 )
 from palate.models.neural.losses import cross_view_contrast
 from palate.models.neural.metapaths import MetaPath, convolve
 from palate.models.neural.network import Network, Output
-from palate.models.neural.operators import Edges, aggregate
+from palate.models.neural.operators import aggregate
 from palate.models.neural.sampling import Batch, Nodes, needed
 from palate.models.neural.settings import NetworkSettings, as_published, limited
 from palate.models.run import Run
@@ -56,6 +60,50 @@ PAPER = as_published(
 )
 
 
+class SemanticView(nn.Module):
+    """Attention over each recipe's entities (4-5), then over the relations (6-7).
+
+    All relations form one graph, whose nodes are pairs of a relation and a recipe.
+    """
+
+    def __init__(self, relations: list[sparse.csr_array], size: int, network: Network) -> None:
+        super().__init__()
+        generator = network.generator
+        self.entities = nn.ParameterList(network.embeddings(r.shape[1], size) for r in relations)
+        self.entity_attention = nn.ModuleList(
+            NeighbourAttention(size, generator) for _ in relations
+        )
+        self.relation_attention = ViewAttention(size, generator)
+        self._has = sparse.block_diag(relations, format="csr")
+        self._voters = [network.voters(np.diff(r.indptr) > 0) for r in relations]
+        self._recipe_count = relations[0].shape[0]
+
+    def forward(self, embeddings: Tensor, recipes: Tensor | None) -> Tensor:
+        pairs, edges, sizes = self._whole if recipes is None else self._part(recipes)
+        vectors = attention_vectors(self.entity_attention)
+        of_pairs = select((vectors[:, 0] @ embeddings.T).flatten(), pairs)
+        of_entities = torch.cat(list(map(torch.mv, self.entities, vectors[:, 1])))
+        weights = attend(edges, of_pairs, of_entities)
+        sums = aggregate(edges, torch.cat(list(self.entities)), weights)
+        parts = functional.elu(sums, inplace=True).split(sizes)
+        fused: Tensor = self.relation_attention(parts[::2], parts[1::2])
+        return fused
+
+    def _part(self, recipes: Tensor) -> tuple[Tensor, Edges, list[int]]:
+        """The graph of only these recipes and the voters, in turn for each relation."""
+        groups = [
+            nodes + relation * self._recipe_count
+            for relation, voters in enumerate(self._voters)
+            for nodes in (recipes, voters)
+        ]
+        pairs = torch.cat(groups)
+        return pairs, Edges.of(self._has[pairs.cpu().numpy()], pairs.device), list(map(len, groups))
+
+    @cached_property
+    def _whole(self) -> tuple[Tensor, Edges, list[int]]:
+        return self._part(torch.arange(self._recipe_count, device=self._voters[0].device))
+
+
 class MKCLN(Network):
     def __init__(self, graph: Graph, settings: MKCLNSettings, run: Run) -> None:
         super().__init__(graph, settings, run)
@@ -65,13 +113,7 @@ class MKCLN(Network):
 
         self.interaction_view = LightPropagation(graph.likes, settings.layers, device)  # (1-3)
 
-        self.relations = [Edges.of(relation, device) for relation in relations]
-        self.relation_voters = [self.voters(np.diff(r.indptr) > 0) for r in relations]
-        self.entities = nn.ParameterList(self.embeddings(r.shape[1], size) for r in relations)
-        self.entity_attention = nn.ModuleList(
-            NeighbourAttention(size, generator) for _ in relations
-        )
-        self.relation_attention = ViewAttention(size, generator)
+        self.semantic_view = SemanticView(relations, size, self) if relations else None  # (4-7)
 
         liked = graph.matrix(graph.weights > 0)
         self.user_paths = [MetaPath.along([liked], device)]  # user-recipe-user
@@ -90,7 +132,7 @@ class MKCLN(Network):
         users, recipes = needed(batch)
         all_users, all_recipes = self.interaction_view(self.users, self.recipes)
         local_users, interaction = select(all_users, users), select(all_recipes, recipes)
-        semantic = self.semantic_view(recipes) if self.relations else None
+        semantic = self.semantic_view(self.recipes, recipes) if self.semantic_view else None
         local_recipes = interaction if semantic is None else interaction + semantic
         global_users = self.structure_view(self.user_paths, self.users, users, self.voting_users)
         global_recipes = self.structure_view(
@@ -113,19 +155,6 @@ class MKCLN(Network):
             select(self.bias, recipes),
             settings.beta * contrast,
         )
-
-    def semantic_view(self, recipes: Tensor | None) -> Tensor:
-        """Attention over each recipe's entities (4-5), then over the relations (6-7)."""
-        views, votes = [], []
-        for edges, entities, attention, voters in zip(
-            self.relations, self.entities, self.entity_attention, self.relation_voters, strict=True
-        ):
-            sums = aggregate(edges, entities, attention(edges, self.recipes, entities))
-            view, vote = map(functional.elu, select_twice(sums, recipes, voters))
-            views.append(view)
-            votes.append(vote)
-        fused: Tensor = self.relation_attention(views, votes)
-        return fused
 
     def structure_view(
         self, paths: list[MetaPath], embeddings: Tensor, nodes: Tensor | None, voters: Tensor

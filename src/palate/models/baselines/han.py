@@ -12,9 +12,9 @@ from palate.models.baselines.knowledge import has_entity
 from palate.models.baselines.penalty import PenaltySettings, penalised
 from palate.models.graph import Graph
 from palate.models.neural.dense import select, select_twice
+from palate.models.neural.edges import Edges
 from palate.models.neural.layers import MultiHeadAttention, ViewAttention, glorot
 from palate.models.neural.network import Network, Output
-from palate.models.neural.operators import Edges
 from palate.models.neural.sampling import Batch, needed
 from palate.models.neural.settings import limited
 from palate.models.neural.walks import random_walks, there_and_back, without_dead_ends

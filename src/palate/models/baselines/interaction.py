@@ -9,8 +9,9 @@ from torch import Tensor, nn
 from palate.models.baselines.chance import Chance
 from palate.models.baselines.penalty import PenaltySettings
 from palate.models.neural.dense import select
+from palate.models.neural.edges import Edges
 from palate.models.neural.layers import glorot
-from palate.models.neural.operators import Edges, aggregate
+from palate.models.neural.operators import aggregate
 from palate.models.neural.sampling import Batch, needed
 from palate.models.neural.settings import limited
 from palate.models.run import Run

@@ -13,9 +13,10 @@ from palate.models.baselines.knowledge import KnowledgeNetwork, Relation, adjace
 from palate.models.baselines.penalty import penalised
 from palate.models.baselines.transr import Translation, TransR, TransRSettings
 from palate.models.graph import Graph
+from palate.models.neural.edges import Edges
 from palate.models.neural.layers import LEAKY_SLOPE
 from palate.models.neural.network import Output
-from palate.models.neural.operators import Edges, edge_dot, edge_softmax
+from palate.models.neural.operators import edge_dot, edge_softmax
 from palate.models.neural.sampling import Batch
 from palate.models.run import Run
 

@@ -8,9 +8,9 @@ from torch.nn import functional
 from palate.models.baselines.interaction import BiInteraction, InteractionSettings
 from palate.models.baselines.penalty import penalised
 from palate.models.graph import Graph
+from palate.models.neural.edges import Edges
 from palate.models.neural.layers import LEAKY_SLOPE, degree_normalised
 from palate.models.neural.network import Network, Output
-from palate.models.neural.operators import Edges
 from palate.models.neural.sampling import Batch
 from palate.models.run import Run
 

@@ -10,10 +10,11 @@ from palate.food.health import Health
 from palate.models.cghf.settings import CGHFSettings
 from palate.models.graph import Graph
 from palate.models.neural.dense import select
+from palate.models.neural.edges import Edges
 from palate.models.neural.layers import MultiHeadAttention
 from palate.models.neural.losses import closeness_bias, log_total, share_contrast
 from palate.models.neural.neighbours import neighbour_graph
-from palate.models.neural.operators import Edges, edge_dot, edge_log_total, edge_sum
+from palate.models.neural.operators import edge_dot, edge_log_total, edge_sum
 from palate.models.neural.sampling import Batch
 from palate.models.neural.walks import metapath2vec
 from palate.models.run import Run

@@ -1,5 +1,7 @@
 """The feature transforms, the heterogeneous view and the score."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 
@@ -8,10 +10,11 @@ from palate.models.cghf.contrast import CrossViewContrast
 from palate.models.cghf.settings import CGHFSettings
 from palate.models.graph import Graph
 from palate.models.neural.dense import select, select_twice
-from palate.models.neural.layers import NeighbourAttention, ViewAttention
+from palate.models.neural.edges import Edges
+from palate.models.neural.layers import NeighbourAttention, ViewAttention, attend, attention_vectors
 from palate.models.neural.losses import closeness_bias
 from palate.models.neural.network import Network, Output
-from palate.models.neural.operators import Edges, aggregate
+from palate.models.neural.operators import aggregate
 from palate.models.neural.sampling import Batch, needed
 from palate.models.run import Run
 
@@ -38,9 +41,9 @@ class CGHF(Network):
         # The heterogeneous graph (section 3.1.2), with its edges in both directions.
         self.to_users, self.to_recipes = Edges.both_ways(graph.likes, device)
         self.relations = [Edges.both_ways(relation, device) for relation in relations]
-        keep = settings.local_size if settings.local_aggregation else None
+        self.keep = settings.local_size if settings.local_aggregation else None
         self.path_attention = nn.ModuleList(
-            NeighbourAttention(size, generator, keep) for _ in range(1 + len(relations))
+            NeighbourAttention(size, generator) for _ in range(1 + len(relations))
         )
         self.path_fusion = ViewAttention(size, generator)
 
@@ -75,10 +78,17 @@ class CGHF(Network):
         user_paths, recipe_paths = [], []
         turns = [(users, (self.to_recipes, self.to_users))]
         turns += zip(entities, self.relations, strict=True)
-        for attend, (turn, (to_recipes, to_turn)) in zip(self.path_attention, turns, strict=True):
-            of_users = attend(self.to_users, users, recipes)  # (4)
-            of_recipes = attend(to_recipes, recipes, turn)  # (5)
-            of_turn = of_users if turn is users else attend(to_turn, turn, recipes)
+        vectors = attention_vectors(self.path_attention)
+        # For each meta-path, a node's scalar when it attends and when it is attended to.
+        ends = ((vectors.flatten(0, 1) @ x.T).unflatten(0, (-1, 2)) for x in (users, recipes))
+        local = partial(attend, keep=self.keep)
+        for vector, (turn, (to_recipes, to_turn)), user, recipe in zip(
+            vectors, turns, *ends, strict=True
+        ):
+            between = user if turn is users else vector @ turn.T
+            of_users = local(self.to_users, user[0], recipe[1])  # (4)
+            of_recipes = local(to_recipes, recipe[0], between[1])  # (5)
+            of_turn = of_users if turn is users else local(to_turn, between[0], recipe[1])
             recipe_sums = aggregate(to_recipes, turn, of_recipes)
             turn_sums = aggregate(to_turn, recipes, of_turn)
             user_paths.append(aggregate(self.to_users, recipe_sums, of_users))  # (6)

@@ -4,7 +4,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from palate.models.neural.operators import Edges
+from palate.models.neural.edges import Edges
 from palate.models.run import Run
 
 ROUNDS = 4
@@ -24,8 +24,8 @@ def truncated_svd(matrix: sparse.csr_array, rank: int, run: Run) -> tuple[Tensor
     generator = torch.Generator().manual_seed(run.seed)
     columns = torch.randn(matrix.shape[1], width, generator=generator).to(run.device)
     for _ in range(ROUNDS):
-        basis = torch.linalg.qr(edges.by_node.gather(edges.weights, columns)).Q
-        columns = edges.scatter(edges.weights, basis)
+        basis = torch.linalg.qr(edges.by_node.gather(columns)).Q
+        columns = edges.scatter(basis)
     squares, rotation = torch.linalg.eigh((columns.T @ columns).double())
     values = squares.flip(0)[:rank].clamp(min=0).sqrt().to(columns.dtype)
     rotation = rotation.flip(1)[:, :rank].to(columns.dtype)

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from palate.models.neural.dense import weighted_sum
-from palate.models.neural.operators import Edges, aggregate, best_edges, edge_softmax, edge_sum
+from palate.models.neural.edges import Edges
+from palate.models.neural.operators import aggregate, edge_softmax, edge_sum, surplus_edges
 
 LEAKY_SLOPE = 0.2
 
@@ -69,24 +70,36 @@ class LightPropagation(nn.Module):
 class NeighbourAttention(nn.Module):
     """Each node's softmax over its neighbours of LeakyReLU(a · [node ‖ neighbour]).
 
-    The inner product splits into one scalar for each end of an edge. With `keep`, a node attends
-    only to that many neighbours, those with the highest logits.
+    The inner product splits into one scalar for each end of an edge.
     """
 
-    def __init__(
-        self, dimensions: int, generator: torch.Generator, keep: int | None = None
-    ) -> None:
+    def __init__(self, dimensions: int, generator: torch.Generator) -> None:
         super().__init__()
         self.vector = glorot(2, dimensions, generator)
-        self.keep = keep
 
     def forward(self, edges: Edges, nodes: Tensor, neighbours: Tensor) -> Tensor:
-        merits = neighbours @ self.vector[1]
-        logits = functional.leaky_relu(edge_sum(edges, nodes @ self.vector[0], merits), LEAKY_SLOPE)
-        if self.keep is not None and edges.degrees.max() > self.keep:
-            # Among one node's neighbours, the logit rises with the neighbour's own scalar.
-            logits = logits.where(best_edges(edges, merits.detach(), self.keep), -torch.inf)
-        return edge_softmax(edges, logits)
+        return attend(edges, nodes @ self.vector[0], neighbours @ self.vector[1])
+
+
+def attention_vectors(layers: nn.ModuleList) -> Tensor:
+    """(layers, 2, dimensions), so that one pass over some features gives every layer's scalars."""
+    return torch.stack([layer.get_parameter("vector") for layer in layers])
+
+
+def attend(
+    edges: Edges, of_nodes: Tensor, of_neighbours: Tensor, keep: int | None = None
+) -> Tensor:
+    """Attention on each edge, from its ends' scalars.
+
+    With `keep`, a node attends only to that many neighbours, those with the highest logits.
+    """
+    logits = functional.leaky_relu(edge_sum(edges, of_nodes, of_neighbours), LEAKY_SLOPE)
+    if keep is not None and edges.degrees.max() > keep:
+        # Among one node's neighbours, the logit rises with the neighbour's own scalar.
+        logits = logits.index_fill(
+            0, surplus_edges(edges, of_neighbours.detach(), keep), -torch.inf
+        )
+    return edge_softmax(edges, logits)
 
 
 class MultiHeadAttention(nn.Module):
@@ -118,5 +131,6 @@ class ViewAttention(nn.Module):
         """The weighted sum of `views`. `voters` has, for each, the rows that its mean runs over."""
         if len(views) == 1:
             return views[0]
-        means = torch.stack([self.linear(rows).tanh().mean(dim=0) for rows in voters])
-        return weighted_sum((means @ self.query[0]).softmax(dim=0), views)
+        votes = self.linear(torch.cat(tuple(voters))).tanh() @ self.query[0]
+        means = torch.stack([part.mean() for part in votes.split(list(map(len, voters)))])
+        return weighted_sum(means.softmax(dim=0), views)

@@ -5,8 +5,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from palate.models.neural.dense import gram, select
+from palate.models.neural.edges import Edges
 from palate.models.neural.network import Output
-from palate.models.neural.operators import Edges, edge_dot, edge_sum
+from palate.models.neural.operators import edge_dot, edge_sum
 from palate.models.neural.sampling import Batch
 
 _NOTHING = -1e9

@@ -12,7 +12,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.autograd import Function
 
-from palate.models.neural.operators import Edges
+from palate.models.neural.edges import Edges
 
 ROWS_AT_A_TIME = 8192
 MOST_GROWTH = 2
@@ -58,7 +58,7 @@ class MetaPath:
     def multiply(self, features: Tensor) -> Tensor:
         spread = features
         for hop in (*(back for _, back in self.steps), *(forth for forth, _ in self.steps[::-1])):
-            spread = hop.by_node.gather(hop.weights, spread)
+            spread = hop.by_node.gather(spread)
         return spread.addcmul_(self.own, features)
 
 

@@ -9,8 +9,8 @@ from scipy import sparse
 from torch import Tensor
 
 from palate.models.neural import losses
+from palate.models.neural.edges import Edges
 from palate.models.neural.network import Output
-from palate.models.neural.operators import Edges
 from palate.models.neural.sampling import Batch, Sampler
 from palate.models.neural.settings import NetworkSettings
 

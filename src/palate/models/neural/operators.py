@@ -4,109 +4,22 @@ Each gradient is the forward kernel again, run over a stored transpose. Nothing 
 repeat exactly on any device, and nothing holds an edges × dimensions tensor.
 """
 
-import warnings
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor
 from torch.autograd import Function
-from torch.nn import functional
 
-
-@dataclass(frozen=True)
-class _Adjacency:
-    """Edges grouped by the node that they lead to, as in a CSR matrix."""
-
-    offsets: Tensor  # (nodes + 1,)
-    nodes: Tensor  # (edges,)
-    neighbours: Tensor  # (edges,)
-
-    @classmethod
-    def of(cls, matrix: sparse.csr_array, device: torch.device) -> Self:
-        nodes = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-        parts = (matrix.indptr, nodes, matrix.indices)
-        return cls(*(torch.tensor(part, dtype=torch.int32, device=device) for part in parts))
-
-    def gather(self, weights: Tensor, features: Tensor) -> Tensor:
-        return functional.embedding_bag(
-            self.neighbours,
-            features.detach().contiguous(),
-            self.offsets,
-            mode="sum",
-            per_sample_weights=weights.detach().contiguous(),
-            include_last_offset=True,
-        )
-
-    def reduce(self, values: Tensor, how: str = "sum") -> Tensor:
-        return torch.segment_reduce(values, how, offsets=self.offsets, unsafe=True)
-
-    def spread(self, values: Tensor) -> Tensor:
-        return values.index_select(0, self.nodes)
-
-    def dot(self, left: Tensor, right: Tensor) -> Tensor:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sparse (CSR|invariant)")
-            pattern = torch.sparse_csr_tensor(
-                self.offsets,
-                self.neighbours,
-                left.new_zeros(len(self.neighbours)),
-                (len(left), len(right)),
-                check_invariants=False,
-            )
-        return torch.sparse.sampled_addmm(pattern, left, right.T, beta=0).values()
-
-
-@dataclass(frozen=True)
-class Edges:
-    """A bipartite graph of nodes (rows) and their neighbours (columns).
-
-    Values on edges are vectors in the order of the matrix's stored entries.
-    """
-
-    weights: Tensor
-    by_node: _Adjacency
-    by_neighbour: _Adjacency
-    order: Tensor
-    """For each edge of `by_neighbour`, its place in `by_node`."""
-
-    @classmethod
-    def of(cls, matrix: sparse.csr_array, device: torch.device) -> Self:
-        places = (np.arange(matrix.nnz), matrix.indices, matrix.indptr)
-        transposed = sparse.csr_array(places, shape=matrix.shape).T.tocsr()
-        return cls(
-            torch.tensor(matrix.data, dtype=torch.get_default_dtype(), device=device),
-            _Adjacency.of(matrix, device),
-            _Adjacency.of(transposed, device),
-            torch.tensor(transposed.data, dtype=torch.int32, device=device),
-        )
-
-    @classmethod
-    def both_ways(cls, matrix: sparse.csr_array, device: torch.device) -> tuple[Self, Self]:
-        """The edges of a matrix, and of its transpose."""
-        forth = cls.of(matrix, device)
-        weights = forth.weights[forth.order]
-        inverse = torch.empty_like(forth.order)
-        inverse[forth.order] = torch.arange(matrix.nnz, dtype=torch.int32, device=device)
-        return forth, cls(weights, forth.by_neighbour, forth.by_node, inverse)
-
-    @property
-    def degrees(self) -> Tensor:
-        """Each node's number of neighbours."""
-        return self.by_node.offsets.diff()
-
-    def scatter(self, weights: Tensor, features: Tensor) -> Tensor:
-        return self.by_neighbour.gather(weights.index_select(0, self.order), features)
+from palate.models.neural.edges import Edges, inverse
 
 
 class _Aggregate(Function):
     @staticmethod
-    def forward(ctx: Any, edges: Edges, features: Tensor, weights: Tensor) -> Tensor:
+    def forward(ctx: Any, edges: Edges, features: Tensor, weights: Tensor | None) -> Tensor:
         ctx.edges = edges
-        ctx.save_for_backward(features, weights)
-        return edges.by_node.gather(weights, features)
+        ctx.save_for_backward(None if weights is None else features, weights)
+        return edges.by_node.gather(features, weights)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
@@ -115,14 +28,14 @@ class _Aggregate(Function):
         grad = grad.contiguous()
         return (
             None,
-            ctx.edges.scatter(weights, grad) if for_features else None,
+            ctx.edges.scatter(grad, weights) if for_features else None,
             ctx.edges.by_node.dot(grad, features) if for_weights else None,
         )
 
 
 def aggregate(edges: Edges, features: Tensor, weights: Tensor | None = None) -> Tensor:
     """Each node's weighted sum of its neighbours' features: (neighbours, d) -> (nodes, d)."""
-    return _Aggregate.apply(edges, features, edges.weights if weights is None else weights)
+    return _Aggregate.apply(edges, features, weights)
 
 
 class _EdgeDot(Function):
@@ -135,7 +48,7 @@ class _EdgeDot(Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         nodes, neighbours = ctx.saved_tensors
-        return None, ctx.edges.by_node.gather(grad, neighbours), ctx.edges.scatter(grad, nodes)
+        return None, ctx.edges.by_node.gather(neighbours, grad), ctx.edges.scatter(nodes, grad)
 
 
 def edge_dot(edges: Edges, nodes: Tensor, neighbours: Tensor) -> Tensor:
@@ -202,15 +115,16 @@ def edge_log_total(edges: Edges, logits: Tensor) -> Tensor:
     return _EdgeLogTotal.apply(edges, logits)
 
 
-def best_edges(edges: Edges, merits: Tensor, count: int) -> Tensor:
-    """Flag each node's `count` neighbours of highest merit: (neighbours,) -> (edges,).
+def surplus_edges(edges: Edges, merits: Tensor, count: int) -> Tensor:
+    """The places of the edges beyond each node's `count` neighbours of highest merit.
 
-    Ties go to the earlier neighbour.
+    `merits` has a value for each neighbour. Ties go to the earlier neighbour.
     """
-    adjacency = edges.by_node
-    ranks = merits.argsort(descending=True, stable=True).argsort()
-    keys = adjacency.nodes.long() * len(merits) + ranks.index_select(0, adjacency.neighbours)
-    last_kept = torch.minimum(adjacency.offsets[:-1] + count, adjacency.offsets[1:]) - 1
+    adjacency, crowded = edges.by_node, edges.degrees > count
+    places, sizes = adjacency.spread(crowded).nonzero()[:, 0], edges.degrees[crowded]
+    ranks = inverse(merits.argsort(descending=True, stable=True))
+    keys = adjacency.nodes[places].long() * len(merits) + ranks[adjacency.neighbours[places]]
     # numpy's vectorised sort is several times as fast as torch's on a CPU.
     ordered = torch.from_numpy(np.sort(keys.numpy())) if keys.is_cpu else keys.sort().values
-    return keys <= adjacency.spread(ordered[last_kept])
+    last_kept = ordered[sizes.cumsum(0) - sizes + count - 1]
+    return places[keys > last_kept.repeat_interleave(sizes)]

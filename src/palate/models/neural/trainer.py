@@ -10,6 +10,7 @@ from torch import Tensor
 
 from palate.errors import PalateError
 from palate.models.graph import Graph
+from palate.models.neural.memory import reused_memory
 from palate.models.neural.network import Network
 from palate.models.neural.objectives import OBJECTIVES, Objective
 from palate.models.neural.sampling import Batch
@@ -49,6 +50,7 @@ class Trainer(Generic[N]):
         self._run = run
         self._start = {name: value.clone() for name, value in network.state_dict().items()}
 
+    @reused_memory()
     def fit(self, l2: float, validation: Validation | None) -> Fit[N]:
         settings = replace(self._settings, l2=l2)
         stage = f"{type(self.network).__name__}, " + (f"l2 {l2:g}" if validation else "all rows")
