@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from palate.models.graph import Graph
 from palate.models.neural.settings import limited
 from palate.models.run import Fit, Run
 from palate.models.validation import Validation, measured
-from palate.scoring.arrays import Floats, Ints, Vectors
+from palate.scoring.arrays import Vectors
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,16 +23,11 @@ class RecentSettings:
 def fit_popularity(
     graph: Graph, settings: PopularitySettings, run: Run, validation: Validation | None = None
 ) -> Fit[PopularitySettings]:
-    return measured(_for_everyone(graph, graph.like_counts), settings, validation)
+    return measured(Vectors.for_everyone(graph.like_counts, graph.shape[0]), settings, validation)
 
 
 def fit_recent(
     graph: Graph, settings: RecentSettings, run: Run, validation: Validation | None = None
 ) -> Fit[RecentSettings]:
     likes = graph.matrix(graph.weights * graph.freshness(settings.half_life))
-    return measured(_for_everyone(graph, likes.sum(axis=0)), settings, validation)
-
-
-def _for_everyone(graph: Graph, scores: Floats | Ints) -> Vectors:
-    users, recipes = (np.zeros((count, 0), np.float32) for count in graph.shape)
-    return Vectors(users, recipes, scores.astype(np.float32))
+    return measured(Vectors.for_everyone(likes.sum(axis=0), graph.shape[0]), settings, validation)

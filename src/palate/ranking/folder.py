@@ -11,9 +11,11 @@ import secrets
 import shutil
 import zlib
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
@@ -23,6 +25,7 @@ from palate.errors import PalateError
 FORMAT = 1
 POINTER = "palate-model.json"
 _LOCK = ".palate-model.lock"
+_CHUNK = 1 << 18
 _VERSION = re.compile(r"version-[0-9a-f]{16}")
 _PART = re.compile(r"\w+\.(json|parquet|npy)")
 
@@ -60,10 +63,9 @@ def read(folder: Path) -> dict[str, Any]:
     pointer = _pointer(folder)
     while True:
         try:
-            return {
-                name: _read_part(folder, folder / pointer["version"] / name, checksum)
-                for name, checksum in pointer["checksums"].items()
-            }
+            names, read_part = pointer["checksums"], partial(_read_part, folder, pointer["version"])
+            with ThreadPoolExecutor() as pool:
+                return dict(zip(names, pool.map(read_part, names, names.values()), strict=True))
         except OSError as error:
             pointer, earlier = _pointer(folder), pointer
             if pointer == earlier:  # Otherwise a save removed that version meanwhile.
@@ -96,20 +98,32 @@ def _replace_version(folder: Path, parts: Mapping[str, Any]) -> None:
             shutil.rmtree(path, ignore_errors=True)
 
 
+class _Checksummed:
+    """A file to write to, and the CRC of all that has gone into it."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self.checksum = file, 0
+
+    def write(self, content: bytes | memoryview) -> None:
+        self._file.write(content)
+        self.checksum = zlib.crc32(content, self.checksum)
+
+
 def _write_part(path: Path, part: Any) -> int:
-    buffer = BytesIO()
-    match path.suffix:
-        case ".npy":
-            np.save(buffer, part, allow_pickle=False)
-        case ".parquet":
-            part.write_parquet(buffer, compression="lz4")
-        case _:
-            buffer.write(json.dumps(part, indent=2).encode())
     with path.open("wb") as file:
-        file.write(buffer.getbuffer())
+        sink = _Checksummed(file)
+        match path.suffix:
+            case ".npy":
+                np.save(sink, part, allow_pickle=False)
+            case ".parquet":
+                buffer = BytesIO()
+                part.write_parquet(buffer, compression="lz4")
+                sink.write(buffer.getbuffer())
+            case _:
+                sink.write(json.dumps(part, indent=2).encode())
         file.flush()
         os.fsync(file.fileno())
-    return zlib.crc32(buffer.getbuffer())
+    return sink.checksum
 
 
 def _flush_folder(folder: Path) -> None:
@@ -144,14 +158,18 @@ def _pointer(folder: Path) -> dict[str, Any]:
     raise damaged(folder, f"{POINTER} cannot be read")
 
 
-def _read_part(folder: Path, path: Path, checksum: int) -> Any:
-    content = path.read_bytes()
-    if zlib.crc32(content) != checksum:
-        raise damaged(folder, f"{path.name} has changed since it was saved")
-    match path.suffix:
-        case ".npy":
-            return np.load(BytesIO(content), allow_pickle=False)
-        case ".parquet":
-            return pl.read_parquet(content)
-        case _:
-            return json.loads(content)
+def _read_part(folder: Path, version: str, name: str, checksum: int) -> Any:
+    with (folder / version / name).open("rb") as file:
+        found = 0
+        while chunk := file.read(_CHUNK):
+            found = zlib.crc32(chunk, found)
+        if found != checksum:
+            raise damaged(folder, f"{name} has changed since it was saved")
+        file.seek(0)
+        match Path(name).suffix:
+            case ".npy":
+                return np.load(file, allow_pickle=False)
+            case ".parquet":
+                return pl.read_parquet(file.read())
+            case _:
+                return json.load(file)

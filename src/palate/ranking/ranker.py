@@ -10,9 +10,10 @@ from palate.ranking.likeness import Likeness
 from palate.ranking.model import TrainedModel
 from palate.ranking.query import Options
 from palate.ranking.tastes import Cohort
-from palate.scoring.arrays import Flags, Floats, Ints, Rows
-from palate.scoring.single import Sketch, top_by_score
-from palate.scoring.topk import NONE, Index, Lists
+from palate.scoring.arrays import Flags, Floats, Ints, Rows, Vectors
+from palate.scoring.index import Index
+from palate.scoring.single import top_by_score, top_for_one
+from palate.scoring.topk import NONE, Lists, top
 
 POOL = 200
 POOL_FOR_EACH_PLACE = 3
@@ -29,9 +30,11 @@ class Ranking:
     """True where a recipe is listed only because the dial favoured it."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Ranker:
     model: TrainedModel
+    indexed: bool = False
+    """The index costs many lists' time to build, so the first list is made without it."""
 
     @cached_property
     def likeness(self) -> Likeness:
@@ -44,9 +47,11 @@ class Ranker:
         if len(seen) > 1:
             return self._ordered(self._pools(cohort, size, seen, eligible), options)
         allowed = self._allowed(eligible, seen.items)
-        if cohort.personal[0]:
-            return self._ordered(self._sketch.top(cohort.vectors[0], size, allowed), options)
-        return self._ordered(top_by_score(self._likes, size, allowed), options)
+        if self.indexed and cohort.personal[0]:
+            pool = top_for_one(self._by_taste, cohort.vectors[0], size, allowed)
+        else:
+            pool, self.indexed = top_by_score(self.scores(cohort), size, allowed), True
+        return self._ordered(pool, options)
 
     def scores(self, person: Cohort) -> Floats:
         """One person's score for every recipe, those in their history too."""
@@ -60,10 +65,14 @@ class Ranker:
         pool = top_by_score(self.likeness.to(recipe), self.pool_size(options, 0), allowed)
         return self._ordered(pool, options)
 
-    @staticmethod
-    def pool_size(options: Options, least: int) -> int:
-        reordered = options.health or options.variety
+    def pool_size(self, options: Options, least: int) -> int:
+        reordered = self._dial(options) or options.variety
         return max(least, POOL_FOR_EACH_PLACE * options.k) if reordered else options.k
+
+    def _dial(self, options: Options) -> float:
+        return (
+            options.health if options.health and self.model.catalogue.health.anything_known else 0
+        )
 
     def _allowed(self, eligible: Flags | None, seen: Ints) -> Flags:
         allowed = np.ones(len(self._likes), bool) if eligible is None else eligible.copy()
@@ -76,13 +85,16 @@ class Ranker:
             users = np.flatnonzero(cohort.personal == personal)
             index = self._by_taste if personal else self._by_likes
             vectors = cohort.vectors[users] if personal else np.empty((len(users), 0))
-            found = index.top(vectors, size, seen.take(users), eligible)
+            found = top(index, vectors, size, seen.take(users), eligible)
             pool.recipes[users], pool.scores[users] = found.recipes, found.scores
         return pool
 
     def _ordered(self, pool: Lists, options: Options) -> Ranking:
+        turned = self._dial(options)
+        if not (turned or options.variety):
+            return Ranking(pool.recipes, pool.scores, np.zeros(pool.recipes.shape, bool))
         health = self.model.catalogue.health
-        utilities = dial.utilities(pool.recipes, health, options.health, options.k)
+        utilities = dial.utilities(pool.recipes, health, turned, options.k)
         if options.variety:
             pools = zip(pool.recipes, utilities, strict=True)
             places = np.sort([self.likeness.varied(*p, options.variety, options.k) for p in pools])
@@ -90,7 +102,7 @@ class Ranker:
             places = dial.best_places(utilities, options.k)
         users = np.arange(len(places))[:, None]
         recipes = pool.recipes[users, places]
-        lifted = (places >= options.k) & (recipes != NONE) & bool(options.health)
+        lifted = (places >= options.k) & (recipes != NONE) & bool(turned)
         if lifted.any():
             displaced = health.merit[pool.recipes[:, : options.k]].mean(axis=1, keepdims=True)
             lifted &= (health.merit[recipes] > displaced) & (health.points[recipes] > 0)
@@ -98,15 +110,11 @@ class Ranker:
 
     @cached_property
     def _by_taste(self) -> Index:
-        return Index.of(self.model.vectors)
+        return Index(self.model.vectors)
 
     @cached_property
     def _by_likes(self) -> Index:
-        return Index(np.empty((len(self._likes), 0), np.float32), self._likes)
-
-    @cached_property
-    def _sketch(self) -> Sketch:
-        return Sketch(self.model.recipe_vectors, self.model.bias)
+        return Index(Vectors.for_everyone(self._likes, 0))
 
     @cached_property
     def _likes(self) -> Floats:

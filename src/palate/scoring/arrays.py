@@ -23,6 +23,12 @@ class Vectors:
     recipes: Floats  # (recipes, dimensions)
     bias: Floats  # (recipes,)
 
+    @classmethod
+    def for_everyone(cls, scores: Floats | Ints, users: int) -> Self:
+        """Vectors of no length, which give every user the same scores."""
+        of_users, of_recipes = (np.zeros((n, 0), np.float32) for n in (users, len(scores)))
+        return cls(of_users, of_recipes, scores.astype(np.float32))
+
     def scores(self, users: Ints, recipes: Ints) -> Floats:
         """Each user's scores for their own row of `recipes`: (n,), (n, k) -> (n, k)."""
         scores, tastes = self.bias[recipes], self.users[users]

@@ -3,73 +3,59 @@
 import numpy as np
 
 from palate.scoring.arrays import Flags, Floats, Ints
-from palate.scoring.topk import ROUNDING, Lists, best_of
+from palate.scoring.index import Index
+from palate.scoring.keys import keys_of
+from palate.scoring.topk import EMPTY, LOWEST, Lists
 
-AXES = 30
-RECIPES_FOR_AXES = 2048
 FAVOURITES = 4096
 SHORTLIST_FOR_EACH_PLACE = 1.5
+RECIPES_AT_A_TIME = 8192
 
 
-class Sketch:
-    """Two upper bounds on a recipe's score, each far cheaper than the score itself.
+def top_for_one(index: Index, user: Floats, k: int, allowed: Flags) -> Lists:
+    """The best k of the allowed recipes, as lists for one user.
 
-    The coarse one is its bias plus ‖user‖ × ‖recipe‖. The fine one is the product of two short
-    summaries: a vector's place on the recipes' main axes, and the length of what those leave out.
     Scoring a few of the likeliest winners gives a score to beat, which few others' bounds reach.
     """
+    user = user.astype(np.float32, copy=False)
+    (summary,), (coarse,) = index.summarise(user[None])
+    places = allowed.take(index.order[:FAVOURITES]).nonzero()[0]
+    favourites, bounds = index.order[places], (index.summaries[:FAVOURITES] @ summary)[places]
+    shortlisted = bounds >= _kth_highest(bounds, int(SHORTLIST_FOR_EACH_PLACE * k))
+    shortlist = favourites[shortlisted]
+    scores = _scores(index, user, shortlist)
+    to_beat = _kth_highest(scores, k)
 
-    def __init__(self, recipes: Floats, bias: Floats) -> None:
-        self._recipes = recipes.astype(np.float32, copy=False)
-        self._bias = bias.astype(np.float32, copy=False)
-        sample = self._recipes[:: max(1, len(recipes) // RECIPES_FOR_AXES)]
-        _, axes = np.linalg.eigh((sample.T @ sample).astype(float))
-        self._axes = np.ascontiguousarray(axes[:, -AXES:], np.float32)
-        loose_bias = self._bias + ROUNDING * np.abs(self._bias)
-        norms, self._summaries = self._summarise(self._recipes, loose_bias)
-        self._coarse = np.stack([norms, loose_bias])
-        self._favourites = np.argsort(-(loose_bias + norms))[:FAVOURITES]
-        self._favourite_summaries = self._summaries[self._favourites]
-        self._coarse[1, self._favourites] = -np.inf  # They always get the fine bound.
-
-    def top(self, user: Floats, k: int, allowed: Flags) -> Lists:
-        """The best k of the allowed recipes, as lists for one user."""
-        user = user.astype(np.float32, copy=False)
-        (norm,), (summary,) = self._summarise(user[None], np.ones(1, np.float32))
-        places = allowed.take(self._favourites).nonzero()[0]
-        rows, bounds = self._favourites[places], (self._favourite_summaries @ summary)[places]
-        shortlisted = bounds >= _kth_highest(bounds, int(SHORTLIST_FOR_EACH_PLACE * k))
-        shortlist = rows[shortlisted]
-        scores = self._scores(user, shortlist)
-        to_beat = _kth_highest(scores, k)
-
-        coarse = norm * self._coarse[0] + self._coarse[1]
-        outsiders = ((coarse >= to_beat) & allowed).nonzero()[0]
-        outsiders = outsiders[self._summaries.take(outsiders, axis=0) @ summary >= to_beat]
-        others = np.concatenate([rows[(bounds >= to_beat) & ~shortlisted], outsiders])
-        scores = np.concatenate([scores, self._scores(user, others)])
-        return best_of(scores, np.concatenate([shortlist, others]), min(k, len(allowed)))
-
-    def _summarise(self, vectors: Floats, last: Floats) -> tuple[Floats, Floats]:
-        """The vectors' lengths, and their summaries, which end in `last`: (n,), (n, axes + 2)."""
-        along = vectors @ self._axes
-        squares = np.vecdot(vectors, vectors) * (1 + ROUNDING)
-        rest = np.sqrt(np.maximum(squares - np.vecdot(along, along), 0))
-        return np.sqrt(squares), np.concatenate([along, rest[:, None], last[:, None]], axis=1)
-
-    def _scores(self, user: Floats, rows: Ints) -> Floats:
-        # Unlike a matrix product, this rounds a recipe's score alike whatever stands beside it.
-        return np.vecdot(self._recipes.take(rows, axis=0), user) + self._bias[rows]
+    end = index.cuts[1:][index.block_bounds(coarse) >= to_beat].max(initial=0)
+    places = FAVOURITES + (coarse @ index.coarse[:, FAVOURITES:end] >= to_beat).nonzero()[0]
+    outsiders = index.order[places[index.summaries.take(places, axis=0) @ summary >= to_beat]]
+    rivals = favourites[(bounds >= to_beat) & ~shortlisted]
+    others = np.concatenate([rivals, outsiders[allowed[outsiders]]])
+    scores = np.concatenate([scores, _scores(index, user, others)])
+    return _best_of(scores, np.concatenate([shortlist, others]), min(k, len(allowed)))
 
 
 def top_by_score(scores: Floats, k: int, allowed: Flags) -> Lists:
     """The best k of the allowed recipes, where every score is at hand."""
     rows = allowed.nonzero()[0]
-    scores = scores[rows].astype(np.float32, copy=False)
-    best = scores >= _kth_highest(scores, k)
-    return best_of(scores[best], rows[best], min(k, len(allowed)))
+    return _best_of(scores[rows].astype(np.float32, copy=False), rows, min(k, len(allowed)))
+
+
+def _scores(index: Index, user: Floats, recipes: Ints) -> Floats:
+    scores = index.bias[recipes]
+    for start in range(0, len(recipes), RECIPES_AT_A_TIME):
+        some = slice(start, start + RECIPES_AT_A_TIME)
+        # Unlike a matrix product, this rounds a recipe's score alike whatever stands beside it.
+        scores[some] += np.vecdot(index.recipes.take(recipes[some], axis=0), user)
+    return scores
+
+
+def _best_of(scores: Floats, recipes: Ints, k: int) -> Lists:
+    good = scores >= _kth_highest(scores, k)
+    keys = np.full((1, k), EMPTY)
+    keys[0, : good.sum()] = np.sort(keys_of(scores[good], recipes[good]))[::-1][:k]
+    return Lists.of(keys)
 
 
 def _kth_highest(values: Floats, k: int) -> float:
-    """With fewer than k values, the lowest number that is not −∞."""
-    return float(np.partition(values, -k)[-k] if len(values) >= k else np.finfo(np.float32).min)
+    return float(np.partition(values, -k)[-k] if len(values) >= k else LOWEST)

@@ -1,6 +1,5 @@
-"""Exact top-k by inner product, without scoring every recipe."""
+"""Exact top-k for many users, without scoring every recipe."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -8,18 +7,20 @@ from typing import Self
 import numpy as np
 
 from palate.scoring.arrays import Flags, Floats, Ints, Rows, Scores, Vectors
+from palate.scoring.index import Index
+from palate.scoring.keys import keys_of, recipes_of, scores_of
 
 NONE = -1
 """Fills a list that has fewer than k recipes."""
+EMPTY = keys_of(np.array([-np.inf], np.float32), np.array([NONE]))[0]
+LOWEST = np.finfo(np.float32).min
+"""The score to beat while a list is not full."""
 
-USERS_AT_A_TIME = 1024
-FIRST_BLOCK = 512
-LARGEST_BLOCK = 4096
+USERS_AT_A_TIME = 512
 SCORES_AT_A_TIME = 1 << 22
-ROUNDING = 1e-4
-"""A bound is loosened by this share, so that float32 rounding cannot skip a winner."""
-
-_LOW_BITS = 0x7FFFFFFF
+CELLS_FOR_A_PAIR = 48
+"""One score on its own costs about as much as this many in a matrix product."""
+PAIRS_AT_A_TIME = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,79 +30,21 @@ class Lists:
     recipes: Ints  # (users, k)
     scores: Floats  # (users, k)
 
-
-class Index:
-    """Recipes in blocks, the likeliest winners first.
-
-    No score in a block exceeds its largest bias plus ‖user‖ × its largest ‖recipe‖. A user skips
-    each block whose bound is below the k-th score that they have so far.
-    """
-
-    def __init__(self, recipes: Floats, bias: Floats, typical_user_norm: float = 1.0) -> None:
-        norms = np.sqrt(np.einsum("ij,ij->i", recipes, recipes))
-        self._order = np.argsort(-(bias + typical_user_norm * norms), kind="stable")
-        self._places = np.empty_like(self._order)
-        self._places[self._order] = np.arange(len(recipes))
-        self._recipes = recipes[self._order].astype(np.float32, copy=False)
-        self._bias = bias[self._order].astype(np.float32, copy=False)
-        self._cuts = np.array([*_block_starts(len(recipes)), len(recipes)])
-        loose_bias = self._bias + ROUNDING * np.abs(self._bias)
-        self._top_bias = np.maximum.reduceat(loose_bias, self._cuts[:-1])
-        self._top_norm = np.maximum.reduceat(norms[self._order], self._cuts[:-1]) * (1 + ROUNDING)
-
     @classmethod
-    def of(cls, vectors: Vectors) -> Self:
-        norms = np.linalg.norm(vectors.users[:USERS_AT_A_TIME], axis=1)
-        return cls(vectors.recipes, vectors.bias, float(norms.mean()) if len(norms) else 1.0)
-
-    def top(self, users: Floats, k: int, seen: Rows, eligible: Flags | None = None) -> Lists:
-        """The best k of the `eligible` recipes for each user, leaving out those they have seen."""
-        k = min(k, len(self._order))
-        bias = self._bias
-        if eligible is not None:
-            bias = np.where(eligible[self._order], bias, np.float32(-np.inf))
-        keys = np.empty((len(users), k), np.int64)
-        for start in range(0, len(users), USERS_AT_A_TIME):
-            some = np.arange(start, min(start + USERS_AT_A_TIME, len(users)))
-            keys[some] = self._search(users[some].astype(np.float32), k, seen.take(some), bias)
-        return _lists(keys)
-
-    def _search(self, users: Floats, k: int, seen: Rows, bias: Floats) -> Ints:
-        """Each user's best k keys, the worst of them first."""
-        bounds = self._top_bias[:, None] + self._top_norm[:, None] * np.linalg.norm(users, axis=1)
-        places = self._places[seen.items]
-        by_place = np.argsort(places)
-        seen_users, seen_places = seen.owners[by_place], places[by_place]
-        seen_cuts = np.searchsorted(seen_places, self._cuts)
-
-        best = np.full((len(users), k), _EMPTY)
-        to_beat = np.full(len(users), np.finfo(np.float32).min)
-        for block, (start, stop) in enumerate(pairwise(self._cuts)):
-            hopeful = bounds[block] >= to_beat
-            active = np.flatnonzero(hopeful)
-            if not len(active):
-                continue
-            scores = users[active] @ self._recipes[start:stop].T
-            scores += bias[start:stop]
-
-            here = slice(seen_cuts[block], seen_cuts[block + 1])
-            scored = hopeful[seen_users[here]]
-            rows = np.searchsorted(active, seen_users[here][scored])
-            scores[rows, seen_places[here][scored] - start] = -np.inf
-
-            cells = np.flatnonzero(scores >= to_beat[active, None])
-            rows, columns = np.divmod(cells, stop - start)
-            challengers = _keys(scores.ravel()[cells], self._order[start + columns])
-            best[active] = _keep_best(best[active], rows, challengers)
-            to_beat = np.maximum(to_beat, _scores_of(best[:, 0]))
-        return best
+    def of(cls, keys: Ints) -> Self:
+        keys = np.sort(keys)[:, ::-1]
+        return cls(recipes_of(keys), scores_of(keys))
 
 
-def best_of(scores: Floats, recipes: Ints, k: int) -> Lists:
-    """One user's list of k places, from these recipes and their float32 scores."""
-    keys = np.full((1, k), _EMPTY)
-    keys[0, : len(recipes)] = np.sort(_keys(scores, recipes))[::-1][:k]
-    return Lists(_recipes_of(keys), _scores_of(keys))
+def top(index: Index, users: Floats, k: int, seen: Rows, eligible: Flags | None = None) -> Lists:
+    """The best k of the `eligible` recipes for each user, leaving out those they have seen."""
+    keys = np.full((len(users), min(k, len(index.order))), EMPTY)
+    open_places = None if eligible is None else eligible[index.order]
+    for start in range(0, len(users), USERS_AT_A_TIME):
+        some = slice(start, min(start + USERS_AT_A_TIME, len(users)))
+        theirs = seen.take(np.arange(some.start, some.stop))
+        _search(index, users[some].astype(np.float32), theirs, open_places, keys[some])
+    return Lists.of(keys)
 
 
 def best_lists(
@@ -109,66 +52,97 @@ def best_lists(
 ) -> Lists:
     """The best k `eligible` recipes of any model, less those `seen`: a row for each of `users`."""
     if isinstance(scorer, Vectors):
-        return Index.of(scorer).top(scorer.users[users], k, seen, eligible)
+        return top(Index(scorer), scorer.users[users], k, seen, eligible)
     if not len(users):
-        return _lists(np.empty((0, k), np.int64))
+        return Lists.of(np.empty((0, k), np.int64))
     count = scorer(users[:1]).shape[1]
     k, step = min(k, count), max(1, SCORES_AT_A_TIME // count)
     keys = np.empty((len(users), k), np.int64)
     for start in range(0, len(users), step):
         some = np.arange(start, min(start + step, len(users)))
         scores, history = scorer(users[some]).astype(np.float32, copy=False), seen.take(some)
-        candidates = _keys(scores, np.arange(count))
-        candidates[history.owners, history.items] = _EMPTY
+        candidates = keys_of(scores, np.arange(count))
+        candidates[history.owners, history.items] = EMPTY
         if eligible is not None:
-            candidates[:, ~eligible] = _EMPTY
+            candidates[:, ~eligible] = EMPTY
         candidates.partition(count - k)
         keys[some] = candidates[:, count - k :]
-    return _lists(keys)
+    return Lists.of(keys)
 
 
-def _block_starts(count: int) -> Iterator[int]:
-    start = 0
-    while start < count:
-        yield start
-        start += min(max(start, FIRST_BLOCK), LARGEST_BLOCK)
+def _search(index: Index, users: Floats, seen: Rows, open_places: Flags | None, best: Ints) -> None:
+    """Fill `best` with each user's best keys, the worst of them first.
+
+    Block by block, only what a bound leaves a hope of beating that worst key is scored.
+    """
+    summaries, coarse = index.summarise(users)
+    block_bounds = index.block_bounds(coarse)
+    by_place = np.argsort(index.places[seen.items])
+    seen_users, seen_places = seen.owners[by_place], index.places[seen.items[by_place]]
+    seen_cuts = np.searchsorted(seen_places, index.cuts)
+
+    to_beat = np.full(len(users), LOWEST)
+    for block, (start, stop) in enumerate(pairwise(index.cuts)):
+        hopeful = block_bounds[:, block] >= to_beat
+        active = np.flatnonzero(hopeful)
+        if not len(active):
+            continue
+        hopes = summaries[active] @ index.summaries[start:stop].T >= to_beat[active, None]
+        if open_places is not None:
+            hopes &= open_places[start:stop]
+        here = slice(seen_cuts[block], seen_cuts[block + 1])
+        scored = hopeful[seen_users[here]]
+        hopes[active.searchsorted(seen_users[here][scored]), seen_places[here][scored] - start] = 0
+
+        rows, recipes, scores = _scores(index, users, active, index.order[start:stop], hopes)
+        good = scores >= to_beat[rows]
+        _admit(best, rows[good], keys_of(scores[good], recipes[good]))
+        to_beat = np.maximum(to_beat, scores_of(best[:, 0]))
 
 
-def _keep_best(best: Ints, rows: Ints, challengers: Ints) -> Ints:
-    """Merge challengers, sorted by row, into each row's k keys."""
-    counts = np.bincount(rows, minlength=len(best))
-    width = counts.max()
-    pool = np.concatenate([np.full((len(best), width), _EMPTY), best], axis=1)
-    pool[rows, np.arange(len(rows)) - (counts.cumsum() - counts)[rows]] = challengers
+def _scores(
+    index: Index, users: Floats, active: Ints, block: Ints, hopes: Flags
+) -> tuple[Ints, Ints, Floats]:
+    """The user, recipe and score of each flagged cell of (active, block), in order."""
+    cells = np.flatnonzero(hopes)
+    places = cells // len(block)
+    rows, columns = active[places], cells - places * len(block)
+    recipes = block[columns]
+    counts = np.diff(places.searchsorted(np.arange(len(active) + 1)))
+    busy = counts * CELLS_FOR_A_PAIR > len(block)
+    if busy.all():
+        return (
+            rows,
+            recipes,
+            (users[active] @ index.recipes[block].T).take(cells) + index.bias[recipes],
+        )
+
+    scores, together = index.bias[recipes], busy[places]
+    if busy.any():
+        product = users[active[busy]] @ index.recipes[block].T
+        scores[together] += product[(busy.cumsum() - 1)[places[together]], columns[together]]
+    alone = np.flatnonzero(~together)
+    for start in range(0, len(alone), PAIRS_AT_A_TIME):
+        some = alone[start : start + PAIRS_AT_A_TIME]
+        scores[some] += np.vecdot(users.take(rows[some], 0), index.recipes.take(recipes[some], 0))
+    return rows, recipes, scores
+
+
+def _admit(best: Ints, rows: Ints, challengers: Ints) -> None:
+    """Merge challengers, sorted by row, into each row's keys."""
+    if not len(rows):
+        return
+    starts = np.flatnonzero(np.diff(rows, prepend=-1))
+    owners, counts = rows[starts], np.diff(starts, append=len(rows))
+    width, k = counts.max(), best.shape[1]
+    crowded = counts > 4 * (k + counts.mean())
+    if crowded.any():  # They would widen every row.
+        for group in (crowded.repeat(counts), ~crowded.repeat(counts)):
+            _admit(best, rows[group], challengers[group])
+        return
+    pool = np.full((len(owners), width + k), EMPTY)
+    pool[:, width:] = best[owners]
+    shifts = np.arange(len(owners)) * (width + k) - starts
+    pool.put(np.arange(len(rows)) + shifts.repeat(counts), challengers)
     pool.partition(width)
-    return pool[:, width:]
-
-
-# A key packs a score and a recipe into one integer that sorts as the list should. Partitioning keys
-# is several times faster than an indirect partition of scores, and settles ties.
-
-
-def _sortable(bits: Ints) -> Ints:
-    """Map a float32's bits to an int32 in the same order, or back."""
-    flipped: Ints = bits ^ ((bits >> 31) & _LOW_BITS)
-    return flipped
-
-
-def _keys(scores: Floats, recipes: Ints) -> Ints:
-    return _sortable(scores.view(np.int32)).astype(np.int64) << 32 | (_LOW_BITS - recipes)
-
-
-def _scores_of(keys: Ints) -> Floats:
-    return _sortable((keys >> 32).astype(np.int32)).view(np.float32)
-
-
-def _recipes_of(keys: Ints) -> Ints:
-    return _LOW_BITS - (keys & 0xFFFFFFFF)
-
-
-def _lists(keys: Ints) -> Lists:
-    keys = np.sort(keys)[:, ::-1]
-    return Lists(_recipes_of(keys), _scores_of(keys))
-
-
-_EMPTY = _keys(np.array([-np.inf], np.float32), np.array([NONE]))[0]
+    best[owners] = pool[:, width:]
