@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from palate.errors import PalateError
 from palate.store import tables
@@ -31,8 +32,11 @@ class Database:
         url = _url_of(os.fspath(location))
         self.is_local = url.get_backend_name() == "sqlite"
         self.name = str(url.database if self.is_local else url.set(query={}))  # No password.
-        if self.is_local and not create and not Path(self.name).is_file():
-            raise PalateError(f"There is no database at {self.name}. `palate serve` makes one.")
+        if self.is_local and not Path(self.name).exists():
+            if not create:
+                raise PalateError(f"There is no database at {self.name}. `palate serve` makes one.")
+            with self._reporting():
+                Path(self.name).touch(0o644)
         self._engine = _sqlite(url) if self.is_local else _postgresql(url)
         try:
             self._check_schema(create)
@@ -42,12 +46,8 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        try:
-            with self._engine.connect() as connection:
-                yield connection
-        except (exc.DBAPIError, exc.TimeoutError) as error:
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            raise UnavailableError(f"Cannot use the database {self.name}: {cause}.") from error
+        with self._reporting(), self._engine.connect() as connection:
+            yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
@@ -57,6 +57,15 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (exc.DBAPIError, exc.TimeoutError, OSError) as error:
+            cause = getattr(error, "orig", None) or getattr(error, "strerror", error)
+            line = str(cause).partition("\n")[0]
+            raise UnavailableError(f"Cannot use the database {self.name}: {line}.") from error
 
     def _check_schema(self, create: bool) -> None:
         with self.writing() as connection:
@@ -91,19 +100,30 @@ def _url_of(location: str) -> URL:
 
 
 def _sqlite(url: URL) -> Engine:
+    path = Path(str(url.database)).absolute()
+    # A reconnection never makes the file: SQLite would discard the log of the one that is away.
+    existing = url.set(database=path.as_uri(), query={"uri": "true", "mode": "rw"})
     # With no cap on connections and a write-ahead log, a reader never waits for a writer.
-    engine = create_engine(url, connect_args={"timeout": WAIT_SECONDS}, max_overflow=-1)
+    engine = create_engine(existing, connect_args={"timeout": WAIT_SECONDS}, max_overflow=-1)
 
     @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: object) -> None:
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
+    def configure(connection: sqlite3.Connection, entry: ConnectionPoolEntry) -> None:
+        entry.info["file"] = path.stat()
+        for pragma in ("synchronous = FULL", "secure_delete = ON"):
             connection.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "checkout")
+    def check(_: sqlite3.Connection, entry: ConnectionPoolEntry, __: object) -> None:
+        """SQLite would go on acknowledging writes to a file that has been deleted or replaced."""
+        if not os.path.samestat(entry.info["file"], path.stat()):
+            raise exc.DisconnectionError
 
     return engine
 
 
 def _postgresql(url: URL) -> Engine:
-    url = url.set(query={"connect_timeout": str(WAIT_SECONDS), **url.query})
+    waits = {"connect_timeout": str(WAIT_SECONDS), "tcp_user_timeout": str(WAIT_SECONDS * 1000)}
+    url = url.set(query={**waits, **url.query})
     try:
         return create_engine(url, pool_pre_ping=True, pool_timeout=WAIT_SECONDS)
     except ImportError:

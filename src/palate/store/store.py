@@ -7,7 +7,7 @@ from datetime import UTC
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Connection, Table, bindparam, select
+from sqlalchemy import Connection, Table, bindparam, null, select, union_all
 from sqlalchemy.dialects import postgresql, sqlite
 
 from palate.data.schema import INTERACTIONS, Opinion
@@ -16,17 +16,16 @@ from palate.store.records import Changes, Feedback, Person, Restrictions
 from palate.store.tables import feedback, recipes, state, users
 
 _ROWS_AT_A_TIME = 100_000
-_PERSON = select(
-    state.c.revision,
-    users.c.restrictions,
-    users.c.deleted,
-    feedback.c.recipe_id,
-    feedback.c.opinion,
-).select_from(
-    state.outerjoin(users, users.c.user_id == bindparam("user")).outerjoin(
-        feedback, feedback.c.user_id == bindparam("user")
-    )
+_USER = bindparam("user", type_=users.c.user_id.type)
+_PERSON = union_all(
+    select(state.c.revision, users.c.restrictions, users.c.deleted, null(), null()).select_from(
+        state.outerjoin(users, users.c.user_id == _USER)
+    ),
+    select(null(), null(), null(), feedback.c.recipe_id, feedback.c.opinion).where(
+        feedback.c.user_id == _USER
+    ),
 )
+"""One statement, so one moment: a row for the user, and one for each of their opinions."""
 
 
 class Store:
@@ -36,7 +35,7 @@ class Store:
     def person(self, user_id: str | None) -> Person:
         with self.database.reading() as connection:
             rows = connection.execute(_PERSON, {"user": user_id}).all()
-        revision, restrictions, deleted, *_ = rows[0]
+        revision, restrictions, deleted, *_ = next(row for row in rows if row[0] is not None)
         opinions = {recipe: opinion for *_, recipe, opinion in rows if recipe is not None}
         return Person(opinions, _restrictions(restrictions), bool(deleted), revision)
 

@@ -65,6 +65,7 @@ def version_in(connection: Connection) -> int | None:
 def create(connection: Connection) -> None:
     """Make the tables, once, however many servers start together."""
     if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")  # The file keeps this.
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
         connection.execute(select(func.pg_advisory_xact_lock(_CREATION_LOCK)))
