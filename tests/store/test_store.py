@@ -1,4 +1,6 @@
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, datetime
 
 import polars as pl
@@ -6,8 +8,9 @@ import pytest
 
 import palate
 from palate.data.schema import INTERACTIONS
+from palate.ranking.live import Live
 from palate.store import tables
-from palate.store.database import beside
+from palate.store.database import UnavailableError, beside
 from palate.store.merging import merged
 from palate.store.records import Feedback, Restrictions
 from palate.store.store import Store
@@ -78,6 +81,53 @@ def test_training_data_takes_the_stores_rows(store):
         ("ann", "a", -1),
         ("cy", "c", 1),
     ]
+
+
+def test_recipes_that_training_took_in_are_not_added_again(store):
+    store.add_recipes(recipes(c="Soup"))
+    data = merged(palate.read(recipes=recipes(a="Pie", b="Stew")), store)
+    trained = palate.train(data, "content", device="cpu")
+    live = Live(trained, store)
+    assert live.current().enlarged is trained
+    store.add_recipes(recipes(c="Broth"))
+    assert live.current().recommender.details("c").name == "Broth"
+
+
+def test_a_file_that_goes_away_takes_no_writes_and_comes_back_whole(tmp_path):
+    path = tmp_path / "a ?#%20 b.sqlite"
+    store = Store(path, create=True)
+    store.record(stars("ann", "pie", 5))
+    away = path.rename(tmp_path / "away")
+    for _ in range(2):  # On the open connection, and on a new one.
+        with pytest.raises(UnavailableError):
+            store.record(stars("bo", "pie", 5))
+    assert not path.exists()
+    away.rename(path)
+    assert store.interactions()["user_id"].to_list() == ["ann"]
+    store.database.close()
+
+
+def test_dropped_connections_are_made_again(cluster):
+    store = Store(f"{cluster}&application_name=dropped", create=True)
+    store.record(stars("ann", "pie", 5))
+    with pytest.importorskip("psycopg").connect(cluster) as other:
+        ours = "FROM pg_stat_activity WHERE application_name = 'dropped'"
+        assert other.execute(f"SELECT pg_terminate_backend(pid, 60000) {ours}").fetchone()[0]
+    assert store.person("ann").opinions == {"pie": 1}
+    store.database.close()
+
+
+def test_a_foreign_or_damaged_file_is_refused_and_left_as_it_was(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "app")) as connection:
+        connection.execute("CREATE TABLE orders (id)")
+    (tmp_path / "text").write_text("Not a database. " * 100)
+    Store(tmp_path / "cut", create=True).database.close()
+    (tmp_path / "cut").write_bytes((tmp_path / "cut").read_bytes()[:6000])
+    for name, cause in (("app", "no tables"), ("text", "not a database"), ("cut", "malformed")):
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(palate.PalateError, match=cause):
+            Store(tmp_path / name, create=name != "app")
+        assert (tmp_path / name).read_bytes() == before
 
 
 def test_servers_that_start_together_make_one_schema(database):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from palate.errors import PalateError
 from palate.planning.brief import Brief
 from palate.planning.obstacles import check_complete, fillable_slots
 from palate.planning.offers import offers_for
@@ -23,6 +24,10 @@ def plan(model: Recommender, user: str | int | None = None, **fields: Any) -> Pl
 
     The fields are those of `palate.PlanQuery`, and `profile`: a TOML file of saved options.
     """
+    if not isinstance(model, Recommender):
+        raise PalateError(
+            f"plan takes what palate.load or palate.train returns, not a {type(model).__name__}."
+        )
     return make_plan(model, parse(PlanQuery, {"user": user, **fields}))
 
 
@@ -48,4 +53,4 @@ def live_plan(live: "Live", query: PlanQuery) -> Plan:
     """The plan with every member's stored feedback and saved restrictions."""
     prepared = [live.prepare(member) for member in query.members]
     newest, _ = prepared[-1]
-    return make_plan(newest, query, [member for _, member in prepared])
+    return make_plan(newest, live.edition.known(query), [member for _, member in prepared])

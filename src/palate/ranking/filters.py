@@ -18,7 +18,7 @@ from palate.food.courses import COURSES, standard_course
 from palate.food.ingredients import ingredient_names, is_common_ingredient, singular
 from palate.food.nutrients import NUTRIENTS
 from palate.ranking.catalogue import Catalogue
-from palate.ranking.query import Options
+from palate.ranking.query import Options, SavedTerm
 from palate.scoring.arrays import Flags
 
 REMEMBERED_FILTERS = 256
@@ -68,19 +68,28 @@ class Filters:
 
     def _terms(self, options: Options) -> list[tuple[Maker, str]]:
         by_term: dict[Maker, tuple[str, ...]] = {
-            Filters._avoiding: options.avoid,
             Filters._diet: options.diet,
             Filters._having: options.with_,
             Filters._tagged: options.tag,
             Filters._course: (options.course,) if options.course else (),
         }
-        return [(make, term) for make, terms in by_term.items() for term in terms]
+        avoided: list[tuple[Maker, str]] = [
+            (Filters._avoiding if isinstance(term, SavedTerm) else Filters._avoiding_typed, term)
+            for term in options.avoid
+        ]
+        return avoided + [(make, term) for make, terms in by_term.items() for term in terms]
+
+    def _avoiding_typed(self, term: str) -> Filter:
+        made = self._remembered(Filters._avoiding, term)
+        if restrictions.to_avoid(term) is None:
+            self._check_spelling(term, ~made.passes)
+        return made
 
     def _avoiding(self, term: str) -> Filter:
         restriction = restrictions.to_avoid(term)
         if restriction is None:
             caveat = f"{term!r} is matched only as written, not in foods that are made with it."
-            return Filter(f"avoid {term}", ~self._mentioning(term), caveat=caveat)
+            return Filter(f"avoid {term}", ~self._lines_with(term), caveat=caveat)
         found = self._with_any(restriction.foods, "foods", "possible_foods")
         if not restriction.strict:  # A line that the lexicon cannot read may still name it.
             found |= self._lines_with(term)
@@ -92,8 +101,10 @@ class Filters:
         return Filter(f"diet {diet}", ~found, strict=True)
 
     def _having(self, term: str) -> Filter:
-        known = restrictions.resolve(term)
-        found = self._with_any(known.foods, "foods") if known else self._mentioning(term)
+        if known := restrictions.resolve(term):
+            return Filter(f"with {term}", self._with_any(known.foods, "foods"))
+        found = self._lines_with(term)
+        self._check_spelling(term, found)
         return Filter(f"with {term}", found)
 
     def _tagged(self, term: str) -> Filter:
@@ -147,12 +158,10 @@ class Filters:
         by_name = self._with_any(frozenset(ingredient_names(term)), "ingredient_names")
         return in_lines.fill_null(False).to_numpy() | by_name
 
-    def _mentioning(self, term: str) -> Flags:
+    def _check_spelling(self, term: str, found: Flags) -> None:
         """For a term that the lexicon lacks. A typo must not pass, even if a recipe shares it."""
         if get_close_matches(term.lower(), _ALLERGY_WORDS, cutoff=0.8):
             raise unknown("allergen or ingredient", term, _ALLERGY_WORDS)
-        found = self._lines_with(term)
         if not found.any() and not is_common_ingredient(term):
             names = self._recipes["ingredient_names"].explode().drop_nulls().unique()
             raise unknown("allergen or ingredient", term, {*restrictions.known_terms(), *names})
-        return found

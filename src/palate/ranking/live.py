@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -10,10 +11,12 @@ import polars as pl
 
 from palate.data.dataset import Dataset
 from palate.data.schema import Opinion
+from palate.data.screenings import screened
+from palate.errors import PalateError
 from palate.ranking.answer import Answer
 from palate.ranking.audience import Audience, audience_from
 from palate.ranking.model import TrainedModel
-from palate.ranking.query import O, Options, Query, SearchQuery, SimilarQuery, parse
+from palate.ranking.query import O, Options, Query, SavedTerm, SearchQuery, SimilarQuery, parse
 from palate.ranking.recommender import Recommender
 from palate.store.merging import added_recipes
 from palate.store.records import Changes, Person, Restrictions
@@ -21,6 +24,7 @@ from palate.store.store import Store
 
 Q = TypeVar("Q", bound=Query | SimilarQuery | SearchQuery)
 _FIELDS = {Opinion.LIKE: "liked", Opinion.DISLIKE: "disliked", Opinion.SEEN: "seen"}
+_NAMING_RECIPES = (*_FIELDS.values(), "exclude")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,21 @@ class Edition:
     recommender: Recommender
     """And without the retired ones."""
 
+    @cached_property
+    def forgotten(self) -> frozenset[str]:
+        """The retired recipes that training has since left out."""
+        catalogue = self.recommender.catalogue
+        return frozenset(recipe for recipe in self.changes.retired if recipe not in catalogue)
+
+    def known(self, options: O) -> O:
+        """The options less the forgotten recipes, which an app may go on naming for years."""
+        kept = {
+            name: tuple(recipe for recipe in recipes if recipe not in self.forgotten)
+            for name, recipes in vars(options).items()
+            if name in _NAMING_RECIPES and not self.forgotten.isdisjoint(recipes)
+        }
+        return options.model_copy(update=kept) if kept else options
+
 
 class Live:
     """Each call sees every write that the store had acknowledged, from any process."""
@@ -42,6 +61,7 @@ class Live:
         self._trained = trained
         self._lock = Lock()
         self.edition = Edition(Changes(-1, [], frozenset()), trained, trained)
+        self.current()
 
     def current(self) -> Edition:
         return self._edition_at(self.store.person(None).revision)
@@ -49,8 +69,13 @@ class Live:
     def prepare(self, query: Q, person: Person | None = None) -> tuple[Recommender, Q]:
         """Whom to ask, and the query with its user's restrictions and feedback written in."""
         person = person or self.store.person(query.user)
-        recommender = self._edition_at(person.revision).recommender
-        query = _restricted(query, person.restrictions)
+        edition = self._edition_at(person.revision)
+        recommender, query = (
+            edition.recommender,
+            _restricted(edition.known(query), person.restrictions),
+        )
+        if isinstance(query, SimilarQuery) and query.recipe in edition.forgotten:
+            raise PalateError(f"The recipe {query.recipe!r} is retired.")
         if isinstance(query, Query) and (person.opinions or person.deleted):
             return recommender, query.model_copy(update=_history(recommender, query, person))
         return recommender, query
@@ -72,7 +97,7 @@ class Live:
         edition = self.edition
         if edition.changes.revision != person.revision:
             return False
-        recommender = edition.recommender
+        recommender, query = edition.recommender, edition.known(query)
         named = query.liked + query.disliked + query.seen + query.exclude
         by_id = all(reference in recommender.catalogue for reference in named)
         return by_id and recommender.filters.are_made(_restricted(query, person.restrictions))
@@ -81,15 +106,15 @@ class Live:
         self, histories: Dataset | None = None, *, reasons: bool = False, **fields: Any
     ) -> Iterator[Answer]:
         """As `Recommender.recommend_all`. Users with the same restrictions come together."""
-        options = parse(Options, fields)
-        recommender, deleted = self.current().recommender, self.store.deleted_users()
+        edition, deleted = self.current(), self.store.deleted_users()
+        recommender, options = edition.recommender, edition.known(parse(Options, fields))
         audience = self._audience(recommender.model, histories, deleted)
         hidden = audience.ids.is_in(deleted).to_numpy()
         audience = replace(audience, rows=np.where(hidden, -1, audience.rows))
-        saved = self.store.restrictions()
+        saved, none = self.store.restrictions(), Restrictions()
         groups: dict[Restrictions, list[int]] = {}
         for place, user in enumerate(audience.ids):
-            groups.setdefault(saved.get(user, Restrictions()), []).append(place)
+            groups.setdefault(saved.get(user, none), []).append(place)
         for restrictions, places in groups.items():
             selection = recommender.select(_restricted(options, restrictions))
             yield from recommender.answer_all(audience.take(np.array(places)), selection, reasons)
@@ -115,15 +140,29 @@ class Live:
         enlarged = self.edition.enlarged
         if changes.added != self.edition.changes.added:
             # From the trained model each time, so that workers agree whichever edits they saw.
-            added = added_recipes(changes.added)
-            enlarged = self._trained.with_recipes(added) if changes.added else self._trained
+            enlarged = _enlarged(self._trained, changes.added)
+        # After one list, all that lists work out on first use is in place, as `is_quick` assumes.
+        enlarged.recommend(liked=enlarged.catalogue.ids[0])
         return Edition(changes, enlarged, enlarged.without_recipes(changes.retired))
+
+
+def _enlarged(trained: Recommender, added: list[dict[str, Any]]) -> Recommender:
+    """Adding copies the model, which is spared once training has taken these recipes in."""
+    if not added:
+        return trained
+    recipes = screened(added_recipes(added).described)
+    own = trained.catalogue.recipes.filter(
+        pl.col("recipe_id").is_in(recipes["recipe_id"].implode())
+    )
+    fresh = recipes.join(own, recipes.columns, "anti", nulls_equal=True, maintain_order="left")
+    return trained if fresh.is_empty() else Recommender(trained.model.with_recipes(fresh))
 
 
 def _restricted(options: O, saved: Restrictions) -> O:
     if not (saved.diet or saved.avoid):
         return options
-    return options.within(parse(Options, vars(saved)))
+    avoid = tuple(map(SavedTerm, saved.avoid))
+    return options.within(Options.model_construct(diet=saved.diet, avoid=avoid))
 
 
 def _history(recommender: Recommender, query: Query, person: Person) -> dict[str, Any]:

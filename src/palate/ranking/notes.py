@@ -15,9 +15,8 @@ from palate.scoring.arrays import Flags
 def on_person(model: TrainedModel, query: Query, cohort: Cohort) -> list[str]:
     stranger = query.user is not None and not query.afresh and model.tastes.row_of(query.user) < 0
     if cohort.personal[0]:
-        return [f"User {query.user!r} is unknown; the list follows the given likes."] * int(
-            stranger
-        )
+        note = f"User {query.user!r} is unknown; the list follows the given likes."
+        return [note] if stranger else []
     if stranger:
         cause = f"User {query.user!r} is unknown"
     else:

@@ -1,12 +1,13 @@
 """What may be asked of a model. Python, the command line and HTTP all build these."""
 
+import datetime
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from palate.errors import PalateError, unknown
 
@@ -46,6 +47,32 @@ Recipes = Annotated[tuple[str, ...], BeforeValidator(_several)]
 Amount = Annotated[float, Field(ge=0)]
 
 
+class SavedTerm(str):
+    """A term whose spelling was checked when it was saved. No recipe need have it any more."""
+
+
+def _both(saved: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(saved + given))
+
+
+def _least(saved: Mapping[str, float], given: Mapping[str, float]) -> dict[str, float]:
+    return dict(sorted([*saved.items(), *given.items()], reverse=True))
+
+
+def _most(saved: Mapping[str, float], given: Mapping[str, float]) -> dict[str, float]:
+    return dict(sorted([*saved.items(), *given.items()]))
+
+
+_COMBINED: dict[str, Callable[[Any, Any], Any]] = {
+    **dict.fromkeys(("avoid", "diet", "with_", "tag", "exclude", "liked", "disliked"), _both),
+    **dict.fromkeys(("max", "at_most"), _least),
+    **dict.fromkeys(("min", "at_least"), _most),
+    **dict.fromkeys(("max_minutes", "weekday_minutes"), min),
+    "among": lambda saved, given: tuple(sorted(set(saved) & set(given))),
+}
+"""How a saved value and a given one make the stricter. For other options, the given one wins."""
+
+
 class Options(BaseModel):
     """How to choose and order any list."""
 
@@ -75,18 +102,13 @@ class Options(BaseModel):
 
     def within(self, saved: "Options") -> Self:
         """These options on top of saved ones, whose restrictions can only be added to."""
-        merged = {
-            name: getattr(saved, name) for name in saved.model_fields_set - self.model_fields_set
-        }
-        for name in ("avoid", "diet", "with_", "tag", "exclude"):
-            merged[name] = tuple(dict.fromkeys(getattr(saved, name) + getattr(self, name)))
-        merged["max"] = dict(sorted([*saved.max.items(), *self.max.items()], reverse=True))
-        merged["min"] = dict(sorted([*saved.min.items(), *self.min.items()]))
-        if saved.max_minutes is not None:
-            limits = (saved.max_minutes, self.max_minutes)
-            merged["max_minutes"] = min(limit for limit in limits if limit is not None)
-        if saved.among is not None and self.among is not None:
-            merged["among"] = tuple(sorted(set(saved.among) & set(self.among)))
+        merged = {}
+        for name in saved.model_fields_set & type(self).model_fields.keys():
+            theirs, own = getattr(saved, name), getattr(self, name)
+            if name not in self.model_fields_set or own is None:
+                merged[name] = theirs
+            elif name in _COMBINED and theirs is not None:
+                merged[name] = _COMBINED[name](theirs, own)
         return self.model_copy(update=merged)
 
 
@@ -115,15 +137,41 @@ class SearchQuery(Options):
     user: str | None = Field(None, description="Whose saved restrictions apply.")
 
 
+class _Profile(Options):
+    """One file for every command, each of which takes the options that it has.
+
+    Lists check a plan's options too: an `avoid` typed below `[at-most]` must not go unnoticed.
+    """
+
+    liked: Recipes = ()
+    disliked: Recipes = ()
+    days: int | None = None
+    meals: Terms = ()
+    calories: Amount | None = None
+    people: int | None = None
+    at_least: dict[Term, NonNegativeInt] = Field({})
+    at_most: dict[Term, NonNegativeInt] = Field({})
+    weekday_minutes: Amount | None = None
+    start: datetime.date | None = None
+    seed: int | None = None
+    seconds: Amount | None = None
+
+
 O = TypeVar("O", bound=Options)  # noqa: E741
 
 
 def parse(kind: type[O], fields: Mapping[str, Any]) -> O:
     """Validate a query. The field `profile` names a TOML file of saved options."""
     given = {name: _plain(value) for name, value in fields.items() if value is not None}
-    profile = given.pop("profile", None)
-    query = _validate(kind, given)
-    return query if profile is None else query.within(_read_profile(profile))
+    path = given.pop("profile", None)
+    if path is None:
+        return _validate(kind, given)
+    table = read_toml(path)
+    saved = _validate(_Profile, table, dict.fromkeys(table, path))
+    # Options beyond those of every list have their limits in `kind`.
+    own = kind.model_fields.keys() - Options.model_fields.keys() - given.keys()
+    taken = saved.model_dump(include=own, exclude_unset=True)
+    return _validate(kind, taken | given, dict.fromkeys(taken, path)).within(saved)
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -140,20 +188,15 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     return fields
 
 
-def _read_profile(path: str | os.PathLike[str]) -> Options:
-    fields = read_toml(path)
-    try:
-        return _validate(Options, fields)
-    except PalateError as error:
-        raise PalateError(f"{path}: {error}") from None
-
-
-def _validate(kind: type[O], fields: Mapping[str, Any]) -> O:
+def _validate(kind: type[O], fields: Mapping[str, Any], files: Mapping[str, str] = {}) -> O:
+    """`files` has the file that a field was read from, if any."""
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
         problem = error.errors()[0]
-        name = str(problem["loc"][0])
-        if problem["type"] == "extra_forbidden":
-            raise unknown("option", name, kind.model_fields) from None
-        raise PalateError(f"{name}={problem['input']!r:.80}: {problem['msg']}.") from None
+    name = str(problem["loc"][0])
+    if problem["type"] == "extra_forbidden":
+        message = str(unknown("option", name, kind.model_fields))
+    else:
+        message = f"{name}={problem['input']!r:.80}: {problem['msg']}."
+    raise PalateError(f"{files[name]}: {message}" if name in files else message)
