@@ -35,6 +35,8 @@ def test_an_unknown_nutrient_is_never_zero(collection):
     one, both = (palate.plan(model, meals="dinner", days=days) for days in (1, 2))
     assert (one.dishes[0].name, one.goals[-1].status) == ("Goulash", "missed")
     assert (both.goals[0].status, both.goals[-1].status) == ("met", "unknown")
+    assert one.unmet == ("The WHO range is missed for sodium.",)
+    assert "Some totals are unknown, as these recipes lack nutrients: Risotto." in both.notes
 
 
 def test_near_duplicates_are_not_both_served(collection):

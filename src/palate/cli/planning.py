@@ -134,7 +134,7 @@ def _write_document(made: Plan, kind: str, out: Path | None) -> None:
 
 
 def _print_plan(made: Plan, shopping: bool) -> None:
-    titles = ["Day", "Meal", "Id", "Recipe", "Servings", "kcal"]
+    titles = ["Day", "Meal", "Recipe", "Servings", "kcal"]
     rows = [row for day in made.days for row in _day_rows(day, made.dishes)]
     print_table(titles, rows, right=["Servings", "kcal"])
     print_goals(made.goals)
@@ -152,8 +152,7 @@ def _day_rows(day: Day, dishes: tuple[Dish, ...]) -> list[list[str | None]]:
         [
             None,
             "  side" if dish.side else dish.meal,
-            dish.recipe_id,
-            dish.name,
+            dish.title,
             f"{dish.servings:g}",
             _kcal(dish.calories),
         ]
@@ -161,7 +160,7 @@ def _day_rows(day: Day, dishes: tuple[Dish, ...]) -> list[list[str | None]]:
         if dish.day == day.day
     ]
     rows[0][0] = f"{day.day} {day.weekday[:3]} {day.date or ''}".strip()
-    total = [None, "total", None, f"of {day.target:,.0f}", None, _kcal(day.nutrients["calories"])]
+    total = [None, "total", f"of {day.target:,.0f}", None, _kcal(day.nutrients["calories"])]
     return [*rows, total, []]
 
 

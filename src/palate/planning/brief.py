@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from palate.planning.goals import Goals, goals_of
 from palate.planning.household import Household
@@ -16,7 +17,7 @@ from palate.planning.traits import Traits, traits_of
 from palate.ranking.catalogue import Catalogue
 from palate.ranking.query import Query
 from palate.ranking.recommender import Recommender
-from palate.scoring.arrays import Flags, Floats
+from palate.scoring.arrays import Flags, Floats, Ints
 
 WHIM, TIE_BREAK = 0.15, 0.005
 """The standard deviation of a seed's nudge to each recipe's taste, and of seed 0's."""
@@ -93,6 +94,13 @@ class Brief:
         free = self.household.eligible & self.unhindered
         slots = self.query.days * len(self.query.meals)
         return any((suited & free).sum() < slots for suited in self.mains.values())
+
+    def described(self, recipes: Ints, *columns: str) -> pl.DataFrame:
+        """Some columns of some recipes. Indexing would first copy each column into one chunk."""
+        distinct, places = np.unique(recipes, return_inverse=True)
+        wanted = np.zeros(len(self.catalogue), bool)
+        wanted[distinct] = True
+        return self.catalogue.recipes.select(columns).filter(wanted)[places]
 
     def in_time(self, day: int) -> Flags:
         """The recipes that there is time for. An unknown time passes no limit."""

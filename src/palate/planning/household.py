@@ -7,8 +7,7 @@ from typing import Self, cast
 import numpy as np
 
 from palate.data.schema import Opinion
-from palate.errors import PalateError
-from palate.planning.query import MOST_MEMBERS, PlanQuery
+from palate.planning.query import PlanQuery
 from palate.ranking import notes
 from palate.ranking.filters import Filter
 from palate.ranking.query import Options, Query, parse
@@ -30,8 +29,6 @@ class Household:
 
     @classmethod
     def of(cls, model: Recommender, query: PlanQuery, members: Sequence[Query]) -> Self:
-        if not 1 <= len(members) <= MOST_MEMBERS:
-            raise PalateError(f"A household has from 1 to {MOST_MEMBERS} members.")
         cohorts = [model.person(member) for member in members]
         wanted = np.ones(len(model.catalogue), bool)
         wanted[model.catalogue.find(query.disliked)] = False
@@ -65,7 +62,7 @@ class Household:
         scores = self.scores[:, among] if among.any() else self.scores
         best = max(1, min(BEST, scores.shape[1] // 4))
         average = scores.mean(axis=1, keepdims=True)
-        spread = np.sort(scores)[:, -best:].mean(axis=1, keepdims=True) - average
+        spread = np.partition(scores, -best)[:, -best:].mean(axis=1, keepdims=True) - average
         return (self.scores - average) / np.where(spread > 1e-9, spread, np.nan)
 
     def obstacles(self, among: Flags) -> str:

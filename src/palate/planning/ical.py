@@ -41,7 +41,7 @@ def to_ical(plan: Plan) -> bytes:
 
 
 def _title(dish: Dish) -> str:
-    return _CONTROLS.sub(" ", dish.name or f"recipe {dish.recipe_id}")
+    return _CONTROLS.sub(" ", dish.title)
 
 
 def _helping(dish: Dish) -> str:

@@ -28,6 +28,8 @@ SIDE_PORTIONS = (0.5, 1, 1.5)
 HEALTH_LEANINGS = (0, 0.08, 0.25, 1)
 """A shortlist is drawn up at each of these prices, in taste, for being outside the ranges."""
 SHORTLIST, OF_ONE_DISH = 160, 6
+LONGLIST = 5000
+"""A shortlist is drawn from the best so many, which spares sorting a large catalogue."""
 
 
 def offers_for(brief: Brief) -> pl.DataFrame:
@@ -75,8 +77,8 @@ def _shortlist(brief: Brief, sized: pl.DataFrame) -> list[int]:
     crowded = (turn >= OF_ONE_DISH) & pl.col("dish").is_not_null()
     chosen: list[int] = []
     for worth, allowed in _measures(brief, recipes):
-        order = np.argsort(flaws - worth, kind="stable")
-        ranked = table[order[allowed[order]]].sort(crowded, maintain_order=True)
+        best = table.with_columns(cost=flaws - worth).filter(allowed).bottom_k(LONGLIST, by="cost")
+        ranked = best.sort("cost", "recipe").sort(crowded, maintain_order=True)
         chosen += ranked["recipe"].head(SHORTLIST).to_list()
     return chosen
 

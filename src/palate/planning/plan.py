@@ -32,6 +32,10 @@ class Dish(_Frozen):
     minutes: float | None
     pinned: bool
 
+    @property
+    def title(self) -> str:
+        return self.name or f"recipe {self.recipe_id}"
+
 
 class Day(_Frozen):
     day: int

@@ -25,6 +25,7 @@ def reviewed(brief: Brief, chosen: pl.DataFrame, timed_out: bool) -> Plan:
     days = [_day(brief, day, chosen, amounts) for day in brief.days]
     goals = Health(amounts.sum(axis=0, keepdims=True)).verdicts(0)
     people = brief.query.people or len(brief.household.members)
+    lines = brief.described(recipes, "recipe_id", "ingredients", "servings")
     return Plan(
         dishes=tuple(_dishes(brief, chosen, amounts)),
         days=tuple(days),
@@ -35,7 +36,7 @@ def reviewed(brief: Brief, chosen: pl.DataFrame, timed_out: bool) -> Plan:
         ),
         members=tuple(_members(brief, chosen)),
         people=people,
-        shopping=shopping_list(brief.catalogue.recipes[recipes], servings * people),
+        shopping=shopping_list(lines, servings * people),
         avoided=brief.household.selection.avoided,
         unmet=(*_empty_slots(brief, chosen), *_sameness(brief, chosen), *_misses(days, goals)),
         notes=tuple(dict.fromkeys(_notes(brief, chosen, timed_out))),
@@ -44,7 +45,7 @@ def reviewed(brief: Brief, chosen: pl.DataFrame, timed_out: bool) -> Plan:
 
 def _dishes(brief: Brief, chosen: pl.DataFrame, amounts: Floats) -> Iterator[Dish]:
     pinned = {(pin.day, pin.meal) for pin in brief.query.pins}
-    cards = brief.catalogue.recipes["recipe_id", "name", "minutes"][chosen["recipe"]]
+    cards = brief.described(chosen["recipe"].to_numpy(), "recipe_id", "name", "minutes")
     rows = chosen["day", "meal", "side", "servings"].hstack(cards).iter_rows(named=True)
     for row, calories in zip(rows, amounts[:, 0], strict=True):
         yield Dish(**row, calories=_known(calories), pinned=(row["day"], row["meal"]) in pinned)
@@ -95,14 +96,17 @@ def _misses(days: Sequence[Day], goals: Sequence[Verdict]) -> Iterator[str]:
         yield f"Calories are more than {CALORIE_TOLERANCE:.0%} off target on {_days(off)}."
     if unknown := [day.day for day in days if day.on_target is None]:
         yield f"Calories are unknown on {_days(unknown)}: a recipe states none for a serving."
-    for goal in goals:
-        if goal.status == "missed":
-            yield f"The goal for {goal.criterion} is {goal.goal}; the plan has {goal.value:.4g}."
+    if missed := [goal.criterion for goal in goals if goal.status == "missed"]:
+        yield f"The WHO range is missed for {', '.join(missed)}."
 
 
 def _notes(brief: Brief, chosen: pl.DataFrame, timed_out: bool) -> Iterator[str]:
     yield from brief.household.notes
-    recipes = brief.catalogue.recipes[chosen["recipe"].unique()]
+    distinct = np.unique(chosen["recipe"].to_numpy())
+    if gaps := distinct[brief.goals.gaps[distinct]].tolist():
+        titles = "; ".join(map(brief.catalogue.title, gaps))
+        yield f"Some totals are unknown, as these recipes lack nutrients: {titles}."
+    recipes = brief.described(distinct, "course", "servings")
     if unplaced := recipes["course"].null_count():
         yield f"Recipes of no known course, which may not suit their meal: {unplaced}."
     if unscaled := recipes["servings"].null_count():

@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
+from cachetools import cached
 
 from palate.food.nutrients import densities
 from palate.food.staples import PLAIN, PROTEINS, STARCHES, staple_of
@@ -29,20 +30,16 @@ class Traits:
         return self.amounts[:, 0]
 
 
-_KNOWN: WeakKeyDictionary[Catalogue, Traits] = WeakKeyDictionary()
-
-
+@cached(WeakKeyDictionary(), key=lambda catalogue: catalogue)
 def traits_of(catalogue: Catalogue) -> Traits:
-    if catalogue not in _KNOWN:
-        kinds = _kinds(catalogue.recipes)
-        _KNOWN[catalogue] = Traits(
-            kinds,
-            _amounts(catalogue),
-            catalogue.recipes["minutes"].to_numpy(),
-            mains={name: _where(kinds, _is_main(meal)) for name, meal in MEALS.items()},
-            sides={name: _where(kinds, _is_side(meal)) for name, meal in MEALS.items()},
-        )
-    return _KNOWN[catalogue]
+    kinds = _kinds(catalogue.recipes)
+    return Traits(
+        kinds,
+        _amounts(catalogue),
+        catalogue.recipes["minutes"].to_numpy(),
+        mains={name: _where(kinds, _is_main(meal)) for name, meal in MEALS.items()},
+        sides={name: _where(kinds, _is_side(meal)) for name, meal in MEALS.items()},
+    )
 
 
 def _amounts(catalogue: Catalogue) -> Floats:

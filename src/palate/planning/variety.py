@@ -72,7 +72,7 @@ def _on_near_duplicates(brief: Brief, recipes: Ints) -> Iterator[Cap]:
     """One cap for each recipe and the later ones like it; one for each pair could be too many."""
     distinct = np.unique(recipes)
     content = brief.catalogue.content.take(distinct)
-    foods = list(map(set, brief.catalogue.recipes["ingredient_names"].gather(distinct).to_list()))
+    foods = list(map(set, brief.described(distinct, "ingredient_names").to_series().to_list()))
     for place, own in enumerate(foods):
         close = [
             distinct[other]
