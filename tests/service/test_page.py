@@ -93,6 +93,23 @@ def test_a_week_is_rerolled_pinned_and_printed(page):
     expect(page.get_by_role("navigation")).to_be_hidden()
 
 
+def test_a_week_keeps_its_ticks_and_outlasts_a_lost_recipe(page):
+    page.goto("/#week")
+    page.get_by_role("checkbox").first.check()
+    page.evaluate("""() => {
+        const week = JSON.parse(localStorage["palate.week"]);
+        week.rejected = ["404"];
+        Object.assign(week.plan.dishes[0], { recipe_id: "410", name: "Lost pie" });
+        localStorage["palate.week"] = JSON.stringify(week);
+    }""")
+    page.reload()
+    expect(page.get_by_role("checkbox").first).to_be_checked()
+    expect(page.locator(".meal h3").first).to_have_text("Lost pie")
+    page.get_by_label("People").select_option("3")
+    expect(page.get_by_text("Shopping for 3")).to_be_visible()
+    expect(page.get_by_text("Lost pie")).to_have_count(0)
+
+
 def test_markup_stays_text_and_a_script_is_no_link(page):
     def spoil(route):
         answer = route.fetch().json()

@@ -1,18 +1,30 @@
+import json
+import resource
+import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Event
 
 import anyio
 import httpx
 import pytest
 
+from palate import PalateError
 from palate.ranking.folder import POINTER
 from palate.service.app import create_app
 from palate.service.routes import plans
 from palate.service.settings import MOST_PLANS, Settings
 from palate.store import tables
+from palate.store.records import Restrictions
 from palate.store.store import Store
 from tests.programs import PATIENCE_SECONDS, Server, eventually
+
+
+def is_free(port):
+    with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+        return True
+    return False
 
 
 def test_two_workers_see_each_write_and_none_is_lost_to_a_kill(demo_folder, demo_model, database):
@@ -31,6 +43,8 @@ def test_two_workers_see_each_write_and_none_is_lost_to_a_kill(demo_folder, demo
             list(pool.map(cook, users))
         counted = 'palate_request_seconds_count{operation="feedback",status="200"} 32.0'
         eventually(lambda: counted in server.get("/metrics").text)
+        server.process.kill()  # The workers must not keep the port without their supervisor.
+        eventually(lambda: is_free(server.base_url.port))
         server.kill()
     store = Store(database)
     assert all(store.person(user).opinions == dict.fromkeys(recipes, 1) for user in users)
@@ -55,20 +69,45 @@ def steady_requests(server):
         asking.result()
 
 
+def saved(folder):
+    return {"status": "ok", "version": json.loads((folder / POINTER).read_text())["version"]}
+
+
 def test_a_new_model_is_taken_up_and_a_damaged_one_is_not(demo_model, planted, tmp_path):
     folder = tmp_path / "model"
     demo_model.save(folder)
     with Server(folder) as server, steady_requests(server):
         server.ask("feedback", user_id="ann", recipe_id="beef-lasagne", liked=True)
+        stale = saved(folder) | {"status": "stale"}
         (folder / POINTER).write_text("{")
-        eventually(lambda: server.get("/readyz").json() == {"status": "stale"})
+        eventually(lambda: server.get("/readyz").json() == stale)
         assert "damaged" in server.log
         demo_model.with_recipes(planted).save(folder)
-        eventually(lambda: server.get("/readyz").json() == {"status": "ok"})
+        eventually(lambda: server.get("/readyz").json() == saved(folder))
         assert server.ids(among=["cake-1"]) == ["cake-1"]
         assert server.ids(user="ann") == server.ids(liked=["beef-lasagne"])
 
     assert (tmp_path / "model.sqlite").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="prlimit is Linux's")
+def test_a_full_disk_refuses_writes_until_there_is_room_and_loses_none(demo_folder, tmp_path):
+    def like(user):
+        body = {"user_id": user, "recipe_id": "beef-lasagne", "liked": True}
+        return server.post("/v1/feedback", json=body).status_code
+
+    with Server(demo_folder, "--database", tmp_path / "db") as server:
+        assert like("ann") == 200
+        full = ((tmp_path / "db-wal").stat().st_size, resource.RLIM_INFINITY)
+        roomy = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, full)
+        assert like("bo") == 503
+        assert server.ids(user="ann") == server.ids(liked=["beef-lasagne"])
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, roomy)
+        assert like("cy") == 200
+        server.kill()
+    store = Store(tmp_path / "db")
+    assert store.interactions()["user_id"].to_list() == ["ann", "cy"]
+    store.database.close()
 
 
 @pytest.fixture
@@ -107,6 +146,47 @@ async def test_slow_plans_queue_and_do_not_stall_lists(app, client, monkeypatch)
         finally:
             released.set()
     assert app.state.worker.plans == 0
+
+
+@pytest.mark.anyio
+async def test_a_saved_term_outlasts_the_last_recipe_that_has_it(app, client):
+    app.state.worker.store.restrict("ann", Restrictions(avoid=("frobnitz",)))
+    path, both = "/v1/users/ann/restrictions", ["frobnitz", "milk"]
+    assert (await client.put(path, json={"avoid": both})).status_code == 200
+    for route, body in (("recommendations", {}), ("plans", {"days": 1, "meals": "dinner"})):
+        answer = await client.post(f"/v1/{route}", json={"user": "ann", **body})
+        assert sorted(answer.json()["avoided"]) == both
+    typed = await client.post("/v1/recommendations", json={"avoid": "frobnitz"})
+    assert typed.status_code == 422
+
+
+@pytest.mark.anyio
+async def test_a_retired_recipe_may_be_named_after_training_has_left_it_out(app, client):
+    async def ask(route, **body):
+        return await client.post(f"/v1/{route}", json=body)
+
+    app.state.worker.store.retire("gone")
+    plain = await ask("recommendations", liked=["beef-lasagne"])
+    named = await ask("recommendations", liked=["gone", "beef-lasagne"], exclude=["gone"])
+    assert (named.status_code, named.json()) == (200, plain.json())
+    plan = await ask("plans", days=1, meals="dinner", disliked="gone", exclude="gone")
+    assert plan.status_code == 200
+    assert (await ask("feedback", user_id="ann", recipe_id="gone", rating=5)).status_code == 200
+    assert "is retired" in (await ask("similar", recipe="gone")).text
+    assert "is retired" in (await client.get("/v1/recipes/gone")).text
+    assert (await ask("recommendations", liked=["999"])).status_code == 422
+
+
+@pytest.mark.anyio
+async def test_the_overview_follows_the_catalogue(client):
+    assert (await client.get("/v1/catalogue")).json()["recipes"] == 200
+    await client.delete("/v1/recipes/beef-lasagne")
+    assert (await client.get("/v1/catalogue")).json()["recipes"] == 199
+
+
+def test_one_of_several_workers_never_makes_a_database(demo_folder, tmp_path):
+    with pytest.raises(PalateError, match="no database"):
+        create_app(Settings(demo_folder, str(tmp_path / "db"), workers=2))
 
 
 @pytest.mark.anyio

@@ -77,7 +77,7 @@ def test_training_learns_from_the_store(run, users, database, demo_data, tmp_pat
     ("code", "absent"),
     [
         ("from palate.cli import main; main(['recommend', sys.argv[1]])", "sqlalchemy fastapi"),
-        ("import palate.cli.serving", "torch"),
+        ("import palate.service.app", "torch"),
     ],
 )
 def test_commands_import_only_what_they_need(demo_folder, code, absent):

@@ -1,12 +1,22 @@
-"""Running the application on uvicorn."""
+"""Running the application on uvicorn.
+
+A new worker cannot answer the supervisor until it has imported this module, and one that dies
+meanwhile stalls the supervisor for `HUNG_SECONDS`. So the heavy imports are in the functions.
+"""
 
 import gc
+import logging
+import multiprocessing
 import os
+import signal
 import socket
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
+from multiprocessing.process import BaseProcess
 from tempfile import TemporaryDirectory
+from threading import Thread
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -14,21 +24,20 @@ from threadpoolctl import threadpool_limits
 from uvicorn.supervisors import Multiprocess
 
 from palate.errors import PalateError
-from palate.ranking.recommender import load
-from palate.service.app import create_app
 from palate.service.settings import Settings
-from palate.store.store import Store
 
+log = logging.getLogger(__name__)
 SWITCH_SECONDS = 0.0002
 """numpy gives up the interpreter many times in one list. Beside a thread that is planning, it
 would wait Python's default of 5 ms each time to get it back."""
-STARTING_SECONDS = 120
+HUNG_SECONDS = 10
+RESTART_SECONDS = 2
 
 
 def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     """Serve until interrupted. `announce` is given the address once connections are accepted."""
     config = uvicorn.Config(
-        partial(_application, settings),
+        partial(_application if settings.workers == 1 else _supervised, settings),
         factory=True,
         workers=settings.workers,
         ws="none",
@@ -36,7 +45,7 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
         access_log=False,  # Paths hold users' ids.
         server_header=False,
         proxy_headers=False,
-        timeout_worker_healthcheck=STARTING_SECONDS,
+        timeout_worker_healthcheck=HUNG_SECONDS,
     )
     with _listening(settings) as listener:
         if settings.workers == 1:
@@ -44,13 +53,20 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
             announce(_address(listener))
             uvicorn.Server(config).run([listener])
             return
-        # A bad model or database is reported here, and not by each worker as it dies.
-        load(settings.model)
-        Store(settings.database, create=True).database.close()
+        _prepare(settings)
         with TemporaryDirectory(prefix="palate-") as scratch:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = scratch
             announce(_address(listener))
             Multiprocess(config, sockets=[listener]).run()
+
+
+def _prepare(settings: Settings) -> None:
+    """A bad model or database is reported here, and not by each worker as it dies."""
+    from palate.ranking.recommender import load
+    from palate.store.store import Store
+
+    load(settings.model)
+    Store(settings.database, create=True).database.close()
 
 
 def _address(listener: socket.socket) -> str:
@@ -59,10 +75,29 @@ def _address(listener: socket.socket) -> str:
 
 
 def _application(settings: Settings) -> ASGIApp:
+    from palate.service.app import create_app
+
     threadpool_limits(1, "blas")  # One request's products are too small to share out.
     sys.setswitchinterval(SWITCH_SECONDS)
     gc.freeze()  # A full collection would stall requests to walk the imported modules.
     return create_app(settings)
+
+
+def _supervised(settings: Settings) -> ASGIApp:
+    """The application of one worker of several. uvicorn replaces a worker that exits."""
+    Thread(target=_stop_after, args=[multiprocessing.parent_process()], daemon=True).start()
+    try:
+        return _application(settings)
+    except PalateError as error:
+        log.error("A worker cannot start yet. %s", error)
+        time.sleep(RESTART_SECONDS)
+        sys.exit(1)
+
+
+def _stop_after(supervisor: BaseProcess) -> None:
+    """The workers of a killed supervisor would keep its port from the next one."""
+    supervisor.join()
+    signal.raise_signal(signal.SIGTERM)
 
 
 def _listening(settings: Settings) -> socket.socket:

@@ -1,6 +1,7 @@
 """What one server process holds: the newest model that loads, and the store."""
 
 import asyncio
+import json
 import logging
 import time
 from contextlib import suppress
@@ -27,9 +28,11 @@ class Worker:
     def __init__(self, settings: Settings) -> None:
         self._folder = settings.model
         self._pointer = _pointer_of(settings.model)
+        """Of the model that is being served."""
         trained = load(settings.model)
-        self.store = Store(settings.database, create=True)
-        self.listings = _warmed(Live(trained, self.store))
+        # One of several may be a replacement, for which a missing database is not a new one.
+        self.store = Store(settings.database, create=settings.workers == 1)
+        self.listings = Listings(Live(trained, self.store))
         self.stale = False
         """True while the folder holds a model that cannot be loaded."""
         self.solver = CapacityLimiter(1)
@@ -39,26 +42,32 @@ class Worker:
     def live(self) -> Live:
         return self.listings.live
 
+    @property
+    def version(self) -> str | None:
+        """As the pointer names it. None for a moment, if that was mended while it was read."""
+        with suppress(ValueError, LookupError, TypeError):
+            return str(json.loads(self._pointer)["version"])
+        return None
+
     async def watch(self) -> None:
         """Take up each newly saved model. Requests under way finish on the one they began with."""
-        retry_at = 0.0
+        tried, retry_at = self._pointer, 0.0
         while True:
             await asyncio.sleep(WATCH_SECONDS)
             pointer = _pointer_of(self._folder)
-            if pointer != self._pointer or (self.stale and time.monotonic() >= retry_at):
-                self._pointer = pointer
-                await to_thread.run_sync(self._reload)
-                retry_at = time.monotonic() + RETRY_SECONDS
+            if pointer != tried or (self.stale and time.monotonic() >= retry_at):
+                await to_thread.run_sync(self._reload, pointer)
+                tried, retry_at = pointer, time.monotonic() + RETRY_SECONDS
 
-    def _reload(self) -> None:
+    def _reload(self, pointer: bytes) -> None:
         try:
-            self.listings = _warmed(Live(load(self._folder), self.store))
+            self.listings = Listings(Live(load(self._folder), self.store))
         except Exception as error:  # Whatever is wrong with the new model, the old one works.
             log.error("Keeping the earlier model. %s", error)
             self.stale = True
         else:
             log.warning("Now serving the newly saved model in %s.", self._folder)
-            self.stale = False
+            self._pointer, self.stale = pointer, False
         RELOADS.labels("failed" if self.stale else "loaded").inc()
 
 
@@ -66,14 +75,7 @@ def worker_of(request: Request) -> Worker:
     return request.app.state.worker
 
 
-def _warmed(live: Live) -> Listings:
-    """After one list, all that is worked out on first use is in place."""
-    recommender = live.current().recommender
-    recommender.recommend(liked=recommender.catalogue.ids[0])
-    return Listings(live)
-
-
-def _pointer_of(folder: Path) -> bytes | None:
+def _pointer_of(folder: Path) -> bytes:
     with suppress(OSError):
         return (folder / POINTER).read_bytes()
-    return None
+    return b""

@@ -82,7 +82,7 @@ export function dietView(catalogue) {
   const starters = h("section", { "aria-label": "Dishes to pick from" });
   const refresh = () =>
     show(starters, async (signal) => {
-      const query = { ...cook.restrictions, k: STARTERS, health: 0, variety: 1 };
+      const query = { user: cook.id, repeats: true, k: STARTERS, health: 0, variety: 1 };
       const { recipes, notes } = await call("POST", "recommendations", query, signal);
       if (!recipes.length) return notice("No dish fits all of that", notes.at(-1));
       return h("div.starters", {}, recipes.map(starter));

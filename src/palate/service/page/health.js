@@ -17,7 +17,7 @@ function bar({ criterion, status, value, low, high, goal }) {
   const end = Math.max(low && high ? high * 1.35 : (high ?? low) * 2.5, (value ?? 0) * 1.06);
   const at = (amount) => `${(100 * amount) / end}%`;
   const range = { "--from": at(low ?? 0), "--to": at(high ?? end), "aria-hidden": true };
-  const reading = value === null ? "unknown" : `${Number(value.toFixed(value < 1 ? 3 : 1))}, ${status}`;
+  const reading = value === null ? "unknown" : `${Number(value.toPrecision(3))}, ${status}`;
   return h(`li.${status}`, {},
     h("span", {}, h("b", {}, capital(criterion)), " ", h("small", {}, goal)),
     h("span.reading", {}, reading),

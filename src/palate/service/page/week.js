@@ -7,7 +7,7 @@ import { h, heading, select, toggle } from "./dom.js";
 import { ranges } from "./health.js";
 import { choices } from "./list.js";
 import { show, toast } from "./states.js";
-import { duration, facts, servings, title, whole } from "./words.js";
+import { duration, facts, servings, spaced, title, whole } from "./words.js";
 
 const SAVED = "palate.week";
 const MEALS = [["dinner", "Dinners"], ["lunch,dinner", "Lunch and dinner"], ["breakfast,lunch,dinner", "All three"]];
@@ -18,6 +18,7 @@ const REMEMBERED_REJECTS = 50;
 /** Kept in the browser, so that the week is the same in the shop as it was at home. */
 const week = {
   meals: "dinner", calories: 2000, people: 2, seed: 0, plan: null, diet: null, pinned: [], rejected: [],
+  bought: [],
   ...JSON.parse(localStorage.getItem(SAVED)),
 };
 const save = () => localStorage.setItem(SAVED, JSON.stringify(week));
@@ -32,12 +33,31 @@ function pin(main) {
   return { day, meal, recipe, servings, ...(side && { side: side.recipe_id, side_servings: side.servings }) };
 }
 
-async function replan(keeps, signal) {
+const dishesOf = (main) => [main, sideOf(main)].filter(Boolean);
+
+/** Which of these recipes the catalogue no longer has. */
+async function goneOf(ids, signal) {
+  const isGone = (id) =>
+    call("GET", `recipes/${encodeURIComponent(id)}`, undefined, signal).then(() => false, (error) => error.status === 404);
+  const gone = await Promise.all(ids.map(isGone));
+  return ids.filter((_, place) => gone[place]);
+}
+
+/** A meal is not kept once the cook has hidden it, or the catalogue has lost it. */
+async function replan(keeps, signal, gone = []) {
   const { meals, calories, people, seed, rejected } = week;
-  const kept = mains().filter((dish) => meals.includes(dish.meal) && keeps(dish));
-  const exclude = rejected.filter((id) => !kept.some((dish) => dish.recipe_id === id));
+  const isWelcome = ({ recipe_id: id }) => !gone.includes(id) && cook.opinions.get(id) !== -1;
+  const kept = mains().filter((main) => meals.includes(main.meal) && keeps(main) && dishesOf(main).every(isWelcome));
+  const exclude = rejected.filter((id) => !gone.includes(id) && !kept.some((dish) => dish.recipe_id === id));
   const query = { user: cook.id, health: choices.health, meals, calories, people, seed, exclude };
-  week.plan = await call("POST", "plans", { ...query, pins: kept.map(pin) }, signal);
+  try {
+    week.plan = await call("POST", "plans", { ...query, pins: kept.map(pin) }, signal);
+  } catch (error) {
+    const named = [...exclude, ...kept.flatMap(dishesOf).map((dish) => dish.recipe_id)];
+    const lost = error.status === 422 ? await goneOf(named, signal) : [];
+    if (!lost.length) throw error;
+    return replan(keeps, signal, [...gone, ...lost]);
+  }
   week.pinned = kept.filter(isPinned).map(slot);
   week.diet = JSON.stringify(cook.restrictions);
   save();
@@ -67,17 +87,29 @@ function day({ day: number, weekday, nutrients: { calories }, target }, reroll) 
     mains().filter((dish) => dish.day === number).map((dish) => meal(dish, reroll)));
 }
 
+/** A tick is for one amount, so it lapses when a changed plan needs another. */
+function purchase({ name, amounts, lines }) {
+  const amount = amounts.join(" + ");
+  const item = `${name}: ${amount}`;
+  const onchange = (event) => {
+    week.bought = [...week.bought.filter((each) => each !== item), ...(event.target.checked ? [item] : [])];
+    save();
+  };
+  const box = h("input", { type: "checkbox", checked: week.bought.includes(item), onchange });
+  return h("li", { title: lines.join("\n") }, h("label", {}, box, h("span", {}, name), h("small", {}, amount)));
+}
+
 function shopping({ shopping: purchases, people }) {
-  const line = ({ name, amounts }) =>
-    h("li", {}, h("label", {}, h("input", { type: "checkbox" }), h("span", {}, name), h("small", {}, amounts.join(" + "))));
   return h("section.panel.shopping", {},
     h("header", {}, h("h2", {}, `Shopping for ${people}`), h("button", { onclick: () => print() }, "Print")),
-    h("ul", {}, purchases.map(line)));
+    h("ul", {}, purchases.map(purchase)));
 }
 
 export function weekView() {
   const region = h("div.week");
   const draw = () => [
+    week.plan.avoided.length > 0 &&
+      h("p.summary", {}, "Filtered for ", h("a", { href: "#you" }, week.plan.avoided.map(spaced).join(", ")), "."),
     h("ol.days", {}, week.plan.days.map((each) => day(each, reroll))),
     h("div.split", {},
       h("section.panel.nutrition", {}, h("h2", {}, "The week as a whole"), ranges(week.plan.goals, ...week.plan.unmet)),
@@ -110,7 +142,7 @@ export function weekView() {
         select("Meals", MEALS, week.meals, (meals) => update({ meals })),
         select("A whole day is", ENERGIES, week.calories, (calories) => update({ calories })),
         select("People", PEOPLE, week.people, (people) => update({ people }, () => true)),
-        h("button.primary", { onclick: () => update({ seed: week.seed + 1, rejected: [] }) }, "New week")),
+        h("button.primary", { onclick: () => update({ seed: week.seed + 1, rejected: [], bought: [] }) }, "New week")),
       region,
     ],
   };

@@ -1,4 +1,4 @@
-"""Reading, adding and retiring recipes."""
+"""The catalogue: reading, adding and retiring recipes."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,7 @@ from palate.data.schema import RECIPES
 from palate.ranking.details import Details
 from palate.ranking.live import Edition
 from palate.service.bodies import Id, RecipesBody
+from palate.service.overview import Overview, overview_of
 from palate.service.worker import worker_of
 
 router = APIRouter(tags=["Recipes"])
@@ -19,6 +20,12 @@ router = APIRouter(tags=["Recipes"])
 class Added:
     recipe_ids: list[str]
     notes: list[str]
+
+
+@router.get("/v1/catalogue")
+def catalogue(request: Request) -> Overview:
+    """What there is to filter by. `demo` is true if any recipe is a bundled, model-written one."""
+    return overview_of(worker_of(request).live.current())
 
 
 @router.get("/v1/recipes/{recipe_id:path}")
@@ -42,15 +49,13 @@ def add_recipes(body: RecipesBody, request: Request) -> Added:
 @router.delete("/v1/recipes/{recipe_id:path}", status_code=204)
 def retire_recipe(recipe_id: Id, request: Request) -> None:
     """Leave a recipe out of every list and plan from now on."""
-    worker = worker_of(request)
-    if recipe_id not in worker.live.current().changes.retired:
-        edition_with(recipe_id, request)
-        worker.store.retire(recipe_id)
+    if recipe_id not in edition_with(recipe_id, request).changes.retired:
+        worker_of(request).store.retire(recipe_id)
 
 
 def edition_with(recipe_id: str, request: Request) -> Edition:
-    """The current edition, which must know this id."""
+    """The current edition, which must know this id, if only as retired."""
     edition = worker_of(request).live.current()
-    if recipe_id not in edition.recommender.catalogue:
+    if recipe_id not in edition.recommender.catalogue and recipe_id not in edition.forgotten:
         raise HTTPException(404, f"No recipe has the id {recipe_id!r}.")
     return edition

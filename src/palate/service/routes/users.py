@@ -47,8 +47,10 @@ def withdraw_feedback(user_id: Id, recipe_id: Id, request: Request) -> None:
 def save_restrictions(user_id: Id, body: RestrictionsBody, request: Request) -> Restrictions:
     """Replace the diet and allergens that apply to every answer for this user."""
     worker = worker_of(request)
-    # A misspelt allergen is refused now, and not on each later request.
-    worker.live.current().recommender.select(parse(Options, body.model_dump()))
+    # A misspelt allergen is refused now. One that is already saved need be in no recipe.
+    saved = worker.store.person(user_id).restrictions.avoid
+    typed = {"diet": body.diet, "avoid": [term for term in body.avoid if term not in saved]}
+    worker.live.current().recommender.select(parse(Options, typed))
     restrictions = Restrictions(body.diet, body.avoid)
     worker.store.restrict(user_id, restrictions)
     return restrictions

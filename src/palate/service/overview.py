@@ -1,0 +1,43 @@
+"""What a catalogue offers to filter by."""
+
+from dataclasses import dataclass
+from threading import Lock
+from weakref import WeakKeyDictionary
+
+import polars as pl
+from cachetools import cached
+
+from palate.data.simulation import demo_recipes
+from palate.food.allergens import TAGS
+from palate.food.courses import COURSES
+from palate.food.restrictions import DIETS
+from palate.ranking.live import Edition
+
+
+@dataclass(frozen=True)
+class Overview:
+    model: str
+    recipes: int
+    demo: bool
+    timed: bool
+    courses: list[str]
+    diets: list[str]
+    allergens: list[str]
+
+
+@cached(WeakKeyDictionary(), key=lambda edition: edition, lock=Lock())
+def overview_of(edition: Edition) -> Overview:
+    bundled = pl.col("instructions").is_in(demo_recipes()["instructions"].implode())
+    recipes = edition.recommender.catalogue.recipes.select(
+        "recipe_id", "course", "minutes", bundled=bundled
+    ).filter(~pl.col("recipe_id").is_in(list(edition.changes.retired)))
+    courses = set(recipes["course"].unique())
+    return Overview(
+        model=edition.recommender.record.model,
+        recipes=len(recipes),
+        demo=recipes["bundled"].any(),
+        timed=recipes["minutes"].count() > 0,
+        courses=[course for course in COURSES if course in courses],
+        diets=list(DIETS),
+        allergens=list(TAGS),
+    )
