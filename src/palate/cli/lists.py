@@ -27,6 +27,7 @@ def recommend(
     all_users: bool = False,
     histories: Path | None = None,
     reasons: bool = False,
+    ray: str | None = None,
     k: Count = None,
     choice: ListFlags = ListFlags(),
     to: OutputFlags = OutputFlags(),
@@ -44,15 +45,18 @@ def recommend(
         all_users: Make a list for every user of the training data.
         histories: Make a list for every user in this interactions table.
         reasons: Give reasons for many users too, which is slower.
+        ray: local or a cluster's address, to spread the lists of many users over Ray.
     """
     if sum(map(bool, (user is not None or liked or disliked, all_users, histories))) > 1:
         raise PalateError("Give one of --all-users, --histories, or --user and --liked.")
+    if ray and not (all_users or histories):
+        raise PalateError("--ray is for --all-users or --histories.")
     output.check_ending(to.out, to.format)
     recommender, options = choice.load(model), choice.options() | {"k": k}
     live = choice.live(recommender)
     if all_users or histories:
         log = reading.read(histories) if histories else None
-        answers = (live or recommender).recommend_all(log, reasons=reasons, **options)
+        answers = (live or recommender).recommend_all(log, reasons=reasons, ray=ray, **options)
         print_answers(answers, to, many=True)
     else:
         query = parse(Query, {"user": user, "liked": liked, "disliked": disliked, **options})

@@ -33,7 +33,7 @@ class Household:
         wanted = np.ones(len(model.catalogue), bool)
         wanted[model.catalogue.find(query.disliked)] = False
         for history in (cohort.histories for cohort in cohorts):
-            wanted[history.where(history.opinions == Opinion.DISLIKE).items] = False
+            wanted[history.rows.where(history.opinions == Opinion.DISLIKE).items] = False
 
         # Filters are made for each member, as merged options could hold only one course.
         filters = [each for asked in (query, *members) for each in model.select(asked).filters]

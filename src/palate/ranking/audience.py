@@ -1,8 +1,10 @@
 """The users of a batch of lists."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
 import polars as pl
 
 from palate.data.places import places
@@ -29,6 +31,10 @@ class Audience:
     def take(self, users: Ints) -> Self:
         ids = self.ids.gather(users)
         return type(self)(ids, self.rows[users], self.news.take(users), self.remarks)
+
+    def parts(self, size: int) -> Iterator[Self]:
+        for start in range(0, len(self.ids), size):
+            yield self.take(np.arange(start, min(start + size, len(self.ids))))
 
 
 def audience_of(model: TrainedModel, data: "Dataset | None") -> Audience:

@@ -28,7 +28,7 @@ class Content:
         span = self.rows.span(recipe)
         dense = np.zeros(self.width, np.float32)
         dense[self.rows.items[span]] = self.weights[span]
-        return self.rows.sums(self.weights * dense[self.rows.items])
+        return self.rows.sums(dense.take(self.rows.items) * self.weights)
 
     def times(self, matrix: Floats) -> Floats:
         """The product with a matrix that has a row for each of the first so many terms."""
@@ -56,9 +56,9 @@ class Vocabulary:
         return cls(counts[terms.name], rarities.astype(np.float32))
 
     def encode(self, terms: pl.Series) -> Content:
-        pairs = terms.to_frame("term").with_row_index("recipe").explode("term").drop_nulls()
-        columns = places(pairs["term"], self.terms)
-        known = columns >= 0
-        rows = Rows.from_pairs(pairs["recipe"].to_numpy()[known], columns[known], len(terms))
+        columns = places(terms.explode(empty_as_null=False, keep_nulls=False), self.terms)
+        ends = terms.list.len().fill_null(0).to_numpy().cumsum(dtype=int)
+        rows = Rows(np.concatenate([[0], ends]), columns).where(columns >= 0)
         weights = self.rarities[rows.items]
-        return Content(rows, weights / np.sqrt(rows.sums(weights**2))[rows.owners], len(self.terms))
+        weights /= np.sqrt(rows.sums(weights**2)).repeat(rows.sizes)
+        return Content(rows, weights, len(self.terms))

@@ -103,7 +103,12 @@ class Live:
         return by_id and recommender.filters.are_made(_restricted(query, person.restrictions))
 
     def recommend_all(
-        self, histories: Dataset | None = None, *, reasons: bool = False, **fields: Any
+        self,
+        histories: Dataset | None = None,
+        *,
+        reasons: bool = False,
+        ray: str | None = None,
+        **fields: Any,
     ) -> Iterator[Answer]:
         """As `Recommender.recommend_all`. Users with the same restrictions come together."""
         edition, deleted = self.current(), self.store.deleted_users()
@@ -115,9 +120,11 @@ class Live:
         groups: dict[Restrictions, list[int]] = {}
         for place, user in enumerate(audience.ids):
             groups.setdefault(saved.get(user, none), []).append(place)
-        for restrictions, places in groups.items():
-            selection = recommender.select(_restricted(options, restrictions))
-            yield from recommender.answer_all(audience.take(np.array(places)), selection, reasons)
+        selected = (
+            (audience.take(np.array(places)), recommender.select(_restricted(options, theirs)))
+            for theirs, places in groups.items()
+        )
+        return recommender.answer_all(selected, reasons, ray)
 
     def _audience(
         self, model: TrainedModel, histories: Dataset | None, deleted: list[str]
@@ -141,8 +148,7 @@ class Live:
         if changes.added != self.edition.changes.added:
             # From the trained model each time, so that workers agree whichever edits they saw.
             enlarged = _enlarged(self._trained, changes.added)
-        # After one list, all that lists work out on first use is in place, as `is_quick` assumes.
-        enlarged.recommend(liked=enlarged.catalogue.ids[0])
+        enlarged.warm_up()  # `is_quick` counts on it.
         return Edition(changes, enlarged, enlarged.without_recipes(changes.retired))
 
 

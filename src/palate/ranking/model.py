@@ -50,11 +50,13 @@ class TrainedModel:
 
         likes = np.where(known, self.catalogue.like_counts[rows], 0)
         both = pl.concat([self.catalogue.recipes, recipes.with_columns(likes=likes)])
-        order = np.concatenate([np.arange(count), count + np.flatnonzero(~known)])
-        order[rows[known]] = count + np.flatnonzero(known)
+        if known.any():
+            order = np.concatenate([np.arange(count), count + np.flatnonzero(~known)])
+            order[rows[known]] = count + np.flatnonzero(known)
+            both = both[order]
         return replace(
             self,
-            catalogue=Catalogue(both[order], self.catalogue.vocabulary),
+            catalogue=Catalogue(both, self.catalogue.vocabulary),
             recipe_vectors=np.vstack([self.recipe_vectors, mapped[:, :-1]]),
             bias=np.concatenate([self.bias, mapped[:, -1]]),
         )

@@ -42,7 +42,7 @@ class Ranker:
 
     def for_cohort(self, cohort: Cohort, options: Options, eligible: Flags | None) -> Ranking:
         histories = cohort.histories
-        seen = histories.where(histories.opinions <= 0) if options.repeats else histories.rows
+        seen = histories.rows.where(histories.opinions <= 0) if options.repeats else histories.rows
         size = min(self.pool_size(options, POOL), len(self.model.catalogue))
         if len(seen) > 1:
             return self._ordered(self._pools(cohort, size, seen, eligible), options)

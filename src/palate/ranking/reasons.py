@@ -19,6 +19,7 @@ LEAST_PERSONAL_SHARE = 0.05
 STAPLE_SHARE = 0.08
 """An ingredient in more of the recipes than this, such as salt, explains nothing."""
 REMEMBERED_RECIPES = 8192
+_INGREDIENT = "ingredient:"
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ class Reasons:
         """The rarest ingredients that a recipe has in common with any of the others."""
         own = self._telling_terms(recipe)
         common = {term for other in others for term in own & self._telling_terms(other)}
-        return [self._telling[t] for t in sorted(common, reverse=True)[:MOST_INGREDIENTS_NAMED]]
+        rarest = sorted(common, key=self._telling.__getitem__, reverse=True)
+        return [term.removeprefix(_INGREDIENT) for term in rarest[:MOST_INGREDIENTS_NAMED]]
 
     @cached_property
     def _mapped(self) -> Callable[[int], Floats]:
@@ -75,12 +77,10 @@ class Reasons:
         return lru_cache(REMEMBERED_RECIPES)(lambda recipe: matrix @ vectors[recipe])
 
     @cached_property
-    def _telling_terms(self) -> Callable[[int], set[int]]:
+    def _telling_terms(self) -> Callable[[int], set[str]]:
         """From a recipe to its terms in `_telling`, remembered."""
-        rows, telling = self.catalogue.content.rows, self._telling.keys()
-        return lru_cache(REMEMBERED_RECIPES)(
-            lambda recipe: telling & rows.items[rows.span(recipe)].tolist()
-        )
+        terms, telling = self.catalogue.recipes["terms"], self._telling.keys()
+        return lru_cache(REMEMBERED_RECIPES)(lambda recipe: telling & terms[recipe].to_list())
 
     def _taste(self, recipe: int, because: tuple[int, ...]) -> str:
         if recipe in because:
@@ -95,11 +95,10 @@ class Reasons:
         return "From the collection"
 
     @cached_property
-    def _telling(self) -> dict[int, str]:
-        """The names of the ingredients that are not staples, by their place in the vocabulary."""
+    def _telling(self) -> dict[str, int]:
+        """The ingredients that are not staples, each with its place in the vocabulary."""
         vocabulary = self.catalogue.vocabulary
         share = max(STAPLE_SHARE, 3 / len(self.catalogue))
         rare = vocabulary.rarities >= 1 - np.log(share)
-        places = np.flatnonzero(vocabulary.terms.str.starts_with("ingredient:").to_numpy() & rare)
-        names = vocabulary.terms.gather(places).str.strip_prefix("ingredient:")
-        return dict(zip(places.tolist(), names.to_list(), strict=True))
+        places = np.flatnonzero(vocabulary.terms.str.starts_with(_INGREDIENT).to_numpy() & rare)
+        return dict(zip(vocabulary.terms.gather(places).to_list(), places.tolist(), strict=True))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -18,15 +19,16 @@ from palate.ranking.cards import Cards
 from palate.ranking.details import Details, details_of
 from palate.ranking.export import export
 from palate.ranking.filters import Filter, Filters
+from palate.ranking.lister import Batch, Listed, Lister
 from palate.ranking.model import Record, TrainedModel
 from palate.ranking.query import Options, Query, SearchQuery, SimilarQuery, parse
-from palate.ranking.ranker import POOL, Ranker, Ranking
-from palate.ranking.reasons import Reason, Reasons
+from palate.ranking.ranker import POOL, Ranking
+from palate.ranking.reasons import Reason
 from palate.ranking.search import Search
 from palate.ranking.selection import Selection
 from palate.ranking.swaps import improvements, swap_filters
 from palate.ranking.tastes import Cohort, Histories
-from palate.scoring.arrays import Flags, Ints
+from palate.scoring.arrays import Flags
 from palate.scoring.single import top_by_score
 from palate.scoring.topk import NONE
 
@@ -48,10 +50,8 @@ class Recommender:
     def __init__(self, model: TrainedModel) -> None:
         self.model = model
         self.catalogue = model.catalogue
-        self.ranker = Ranker(model)
-        self._reasons = Reasons(
-            model.catalogue, model.recipe_vectors, model.bias, model.tastes.history_map
-        )
+        self._lister = Lister(model)
+        self.ranker = self._lister.ranker
         self.cards = Cards(model.catalogue)
         self.filters = Filters(model.catalogue)
         self._search = Search(model.catalogue)
@@ -87,30 +87,38 @@ class Recommender:
         cohort = self.person(query)
         ranking = self.ranker.for_cohort(cohort, query, selection.eligible)
         remarks = notes.on_person(self.model, query, cohort)
-        return self._answer(cohort.ids, ranking, selection, remarks, self._explain(cohort, ranking))
+        reasons = self._lister.explain(cohort, ranking)
+        return self._answer(Listed(cohort.ids, ranking, remarks, reasons), selection)
 
     def recommend_all(
-        self, histories: "Dataset | None" = None, *, reasons: bool = False, **options: Any
+        self,
+        histories: "Dataset | None" = None,
+        *,
+        reasons: bool = False,
+        ray: str | None = None,
+        **options: Any,
     ) -> Iterator[Answer]:
         """Lists for every known user or for the users of `histories`, a batch at a time.
 
-        The rows of `histories` add to those that a known user had in training.
+        The rows of `histories` add to those that a known user had in training. `ray` is "local"
+        or a cluster's address, over which the batches are then spread.
         """
-        checked = parse(Options, options)
-        selection = self.select(checked)
-        return self.answer_all(audience_of(self.model, histories), selection, reasons)
+        selection = self.select(parse(Options, options))
+        return self.answer_all([(audience_of(self.model, histories), selection)], reasons, ray)
 
     def answer_all(
-        self, audience: Audience, selection: Selection, reasons: bool
+        self, groups: Iterable[tuple[Audience, Selection]], reasons: bool, ray: str | None
     ) -> Iterator[Answer]:
-        size = max(1, PLACES_AT_A_TIME // max(selection.options.k, POOL))
-        for start in range(0, len(audience.ids), size):
-            some = audience.take(np.arange(start, min(start + size, len(audience.ids))))
-            cohort = self._cohort(some.ids, some.rows, some.news)
-            ranking = self.ranker.for_cohort(cohort, selection.options, selection.eligible)
-            why = self._explain(cohort, ranking) if reasons else None
-            remarks = audience.remarks + notes.on_cohort(cohort)
-            yield self._answer(cohort.ids, ranking, selection, remarks, why)
+        from palate.workers import workers
+        from palate.workers.threads import Threads
+
+        with workers(ray) if ray else nullcontext(Threads()) as pool:
+            for audience, selection in groups:
+                options = selection.options
+                parts = audience.parts(max(1, PLACES_AT_A_TIME // max(options.k, POOL)))
+                batches = (Batch(part, options, selection.eligible, reasons) for part in parts)
+                for listed in pool.map(Lister.batch, self._lister, batches):
+                    yield self._answer(listed, selection)
 
     def similar(self, recipe: str | int, **options: Any) -> Answer:
         """Recipes like this one or, with `healthier=True`, healthier ones of the same kind."""
@@ -124,11 +132,11 @@ class Recommender:
         reasons = [
             Reason(improvements(self.catalogue.health, recipe, other))
             if query.healthier
-            else self._reasons.for_similar(other, recipe)
+            else self._lister.reasons.for_similar(other, recipe)
             for other in ranking.recipes[ranking.recipes != NONE].tolist()
         ]
         remarks = notes.on_original(self.catalogue, recipe) if query.healthier else []
-        return self._answer(_alone(query.user), ranking, selection, remarks, reasons)
+        return self._answer(Listed(_alone(query.user), ranking, remarks, reasons), selection)
 
     def search(self, text: str, **options: Any) -> Answer:
         """The recipes with these words in their name or ingredients, the best match first."""
@@ -143,7 +151,7 @@ class Recommender:
             Reason("Matches by name" if by_name else "Matches by ingredients")
             for by_name in matches.by_name[found.recipes[found.recipes != NONE]]
         ]
-        return self._answer(_alone(query.user), ranking, selection, [], reasons)
+        return self._answer(Listed(_alone(query.user), ranking, [], reasons), selection)
 
     def details(self, recipe: str | int) -> Details:
         """A recipe with its seven health criteria, and the line behind each allergen."""
@@ -182,35 +190,18 @@ class Recommender:
         opinions = _OPINIONS.repeat([len(seen), len(liked), len(disliked)])
         news = Histories.of(np.zeros(len(recipes), int), recipes, opinions, 1)
         row = -1 if query.afresh else self.model.tastes.row_of(query.user)
-        return self._cohort(_alone(query.user), np.array([row]), news)
+        return self._lister.cohort(Audience(_alone(query.user), np.array([row]), news, []))
 
-    def _cohort(self, ids: pl.Series, rows: Ints, news: Histories) -> Cohort:
-        model = self.model
-        return model.tastes.cohort(
-            ids, rows, news, model.recipe_vectors, self.catalogue.like_counts
-        )
+    def warm_up(self) -> None:
+        """Work out now all that lists would on first use, so that none of them is slow."""
+        self.ranker.indexed = True
+        self.recommend(liked=self.catalogue.ids[0], variety=1)
 
-    def _explain(self, cohort: Cohort, ranking: Ranking) -> list[Reason]:
-        liked, reasons = cohort.histories.liked, []
-        for user, recipes in enumerate(ranking.recipes):
-            listed = recipes != NONE
-            own = liked.items[liked.span(user)]
-            reasons += self._reasons.for_list(
-                recipes[listed], cohort.vectors[user], own, ranking.lifted[user, listed]
-            )
-        return reasons
-
-    def _answer(
-        self,
-        ids: pl.Series,
-        ranking: Ranking,
-        selection: Selection,
-        remarks: list[str],
-        reasons: Sequence[Reason] | None,
-    ) -> Answer:
+    def _answer(self, listed: Listed, selection: Selection) -> Answer:
+        ids, ranking = listed.ids, listed.ranking
         short = np.count_nonzero(ranking.recipes != NONE) < len(ids) * selection.options.k
-        told = (*remarks, *notes.on_selection(selection, bool(short)))
-        return Answer(self.cards, ids, ranking, reasons, selection.avoided, told)
+        told = (*listed.remarks, *notes.on_selection(selection, bool(short)))
+        return Answer(self.cards, ids, ranking, listed.reasons, selection.avoided, told)
 
 
 def _alone(user: str | None) -> pl.Series:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,8 @@ from palate.food.ingredients import singular
 from palate.ranking.catalogue import Catalogue, plain
 from palate.ranking.filters import Filter
 from palate.scoring.arrays import Flags, Floats
+
+RECIPES_AT_A_TIME = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,32 @@ class Matches:
 
 
 @dataclass(frozen=True, eq=False)
+class _Words:
+    """The words of some text about each recipe, and the recipes that each is in."""
+
+    words: pl.Series
+    recipes: pl.Series
+    count: int
+
+    @classmethod
+    def of(cls, recipes: pl.DataFrame, text: pl.Expr) -> Self:
+        numbered = recipes.with_row_index("recipe")
+        parts = [
+            part.select("recipe", word=text.str.split(" ")).explode("word").group_by("word").all()
+            for part in numbered.iter_slices(RECIPES_AT_A_TIME)
+        ]
+        found = pl.concat(parts).drop_nulls().group_by("word").agg(pl.col("recipe").explode())
+        return cls(" " + plain(found["word"]), found["recipe"], len(recipes))
+
+    def having(self, word: str) -> Flags:
+        edge = " " if word.isascii() else ""  # Chinese and Japanese have no spaces.
+        matching = self.words.str.contains_any([edge + word, edge + singular(word)])
+        flags = np.zeros(self.count, bool)
+        flags[self.recipes.filter(matching).explode().drop_nulls().to_numpy()] = True
+        return flags
+
+
+@dataclass(frozen=True, eq=False)
 class Search:
     catalogue: Catalogue
 
@@ -31,23 +60,18 @@ class Search:
         words, likes = wanted.split(), self.catalogue.like_counts
         passes, hits = np.full(len(names), bool(words)), np.zeros(len(names))
         for word in words:
-            in_name = _having(self._names, word)
-            passes &= in_name | _having(self._ingredients, word)
+            in_name = self._names.having(word)
+            passes &= in_name | self._ingredients.having(word)
             hits += in_name
         scores = hits + names.eq_missing(wanted).to_numpy() + likes / (likes.max() + 1)
         return Matches(Filter(f"search {text}", passes), scores, hits == len(words))
 
     @cached_property
-    def _names(self) -> pl.Series:
-        return " " + self.catalogue.plain_names.fill_null("")
+    def _names(self) -> _Words:
+        return _Words.of(self.catalogue.recipes, pl.col("name"))
 
     @cached_property
-    def _ingredients(self) -> pl.Series:
-        recipes = self.catalogue.recipes
-        written, named = (recipes[c].list.join(" ") for c in ("ingredients", "ingredient_names"))
-        return " " + plain(written.fill_null("") + " " + named)
-
-
-def _having(texts: pl.Series, word: str) -> Flags:
-    edge = " " if word.isascii() else ""  # Chinese and Japanese have no spaces.
-    return texts.str.contains_any([edge + word, edge + singular(word)]).to_numpy()
+    def _ingredients(self) -> _Words:
+        lines = pl.col("ingredients", "ingredient_names").list.join(" ")
+        text = pl.concat_str(lines, separator=" ", ignore_nulls=True)
+        return _Words.of(self.catalogue.recipes, text)

@@ -49,13 +49,9 @@ class Histories:
         rows = Rows(entries.offsets, self.rows.items[entries.items])
         return type(self)(rows, self.opinions[entries.items])
 
-    def where(self, flags: Flags) -> Rows:
-        """Each user's recipes among the flagged entries."""
-        return Rows(np.flatnonzero(flags).searchsorted(self.rows.offsets), self.rows.items[flags])
-
     @cached_property
     def liked(self) -> Rows:
-        return self.where(self.opinions == Opinion.LIKE)
+        return self.rows.where(self.opinions == Opinion.LIKE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +70,7 @@ class HistoryMap:
 
     def vectors(self, histories: Histories, recipe_vectors: Floats, like_counts: Ints) -> Floats:
         felt = histories.opinions != Opinion.SEEN
-        rows = histories.where(felt)
+        rows = histories.rows.where(felt)
         clues = self.clues(recipe_vectors[rows.items], like_counts[rows.items])
         clues[histories.opinions[felt] == Opinion.DISLIKE] *= DISLIKE_WEIGHT
         lengths = np.maximum(rows.sizes, SHORTEST_HISTORY)
@@ -143,5 +139,5 @@ class Tastes:
         vectors -= self.history_map.vectors(before, recipe_vectors, like_counts)
         vectors[~personal] = 0  # Training learned nothing of a user without likes.
         vectors += self.history_map.vectors(after, recipe_vectors, like_counts)
-        disliking = news.where(news.opinions == Opinion.DISLIKE).sizes > 0
+        disliking = news.rows.where(news.opinions == Opinion.DISLIKE).sizes > 0
         return Cohort(ids, vectors, after, (after.liked.sizes > 0) | disliking)

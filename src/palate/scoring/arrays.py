@@ -107,6 +107,10 @@ class Rows:
         places = self.places(rows)
         return type(self)(places.offsets, self.items[places.items])
 
+    def where(self, flags: Flags) -> Self:
+        """Only the flagged items."""
+        return type(self)(np.flatnonzero(flags).searchsorted(self.offsets), self.items[flags])
+
     def sums(self, values: Floats) -> Floats:
         """Each row's sum of `values`, which has an entry or a vector for each of `items`."""
         sums = np.zeros((len(self), *values.shape[1:]), values.dtype)

@@ -6,7 +6,7 @@ import numpy as np
 
 from palate.scoring.arrays import Floats, Ints, Vectors
 
-AXES = 29
+AXES = 61
 SAMPLE = 2048
 FIRST_BLOCK = 512
 LARGEST_BLOCK = 4096

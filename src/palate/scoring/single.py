@@ -7,7 +7,7 @@ from palate.scoring.index import Index
 from palate.scoring.keys import keys_of
 from palate.scoring.topk import EMPTY, LOWEST, Lists
 
-FAVOURITES = 4096
+FAVOURITES = 2048
 SHORTLIST_FOR_EACH_PLACE = 1.5
 RECIPES_AT_A_TIME = 8192
 

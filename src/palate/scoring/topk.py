@@ -18,7 +18,7 @@ LOWEST = np.finfo(np.float32).min
 
 USERS_AT_A_TIME = 512
 SCORES_AT_A_TIME = 1 << 22
-CELLS_FOR_A_PAIR = 48
+CELLS_FOR_A_PAIR = 32
 """One score on its own costs about as much as this many in a matrix product."""
 PAIRS_AT_A_TIME = 512
 
