@@ -58,7 +58,7 @@ def report_of(dataset: "Dataset") -> Report:
     return Report(
         layout=dataset.layout,
         recipes=recipes.height,
-        users=dataset.interactions["user_id"].n_unique(),
+        users=len(dataset.user_ids),
         likes=int((opinions == Opinion.LIKE).sum()),
         seen=int((opinions == Opinion.SEEN).sum()),
         dislikes=int((opinions == Opinion.DISLIKE).sum()),

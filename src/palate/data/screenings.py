@@ -2,19 +2,11 @@
 
 import polars as pl
 
+from palate.data.ragged import by_recipe, name_lists
 from palate.food.allergens import screen
 
-_SCHEMA = pl.Schema(
-    {
-        "allergens": pl.List(
-            pl.Struct({"tag": pl.String, "certain": pl.Boolean, "source": pl.String})
-        ),
-        "contains": pl.List(pl.String),
-        "may_contain": pl.List(pl.String),
-        "foods": pl.List(pl.String),
-        "possible_foods": pl.List(pl.String),
-        "unreadable": pl.String(),
-    }
+_FINDINGS = pl.Schema(
+    {"recipe": pl.UInt32(), "tag": pl.String(), "certain": pl.Boolean(), "source": pl.String()}
 )
 _RECIPES_AT_A_TIME = 10_000
 
@@ -27,15 +19,23 @@ def screened(recipes: pl.DataFrame) -> pl.DataFrame:
 
 
 def _screenings(evidence: pl.DataFrame) -> pl.DataFrame:
+    screenings = [screen(*row) for row in evidence.iter_rows()]
     rows = [
-        (
-            [{"tag": f.tag, "certain": f.certain, "source": f.source} for f in found.findings],
-            [finding.tag for finding in found.findings if finding.certain],
-            [finding.tag for finding in found.findings if not finding.certain],
-            sorted(found.foods),
-            sorted(found.possible_foods),
-            found.unreadable,
-        )
-        for found in (screen(*row) for row in evidence.iter_rows())
+        (recipe, finding.tag, finding.certain, finding.source)
+        for recipe, screening in enumerate(screenings)
+        for finding in screening.findings
     ]
-    return pl.DataFrame(rows, _SCHEMA, orient="row")
+    findings = pl.DataFrame(rows, _FINDINGS, orient="row")
+    certain, count = pl.col("certain"), len(screenings)
+    return pl.DataFrame(
+        {
+            "allergens": by_recipe(
+                findings.select("recipe", pl.struct(pl.exclude("recipe"))), count
+            ),
+            "contains": by_recipe(findings.filter(certain).select("recipe", "tag"), count),
+            "may_contain": by_recipe(findings.filter(~certain).select("recipe", "tag"), count),
+            "foods": name_lists(sorted(each.foods) for each in screenings),
+            "possible_foods": name_lists(sorted(each.possible_foods) for each in screenings),
+            "unreadable": pl.Series([each.unreadable for each in screenings], dtype=pl.String),
+        }
+    )

@@ -64,6 +64,7 @@ class _Lexicon:
     words: dict[str, set[Words]]
 
 
+@lru_cache(maxsize=1 << 12)
 def standard_course(label: str) -> str | None:
     """One of `COURSES` for a course as people write it, or for the first in a list of them.
 
@@ -124,6 +125,7 @@ def infer_course(name: str | None, tags: Sequence[str], ingredients: Sequence[st
     return course
 
 
+@lru_cache(maxsize=1 << 8)  # The dish and the course of a title are asked for in turn.
 def _head(words: Words) -> _Dish | None:
     """The last dish in the first clause of a title that has one."""
     parts = [part for _, part in _lexicon().titles.scan(words)]

@@ -6,7 +6,7 @@ the lexicon has never heard of, in any language, still gets one.
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from palate.food.phrases import Phrases
 from palate.food.words import (
@@ -40,6 +40,7 @@ class _Lexicon:
     unspaced_amount: re.Pattern[str]
 
 
+@lru_cache(maxsize=1 << 16)
 def ingredient_names(line: str) -> tuple[str, ...]:
     """The canonical names of the foods in a line: none for a heading or for equipment.
 
@@ -82,6 +83,7 @@ def _outside_brackets(words: Words) -> Words:
     return tuple(kept)
 
 
+@lru_cache(maxsize=1 << 16)  # Lines that differ only in their figures are read once.
 def _names(words: Words) -> tuple[str, ...]:
     items, gaps = _items(words)
     if len(items) == 1:
