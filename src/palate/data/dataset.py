@@ -7,8 +7,8 @@ from typing import Self
 import polars as pl
 
 from palate.data.descriptions import describe
+from palate.data.findings import Finding
 from palate.data.places import places
-from palate.data.report import Finding
 from palate.data.schema import Opinion
 from palate.errors import PalateError
 from palate.scoring.arrays import Flags, Ints

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from palate.data.layouts.entries import Entry, text
-from palate.data.layouts.identifiers import told_apart
+from palate.data.layouts.headings import without_headings
 from palate.data.tables.columns import Vocabulary
+from palate.data.tables.identifiers import told_apart
 from palate.data.tables.lexicon import units_of
-from palate.data.tables.recipes import without_headings
 from palate.data.tables.sheet import Sheet
 
 OWNER = "owner"

@@ -3,7 +3,7 @@
 import polars as pl
 
 from palate.data.layouts.published import PublishedSet, zero_is_unrated
-from palate.data.tables import cells
+from palate.data.tables import cells, lists
 from palate.data.tables.numbers import numbers
 from palate.data.tables.portions import servings_in
 from palate.data.tables.sheet import Sheet
@@ -20,7 +20,7 @@ def _vector(sheet: Sheet, title: str) -> pl.Series:
     cut = written.str.starts_with("c(") & ~written.str.ends_with(")")
     sheet.refuse(cut, written, "is cut short. Download the file again.")
     literals = written.str.extract_all(_ITEM).list.eval(pl.element().replace("NA", None))
-    return cells.map_items(literals, cells.unquoted)
+    return lists.map_items(literals, lists.unquoted)
 
 
 def _scalar(sheet: Sheet, title: str) -> pl.Series:
@@ -43,7 +43,7 @@ def _recipes(sheet: Sheet) -> None:
         name=names.str.replace_many(["&amp;", "&quot;"], ["&", '"']),
         ingredients=parts,
         ingredients_complete=~short,
-        tags=cells.merged(category, _vector(sheet, "Keywords")),
+        tags=lists.merged(category, _vector(sheet, "Keywords")),
         instructions=_vector(sheet, "RecipeInstructions"),
         image_url=_vector(sheet, "Images").list.first(),
         cook_minutes=_scalar(sheet, "CookTime"),

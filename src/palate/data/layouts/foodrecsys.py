@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from palate.data.layouts.headings import without_headings
 from palate.data.layouts.published import PublishedSet
-from palate.data.tables import cells
-from palate.data.tables.recipes import without_headings
+from palate.data.tables import cells, lists
 from palate.data.tables.sheet import Sheet
 
 _KEYS = {
@@ -32,7 +32,7 @@ def _recipes(sheet: Sheet) -> None:
         for name, key in _KEYS.items()
     }
     literals = cells.text(sheet, sheet.pop("cooking_directions")).str.extract(r"(?s): u?(.*)\}$")
-    directions = cells.unquoted(literals.replace("None", None))
+    directions = lists.unquoted(literals.replace("None", None))
     lines = cells.text(sheet, sheet.pop("ingredients")).str.split("^")
     sheet.add(
         ingredients=without_headings(sheet, lines),

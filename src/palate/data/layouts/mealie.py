@@ -1,7 +1,7 @@
 """Mealie's recipe export."""
 
 from palate.data.layouts.entries import Entry, Node, ingredient_line, items, node, text, texts
-from palate.data.layouts.identifiers import slug
+from palate.data.tables.identifiers import slug
 from palate.data.tables.portions import is_per_serving
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from palate.data.findings import Finding
 from palate.data.layouts.foodcom_raw import FOODCOM_RAW
 from palate.data.layouts.foodcom_reviews import FOODCOM_REVIEWS
 from palate.data.layouts.foodrecsys import FOODRECSYS
 from palate.data.layouts.published import PublishedSet
 from palate.data.layouts.tada import TADA
-from palate.data.report import Finding
 from palate.data.tables.columns import Vocabulary
 from palate.data.tables.sheet import Sheet
 from palate.errors import PalateError

@@ -12,7 +12,7 @@ from palate.data.layouts.entries import (
     text,
     texts,
 )
-from palate.data.layouts.identifiers import slug
+from palate.data.tables.identifiers import slug
 from palate.data.tables.portions import is_per_serving
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from palate.data.findings import EXAMPLES, Finding
 from palate.data.layouts.collection import OWNER, collection_sheets
 from palate.data.layouts.documents import DOCUMENT_SUFFIXES, entries_in
 from palate.data.layouts.recognition import PUBLISHED, Tables, published_as, table_of
-from palate.data.report import EXAMPLES, Finding
+from palate.data.tables.archives import Unpacker
 from palate.data.tables.columns import Vocabulary
 from palate.data.tables.files import TABLE_SUFFIXES, open_file
-from palate.data.tables.sources import DamagedError, File, Unpacker, files_at
+from palate.data.tables.sources import DamagedError, File, files_at
 from palate.errors import PalateError
 
 _OWN_FILES = {

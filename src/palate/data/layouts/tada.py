@@ -3,14 +3,14 @@
 import polars as pl
 
 from palate.data.layouts.published import PublishedSet
-from palate.data.tables import cells
+from palate.data.tables import cells, lists
 from palate.data.tables.sheet import Sheet
 
 
 def _recipes(sheet: Sheet) -> None:
-    main, minor = (cells.lists(sheet, sheet.pop(title)) for title in ("主料", "辅料"))
+    main, minor = (lists.parsed(sheet, sheet.pop(title)) for title in ("主料", "辅料"))
     sheet.add(
-        ingredients=cells.merged(main, minor),
+        ingredients=lists.merged(main, minor),
         # The difficulty, unless it is "unknown"; and "one day" in digits.
         tags=cells.text(sheet, sheet.pop("难度")).replace("未知", None),
         minutes=cells.text(sheet, sheet.pop("时间")).replace("一天", "1天"),

@@ -1,7 +1,7 @@
 """Tandoor's default export: a zip of zips, each with a recipe.json."""
 
 from palate.data.layouts.entries import Entry, Node, ingredient_line, items, node, text, texts
-from palate.data.layouts.identifiers import slug
+from palate.data.tables.identifiers import slug
 
 
 def recognises(recipe: Node) -> bool:

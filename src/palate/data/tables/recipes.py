@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import polars as pl
 
-from palate.data.layouts.identifiers import slug, told_apart
 from palate.data.schema import RECIPES
-from palate.data.tables import cells, nutrition
+from palate.data.tables import cells, lists, nutrition
 from palate.data.tables.columns import Vocabulary
 from palate.data.tables.durations import minutes_in
+from palate.data.tables.identifiers import slug, told_apart
 from palate.data.tables.numbers import numbers
 from palate.data.tables.portions import servings_in
 from palate.data.tables.sheet import Sheet
@@ -20,7 +20,6 @@ _PHRASES: dict[str, Callable[[str], float | None]] = {
     **dict.fromkeys(_TIMES, minutes_in),
     "servings": servings_in,
 }
-_HEADING = r"^\D*:$"
 
 
 def read_recipes(sheet: Sheet, vocabulary: Vocabulary) -> pl.DataFrame:
@@ -33,7 +32,7 @@ def read_recipes(sheet: Sheet, vocabulary: Vocabulary) -> pl.DataFrame:
     ids = sheet.cells["recipe_id"]
     sheet.skip(~ids.is_last_distinct(), ids, "a later row has the same recipe_id")
 
-    parsers = {pl.List: cells.lists, pl.Boolean: cells.flags, pl.String: cells.prose}
+    parsers = {pl.List: lists.parsed, pl.Boolean: cells.flags, pl.String: lists.prose}
     described = [
         parsers[RECIPES[column.name].base_type()](sheet, column)
         for column in sheet.cells.drop("recipe_id", *_AMOUNTS, strict=False)
@@ -48,14 +47,6 @@ def read_recipes(sheet: Sheet, vocabulary: Vocabulary) -> pl.DataFrame:
 
 def with_all_columns(recipes: pl.DataFrame) -> pl.DataFrame:
     return recipes.match_to_schema(RECIPES, missing_columns="insert")
-
-
-def without_headings(sheet: Sheet, lines: pl.Series) -> pl.Series:
-    """Lists of ingredients without lines such as "For the sauce:"."""
-    heading = pl.element().str.contains(_HEADING)
-    first = lines.list.filter(heading).list.first()
-    sheet.note(first.is_not_null(), first, "ingredient lists read without headings")
-    return lines.list.filter(~heading)
 
 
 def _identify_by_name(sheet: Sheet) -> None:

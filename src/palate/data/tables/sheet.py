@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from palate.data.report import EXAMPLES, Finding
+from palate.data.findings import EXAMPLES, Finding
 from palate.data.tables.columns import Header, Vocabulary, column_key
 from palate.errors import PalateError
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from palate.data.tables.archives import Unpacker
 from palate.data.tables.columns import Vocabulary
 from palate.data.tables.frames import as_text
 from palate.data.tables.sheet import HEADER_WITHIN, Sheet, heading_of, under_heading
-from palate.data.tables.sources import File, Unpacker, damaged
+from palate.data.tables.sources import File, damaged
 from palate.errors import PalateError
 
 

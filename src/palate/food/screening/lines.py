@@ -27,8 +27,6 @@ class Reading:
     """Those that it only may have."""
     stand_ins: frozenset[str] = frozenset()
     """What a cook may call its foods, though they are not: "butter" for vegan butter."""
-    unknown: Words = ()
-    """The words that are not known, or are too vague on their own."""
     recognised: bool = True
 
     def outcome(self, tag: str) -> Outcome:
@@ -60,17 +58,15 @@ def _read_text(line: str) -> Reading:
 def _read_words(words: Words) -> Reading:
     if not words or _is_heading(words):
         return Reading()
-    found = list(line_vocabulary().scan(words))
-    terms = [term for _, term in found]
+    terms = [term for _, term in line_vocabulary().scan(words)]
     if ":" in words:
         terms.insert(0, Role.PURPOSE)  # "Sauce: 1 cup cream".
     foods = _with_afterthought(mentions(terms), terms)
     reading = _combined(tuple(foods))
-    unknown = [words[start] for start, term in found if term is None]
-    unknown += [mention.food for mention in foods if mention.bare]
-    if unknown or not (foods or Role.EQUIPMENT in terms or _is_label(words)):
-        return replace(reading, unknown=tuple(unknown), recognised=False)
-    return reading
+    known = None not in terms and not any(mention.bare for mention in foods)
+    if known and (foods or Role.EQUIPMENT in terms or _is_label(words)):
+        return reading
+    return replace(reading, recognised=False)
 
 
 def _is_heading(words: Words) -> bool:
