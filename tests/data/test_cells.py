@@ -115,6 +115,13 @@ def test_text_is_repaired_and_reported():
     assert data.findings[0].examples == ("row 2: 'JalapeÃ±o dip'",)
 
 
-@pytest.mark.parametrize("steps", [["Mix.", "Bake."], '["Mix.", "Bake."]', "Mix.\r\nBake."])
+@pytest.mark.parametrize(
+    "steps", [["Mix.", "Bake."], '["Mix.", "Bake."]', "Mix.\r\nBake.", "Mix.\vBake."]
+)
 def test_steps_become_lines(steps):
     assert recipes("instructions", [steps]).recipes["instructions"].item() == "Mix.\nBake."
+
+
+def test_an_empty_r_vector_is_no_ingredient():
+    lines = recipes("ingredients", ['c("egg", "ham")', "character(0)"]).recipes["ingredients"]
+    assert lines.to_list() == [["egg", "ham"], None]

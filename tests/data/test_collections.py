@@ -194,3 +194,9 @@ def test_nextcloud_links(folder):
     data = read(folder(files))
     assert data.layout == "Nextcloud Cookbook"
     assert data.recipes["ingredients"].to_list() == [["jam", "egg"], ["egg"]]
+
+
+def test_a_label_that_names_foods_is_kept(folder):
+    lines = ["For the sauce:", "2 tomatoes", "Toppings (peanuts, cream):"]
+    data = read(folder({"a.json": {"@type": "Recipe", "name": "Dip", "recipeIngredient": lines}}))
+    assert data.recipes["ingredients"].to_list() == [lines[1:]]

@@ -166,3 +166,14 @@ def test_every_format_returns_what_was_written(tmp_path_factory, table, spell, s
 
     for path in folder.iterdir():
         assert read(path).recipes.select(list(schema)).rows() == rows
+
+
+@pytest.mark.parametrize("recipe_id", ["ab+MKY/3k8Q-", "~{<:~}"])
+def test_plain_text_is_not_taken_for_an_escaped_encoding(read_file, recipe_id):
+    assert read_file(f"recipe_id,name\n{recipe_id},Pie\n").recipes["recipe_id"].item() == recipe_id
+
+
+def test_a_title_may_be_wrapped(read_file):
+    data = read_file('recipe_id,"Sodium\n(g)",name\n1,0.5,Pie\n,1,Tart\n')
+    assert data.recipes.select("recipe_id", "sodium_mg", "name").rows() == [("1", 500, "Pie")]
+    assert data.findings[0].examples == ("row 3",)

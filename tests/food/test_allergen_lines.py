@@ -197,3 +197,15 @@ def test_an_unknown_word_makes_any_line_unknown(food):
 def test_any_text_can_be_read(text):
     reading = read_line(text)
     assert not reading.foods & reading.possible_foods
+
+
+@pytest.mark.parametrize("mark", [". ", " | ", "^", " • ", " * ", "\r"])
+@pytest.mark.parametrize("first", ["almonds", "vegan butter"])
+def test_a_description_ends_with_its_item(first, mark):
+    assert read_line(f"{first}{mark}milk").outcome("milk") == "contains"
+
+
+@given(st.sampled_from("\u00ad\u200b\u200e\ufeff"), st.integers(0, 20))
+def test_invisible_characters_change_nothing(invisible, at):
+    line = "2 tbsp peanut butter"
+    assert read_line(line[:at] + invisible + line[at:]) == read_line(line)

@@ -108,3 +108,18 @@ def test_what_is_written_is_enough_and_not_much_more(quantity, unit, metric):
 )
 def test_staples(name, staple):
     assert staple_of(name) == staple
+
+
+@pytest.mark.parametrize(
+    ("line", "quantity"),
+    [
+        ("1 lb 2 oz beef", 453.59 + 56.70),
+        ("1 cup plus 2 tbsp flour", 236.59 + 29.57),
+        ("1 lb 16 oz beef", 453.59),
+        ("1 cup plus 2 eggs", 236.59),
+        ("1.500 g flour", 1500),
+        ("1.500 kg flour", 1500),
+    ],
+)
+def test_amounts_in_two_parts_or_with_a_dot_for_thousands(line, quantity):
+    assert amount_of(line).quantity == pytest.approx(quantity, abs=0.02)

@@ -142,3 +142,9 @@ def test_the_lexicon_lists_each_dish_once_under_a_standard_course():
     listed = Counter(name.strip() for name in names.elements() if name.strip())
     assert [name for name, count in listed.items() if count > 1] == []
     assert [name for name in listed if dish_of(name) is None] == []
+
+
+@pytest.mark.parametrize("piece", ["a ", "(", "\u0301\u0316"])
+def test_a_huge_title_is_read_from_its_start(piece):
+    assert infer_course(f"Soup with {piece * 200_000}", [], []) == "soup"
+    assert standard_course(piece * 200_000) is None

@@ -35,6 +35,11 @@ _QUANTITY = re.compile(
     rf"(?<![\d./])(?:(?:{_NUMBER}){_UP_TO})??({_NUMBER})(?![\d/%]|[.,]\d|{_UP_TO}\d| \d+/)"
 )
 """A number or a range, taken whole: not the 1 of "1 1/2", "1.5" or "1%"."""
+_DOTTED_THOUSANDS = re.compile(r"(?<![\d.])([1-9])\.(\d{3})(?= ?(?:g|ml)\b)")
+_SECOND_PART = re.compile(
+    r" ?(?:[a-z]+\.?,? (?:plus|\+)|(?:lbs?|pounds?)\.?(?= \d+ ?o[zu])) (?=\d)"
+)
+"""From a first number to the second in "1 cup plus 2 tbsp" or "1 lb 2 oz"."""
 _WORD = re.compile(r"[^\W\d_]+")
 _SPOONED = 59
 """Under this many ml, a quarter of a cup, even a metric kitchen uses spoons."""
@@ -103,7 +108,8 @@ def amount_of(line: str) -> Amount | None:
     elif _WORDS["lengths"].intersection(words[:1]):
         return None
     if unit:
-        return Amount(quantity * _SIZES[unit], _BASES[unit], form, unit in _WORDS["metric"])
+        first = Amount(quantity * _SIZES[unit], _BASES[unit], form, unit in _WORDS["metric"])
+        return _with_second_part(first, after)
     if before and not before.endswith((" of ", ": ")):  # As in "Chinese 5 spice".
         return None
     piece = _piece(words)
@@ -121,11 +127,20 @@ def totals(amounts: Iterable[Amount]) -> list[Amount]:
     ]
 
 
+def _with_second_part(first: Amount, after: str) -> Amount:
+    joint = _SECOND_PART.match(after)
+    second = amount_of(after[joint.end() :]) if joint else None
+    # "1 lb 16 oz" gives one weight twice.
+    if second and second.unit == first.unit and second.quantity < 0.99 * first.quantity:
+        return replace(first, quantity=first.quantity + second.quantity)
+    return first
+
+
 def _plain(line: str) -> str:
     spaced = _FRACTION.sub(r" \g<0>", line)
     text = unicodedata.normalize("NFKC", spaced).replace("\u2044", "/")
     text = text.replace(" T ", " tbsp ").replace(" t ", " tsp ")  # They differ only in case.
-    return " ".join(text.lower().split()).lstrip("-*•▢ ")
+    return _DOTTED_THOUSANDS.sub(r"\1\2", " ".join(text.lower().split())).lstrip("-*•▢ ")
 
 
 def _value(number: str) -> float:

@@ -28,13 +28,13 @@ COURSES = (
     "condiment",
 )
 
-
 # The courses that differ by how a dish is served, which its author knows better than its title.
 _SERVINGS = ("main", "side", "appetizer", "breakfast", "snack")
 # Of several tags, the narrower is the more telling: a soup is often tagged as a main as well.
 _TAG_PRIORITY = ("drink", "soup", "dessert", "salad", *_SERVINGS, "bread", "condiment")
 _STATED_IN_TITLES = ("breakfast", "appetizer", "dessert")
 _CLAUSE_ENDS = ("preposition", "aside")
+_LONGEST_TITLE = 300  # The dish is named early, so reading no further bounds the work on any text.
 _TOKEN = re.compile(r"[^\W\d_]+|[():;,/&–]")
 _IGNORED = re.compile(r"['’\u0300-\u036f]| [ivx]+$")  # Apostrophes, accents and "Pot Pie IX".
 _SPELLINGS = {"&": "and", "n": "and"}
@@ -196,7 +196,8 @@ def _ingredient_kind(name: str) -> str | None:
 
 
 def _words(text: str) -> Words:
-    text = _IGNORED.sub("", unicodedata.normalize("NFD", text.lower())).replace(" - ", "–")
+    text = unicodedata.normalize("NFD", text[:_LONGEST_TITLE].lower())
+    text = _IGNORED.sub("", text).replace(" - ", "–")
     return tuple(map(_standard_form, _TOKEN.findall(text)))
 
 

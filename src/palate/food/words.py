@@ -16,13 +16,17 @@ NUMBER = "number"
 # Letters are defined by exclusion because \w leaves out the vowel signs of Indic scripts and Thai.
 _LETTERS = r"[^\x00-`{-¿×\d\s\u2000-\u2bff\u3000-\u3004\ufe00-\ufeff\U0001f000-\U0001faff]+"
 _TOKEN = re.compile(rf"{_LETTERS}(?:'{_LETTERS})*|[,;:()\[\]<>&+®]| - |/(?!\d)")
-_PUNCTUATION = str.maketrans("【】「」’–—™、", "()()'--®,")
+_INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
+_PUNCTUATION = str.maketrans("【】「」’–—™、", "()()'--®,", _INVISIBLE)
 _ENTITY = re.compile(r"&#?\w{1,8};")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]{1,64}")  # Normalising is quadratic in a run of accents.
-_UNSPOKEN = re.compile(r"[\u0300-\u036f\u00ad\u200b-\u200d\u2060]")
+_ACCENT = re.compile(r"[\u0300-\u036f]")
 _PICTURE = re.compile(r"[\U0001f000-\U0001faff]")
 _FIGURE = re.compile(r"\d(?:[\d./\u2044 -]*\d)?")
 _POSSESSIVE = re.compile(r"'s\b|['®]", re.IGNORECASE)
+_MARKS = "\n\r\v\f|^•·▢"
+_SEPARATOR = re.compile(rf"[{_MARKS}]| \* |\.(?<=[A-Za-z]{{3}}\.)(?<!Mrs\.)(?= +\w)")
+"""What ends an item, so that "almonds | milk" is not read as almond milk."""
 _LONGEST_PLURAL = 12
 
 
@@ -44,7 +48,8 @@ def plain_words(text: str) -> Words:
         text = _NON_ASCII.sub(_unaccented, text)
     if "'" in text or "®" in text:
         text = _POSSESSIVE.sub(" ", text)
-    return words_of(_FIGURE.sub(f" {NUMBER} ", text).replace("%", " percent ").replace("\n", ";"))
+    text = _SEPARATOR.sub(";", text.strip(f"{_MARKS}* "))
+    return words_of(_FIGURE.sub(f" {NUMBER} ", text).replace("%", " percent "))
 
 
 def with_plain_marks(text: str) -> str:
@@ -79,7 +84,7 @@ def word_lists(name: str = "ingredient_words.toml") -> dict[str, Any]:
 
 
 def _unaccented(run: re.Match[str]) -> str:
-    text = _UNSPOKEN.sub("", unicodedata.normalize("NFKD", with_plain_marks(run[0])))
+    text = _ACCENT.sub("", unicodedata.normalize("NFKD", with_plain_marks(run[0])))
     return _PICTURE.sub(" emoji ", text)  # It may stand for a food, so it must not vanish.
 
 

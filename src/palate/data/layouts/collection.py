@@ -62,11 +62,12 @@ def _cells(recipe_id: str, entry: Entry) -> dict[str, str | bool | None]:
 
 def _inlined(entry: Entry, by_key: Mapping[str, Entry]) -> tuple[list[str], bool]:
     """The lines of a recipe and of all that it uses, and whether all of those were found."""
-    used, complete = [entry], True
+    used, seen, complete = [entry], {entry}, True
     for recipe in used:
         for other in map(by_key.get, recipe.references):
             if other is None or not (other.ingredients or other.references):
                 complete = False
-            elif not any(other is each for each in used):
+            elif other not in seen:
+                seen.add(other)
                 used.append(other)
     return [line for recipe in used for line in recipe.ingredients if line], complete

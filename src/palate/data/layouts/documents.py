@@ -21,6 +21,8 @@ def entries_in(file: File) -> list[Entry]:
             bare = bare or found
     except RecursionError as error:
         raise damaged(file, "it is nested too deeply") from error
+    except ValueError as error:  # Markup that cannot be parsed, in a page or in a text.
+        raise damaged(file, error) from error
     return bare
 
 
@@ -43,7 +45,7 @@ def _documents(file: File) -> Iterator[object]:
     yield blocks
     yield extract(page, syntaxes=["microdata"], uniform=True, errors="ignore").get("microdata")
     if broken:
-        raise damaged(file, broken)
+        raise broken
 
 
 def _linked(document: object) -> dict[str, Any]:

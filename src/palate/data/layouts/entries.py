@@ -13,7 +13,7 @@ Node = Mapping[str, Any]
 """A JSON object under `column_key`s, so that snake_case and camelCase are alike."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Entry:
     layout: str
     recipe_id: str

@@ -56,7 +56,7 @@ def _address(*values: object) -> str:
         linked = node(value)
         address = linked.get("url") or linked.get("contenturl") or linked.get("id") or value
         if isinstance(address, str) and address.startswith(("http://", "https://")):
-            return address.strip()
+            return "".join(filter(str.isprintable, address)).strip()
     return ""
 
 

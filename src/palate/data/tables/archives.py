@@ -2,8 +2,8 @@
 
 import io
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
@@ -19,7 +19,16 @@ LARGE_BYTES = 16 * 2**20
 MAX_NESTING = 3
 MAX_MEMBERS = 500_000
 
-_BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+
+@contextmanager
+def unzipping(place: object) -> Iterator[None]:
+    """Blame the file for any failure: each decompressor and parser has errors of its own."""
+    try:
+        yield
+    except (PalateError, MemoryError):
+        raise
+    except Exception as error:
+        raise damaged(place, error) from error
 
 
 @dataclass
@@ -49,10 +58,8 @@ class Unpacker:
 
     def _members(self, file: File) -> list[File]:
         on_disk = isinstance(file.path, Path)
-        try:
+        with unzipping(file):
             archive = zipfile.ZipFile(str(file) if on_disk else io.BytesIO(file.content()))
-        except _BROKEN_ZIP as error:
-            raise damaged(file, error) from error
         self.members += len(archive.infolist())
         if self.members > MAX_MEMBERS:
             raise _over_limit(file, f"archives may hold {MAX_MEMBERS:,} files")
@@ -66,11 +73,8 @@ class Unpacker:
 
     def _content(self, path: PurePath, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         self.admit(path, member)
-        try:
-            with archive.open(member) as stream:
-                return stream.read(member.file_size)
-        except _BROKEN_ZIP as error:
-            raise damaged(path, error) from error
+        with unzipping(path), archive.open(member) as stream:
+            return stream.read(member.file_size)
 
 
 def _over_limit(place: object, limit: str) -> PalateError:

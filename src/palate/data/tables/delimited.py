@@ -2,6 +2,7 @@
 
 import csv
 import io
+from itertools import islice
 
 import polars as pl
 
@@ -16,22 +17,22 @@ SEPARATORS = ",;\t|"
 def read_delimited(file: File, vocabulary: Vocabulary) -> Sheet:
     """The separator is the one under which the header names most columns."""
     text = file.text()
-    top = text[:100_000].split("\n")[:HEADER_WITHIN]
-    headings = {
-        mark: heading_of([_fields(line, mark) for line in top], vocabulary) for mark in SEPARATORS
-    }
+    top = text[: csv.field_size_limit()]
+    headings = {mark: heading_of(_top_rows(top, mark), vocabulary) for mark in SEPARATORS}
     separator, heading = max(
         headings.items(), key=lambda pair: (vocabulary.count(pair[1][-1]), len(pair[1][-1]))
     )
     if not any(heading[-1]):
         raise PalateError(f"{file} is empty. Export it again.")
     width = len(heading[-1])
-    body = text[sum(len(line) + 1 for line in top[: len(heading)]) :]
+    # A wrapped title, such as "Fat\n(g)", takes more than one line.
+    lines = len(heading) + sum(cell.count("\n") for row in heading for cell in row)
+    body = text[sum(len(line) + 1 for line in top.split("\n")[:lines]) :]
     del text
 
     last_line = body[body.rfind("\n") + 1 :]
     whole_row = last_line.strip() and last_line.count('"') % 2 == 0
-    if whole_row and len(_fields(last_line, separator)) < width:
+    if whole_row and len(_top_rows(last_line, separator)[0]) < width:
         raise damaged(file, f"it ends in the middle of the row {last_line!r:.80}")
 
     schema = pl.Schema({str(number): pl.String() for number in range(width)})
@@ -44,9 +45,10 @@ def read_delimited(file: File, vocabulary: Vocabulary) -> Sheet:
     return sheet
 
 
-def _fields(line: str, separator: str) -> list[str]:
-    start = line[: csv.field_size_limit()]
-    return next(csv.reader([start], delimiter=separator, skipinitialspace=True))
+def _top_rows(text: str, separator: str) -> list[list[str]]:
+    start = io.StringIO(text[: csv.field_size_limit()])
+    rows = csv.reader(start, delimiter=separator, skipinitialspace=True)
+    return list(islice(rows, HEADER_WITHIN)) or [[]]
 
 
 def _regular_rows(body: str, separator: str, schema: pl.Schema) -> pl.DataFrame | None:

@@ -5,15 +5,20 @@ import unicodedata
 
 from palate.data.tables.lexicon import units_of
 
-_CLOCK = re.compile(r"(\d+):(\d\d)(?::00)?")
+_LONGEST = 60
+_CLOCK = re.compile(r"(\d+):([0-5]\d)(?::00)?")
 _ISO_START = re.compile(r"^p(?:0y)?(?:0m)?(\d+d)?t?(?=\d|$)")
+_HYPHENATED = re.compile(r"(?<=\d)-(?=\d[/\u2044]\d)")
+"""In "1-1/2 hours" the hyphen is no range."""
 _FILLER = re.compile(r"^(?:about |~)?(?:\d+\s*(?:-|–|to)\s*(?=\d))?|\band\b|,(?= )")
 _PART = re.compile(r"\s*(?=\d)(\d+(?:[.,]\d+)?)??\s*(?:(\d)[/\u2044]([1-9]))?\s*([^\W\d]+)\.?")
 
 
 def minutes_in(written: str) -> float | None:
     """90 from "PT1H30M", "1 hr 30 mins", "1½ hours" or "1:30". A range counts as its end."""
-    written = unicodedata.normalize("NFKC", re.sub("(?=[¼½¾])", " ", written)).lower().strip()
+    if len(written) > _LONGEST:
+        return None
+    written = _HYPHENATED.sub(" ", unicodedata.normalize("NFKC", written).lower().strip())
     if clock := _CLOCK.fullmatch(written):
         return 60.0 * int(clock[1]) + int(clock[2])
     written = _FILLER.sub("", _ISO_START.sub(r"\1", written))

@@ -6,9 +6,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+_LONGEST_NAME = 500  # Normalising is quadratic in a run of accents.
+
 
 def slug(name: str) -> str:
-    letters = unicodedata.normalize("NFKC", re.sub("['’]", "", name)).casefold()
+    letters = unicodedata.normalize("NFKC", re.sub("['’]", "", name[:_LONGEST_NAME])).casefold()
     return re.sub(r"[\W_]+", "-", letters).strip("-")
 
 

@@ -14,6 +14,7 @@ from palate.data.tables.sheet import Sheet
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _LIST_START = r"""^(c?\(|[\[{])\s*(u?["'\u2018-\u201e]|[\[{])"""
 _WHOLE_LIST = rf"^(?:c?\(|[\[{{])(?:\s*(?:u?(?:{_QUOTED})|null|None|nan|NaN|NA)\s*,?)*\s*[\])}}]$"
+_EMPTY_IN_R = r"^character\(0\)$"
 _DELIMITERS = ("\n", "|", "^", ";")
 
 
@@ -71,7 +72,7 @@ def _items(
     no_value = written.str.contains(f"{FORMULA_ERROR}|{PLACEHOLDER}").fill_null(False)
     sheet.note(no_value, written, f"{written.name} cells read as unknown")
     written = written.set(no_value, None)
-    quoted = written.str.contains(_WHOLE_LIST).fill_null(False)
+    quoted = written.str.contains(f"{_WHOLE_LIST}|{_EMPTY_IN_R}").fill_null(False)
     literals = map_items(written.set(~quoted, None).str.extract_all(_QUOTED), unquoted)
     return literals.zip_with(quoted, split(sheet, written.set(quoted, None)))
 

@@ -57,7 +57,7 @@ def _readings(sheet: Sheet, written: pl.Series) -> pl.DataFrame:
         pl.col("written")
         .str.normalize("NFKC")
         .str.to_lowercase()
-        .str.replace_all(r"(\d)[ '’](\d{3})\b", "$1$2")
+        .str.replace_all(r"(\d)[ '’](\d{3})(?:[ '’](\d{3}))?\b", "$1$2$3")
         .str.replace(_KCAL_BESIDE_KJ, "$1$2")
     )
     named = "|".join(sorted(units, key=len, reverse=True))

@@ -4,20 +4,24 @@ import re
 
 from palate.data.tables.lexicon import lexicon
 
+_LONGEST = 200  # The count comes early, so reading no further bounds the work on any cell.
+_OR_MORE = r"(?: \d/\d|\s*(?:-|–|to)\s*\d+)?"
 _STATED = re.compile(
-    r"\bserves:? (\d+)|(\d+)(?:\s*(?:-|–|to)\s*\d+)?\s*(?:servings?|portions?|people|persons?)\b"
+    rf"\bserves:? (\d+)|(?<![\d/])(?<!\d[.,])(\d+(?:\.\d\d?)?){_OR_MORE}"
+    r"\s*(?:servings?|portions?|people|persons?)\b"
 )
-_YIELD = re.compile(r"(?<![-\d.,/])(\d+(?:[.,/]\d+)?)(?: \d/\d|\s*(?:-|–|to)\s*\d+)?\s*(\w*)")
+_TIN_SIZE = re.compile(r"""\b\d+(?:\.\d+)?(?:[ -]?(?:inch|cm\b|["”])| ?[x×] ?\d+)""")
+_YIELD = re.compile(rf"(?<![-\d.,/])(\d+(?:[.,/]\d+)?){_OR_MORE}\s*(\w*)")
 _PER_WEIGHT = re.compile(r"(per )?100 ?(g|grams|ml)\b")
 _ONE_SERVING = re.compile(r"(1 ?)?(servings?|portion)?")
 
 
 def servings_in(written: str) -> float | None:
-    """4 from "Serves 4-6" and 12 from "12 muffins"; nothing from "1 loaf" or "2 cups"."""
-    written = written.lower()
+    """4 from "Serves 4-6" and 12 from "12 muffins"; nothing from "1 loaf" or "9-inch pie"."""
+    written = written[:_LONGEST].lower()
     if stated := _STATED.search(written):
         return float(stated[1] or stated[2]) or None
-    found = _YIELD.search(written)
+    found = _YIELD.search(_TIN_SIZE.sub("", written))
     if not found or not found[1].isdecimal() or found[2] in lexicon("words")["measures"]:
         return None
     count = float(found[1])

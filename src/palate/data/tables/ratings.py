@@ -11,7 +11,7 @@ from palate.data.tables.numbers import numbers
 from palate.data.tables.sheet import Sheet
 from palate.errors import PalateError
 
-_OUT_OF = r"\s*(?:/|out of|of)\s*([3-9]|[1-9]\d+)(?: stars)?$"
+_OUT_OF = r"\s*(?:/|out of|of)\s*([3-9]|[1-9]\d{1,3})(?: stars)?$"
 _TOO_MANY_ONES = 5
 """From this many ratings on, nothing but 1 may mean "yes" and not "one star"."""
 _ADVICE = (
@@ -41,7 +41,7 @@ def scale_named(name: str) -> Scale:
     written = str(name).strip().lower()
     if written in ("thumbs", "binary", "0/1", "0-1"):
         return THUMBS
-    ends = re.fullmatch(r"([01])\s*(?:-|to|\.\.)\s*(\d+)", written)
+    ends = re.fullmatch(r"([01])\s*(?:-|to|\.\.)\s*(\d{1,4})", written)
     if not ends or int(ends[2]) < 3:
         raise PalateError(f"Unknown rating scale {name!r}. {_ADVICE}")
     return Scale(int(ends[1]), int(ends[2]))

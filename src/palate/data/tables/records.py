@@ -1,13 +1,16 @@
 """Tables as JSON objects, one for each row."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 
 import polars as pl
 
 from palate.data.tables.frames import as_text
 from palate.data.tables.sources import File, damaged
 from palate.errors import PalateError
+
+MAX_KEYS = 1000
+"""Every key becomes a column, so a new one in each object would need quadratic memory."""
 
 
 def read_json_array(file: File) -> pl.DataFrame:
@@ -17,7 +20,7 @@ def read_json_array(file: File) -> pl.DataFrame:
             f"{file} is in no layout that palate knows: it holds neither a schema.org, Mealie or "
             "Tandoor recipe nor a list of objects with one for each row."
         )
-    return _table(records)
+    return _table(file, records)
 
 
 def read_json_lines(file: File) -> pl.DataFrame:
@@ -25,13 +28,14 @@ def read_json_lines(file: File) -> pl.DataFrame:
     content = text.encode()
     try:
         inferred = pl.scan_ndjson(content, infer_schema_length=None).collect_schema()
+        _refuse_too_many(file, inferred)
         # As text, a column may mix 7 with "007", or a list with delimited text.
         texts = {name: pl.String for name, dtype in inferred.items() if dtype != pl.List(pl.String)}
         return pl.read_ndjson(content, schema={**inferred, **texts})
     except pl.exceptions.PolarsError:
         # Slower than polars, but it names a broken line and takes the NaN that Python writes.
         lines = enumerate(text.split("\n"), 1)
-        return _table(_record(f"{file}, line {number}", line) for number, line in lines)
+        return _table(file, (_record(f"{file}, line {number}", line) for number, line in lines))
 
 
 def _record(place: str, line: str) -> dict[str, object]:
@@ -44,6 +48,15 @@ def _record(place: str, line: str) -> dict[str, object]:
     return record
 
 
-def _table(records: Iterable[dict[str, object]]) -> pl.DataFrame:
+def _table(file: File, records: Iterable[dict[str, object]]) -> pl.DataFrame:
     texts = [{key: as_text(value) for key, value in record.items()} for record in records]
+    _refuse_too_many(file, set().union(*texts))
     return pl.DataFrame(texts, infer_schema_length=None)
+
+
+def _refuse_too_many(file: File, keys: Sized) -> None:
+    if len(keys) > MAX_KEYS:
+        raise PalateError(
+            f"{file} has {len(keys):,} different keys, and may have {MAX_KEYS:,}. Write one object "
+            "for each row, with the columns as its keys."
+        )

@@ -10,6 +10,9 @@ from typing import Any
 
 from palate.errors import PalateError
 
+_LIKE_ASCII = ("utf-7", "hz")
+"""Plain text can pass for these: an id such as "ab+MKY/3k8Q-" would become Japanese."""
+
 
 class DamagedError(PalateError):
     """A file that cannot be parsed."""
@@ -34,11 +37,15 @@ class File:
         from chardet import detect
 
         content = self.content()
-        try:
-            encoding = detect(content, max_bytes=len(content) + 1)["encoding"]
-            return io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8").read()
-        except UnicodeError as error:
-            raise damaged(self, "it is not text") from error
+        encoding = detect(
+            content,
+            max_bytes=len(content) + 1,
+            exclude_encodings=_LIKE_ASCII,
+            no_match_encoding=None,
+        )["encoding"]
+        if encoding is None:
+            raise damaged(self, "it is not text")
+        return io.TextIOWrapper(io.BytesIO(content), encoding).read()
 
     def json(self) -> Any:
         try:

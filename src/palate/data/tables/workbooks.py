@@ -7,12 +7,15 @@ from typing import Any
 
 import polars as pl
 
-from palate.data.tables.archives import Unpacker
+from palate.data.tables.archives import Unpacker, unzipping
 from palate.data.tables.columns import Vocabulary
 from palate.data.tables.frames import as_text
 from palate.data.tables.sheet import HEADER_WITHIN, Sheet, heading_of, under_heading
-from palate.data.tables.sources import File, damaged
+from palate.data.tables.sources import File
 from palate.errors import PalateError
+
+MAX_CELLS = 100_000_000
+"""In a worksheet, from A1 to the last row and column that hold anything."""
 
 
 def read_workbook(file: File, vocabulary: Vocabulary) -> list[Sheet]:
@@ -37,21 +40,29 @@ def _grids(file: File) -> dict[str, list[list[str]]]:
     from openpyxl import load_workbook
 
     content = io.BytesIO(file.content())
-    try:
+    # openpyxl warns of styles and extensions that it would lose on saving.
+    with unzipping(file), warnings.catch_warnings(action="ignore", category=UserWarning):
         unpacker = Unpacker()
         for member in zipfile.ZipFile(content).infolist():
             unpacker.admit(file, member)
-        # openpyxl warns of styles and extensions that it would lose on saving.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            book = load_workbook(content, read_only=True, data_only=True)
-            return {worksheet.title: _grid(worksheet) for worksheet in book.worksheets}
-    except (zipfile.BadZipFile, LookupError, OSError, SyntaxError, TypeError, ValueError) as error:
-        raise damaged(file, error) from error
+        book = load_workbook(content, read_only=True, data_only=True)
+        return {worksheet.title: _grid(file, worksheet) for worksheet in book.worksheets}
 
 
-def _grid(worksheet: Any) -> list[list[str]]:
+def _grid(file: File, worksheet: Any) -> list[list[str]]:
     # Some programs state the wrong size for a worksheet.
     worksheet.reset_dimensions()
-    rows = [[as_text(value) or "" for value in row] for row in worksheet.values]
-    width = max(map(len, rows), default=0)
-    return [row + [""] * (width - len(row)) for row in rows]
+    rows, width, height = [], 0, 0
+    for values in worksheet.values:
+        row = [as_text(value) or "" for value in values]
+        while row and not row[-1]:  # A cell that is only formatted has no value.
+            row.pop()
+        rows.append(row)
+        if row:
+            width, height = max(width, len(row)), len(rows)
+        if width * height > MAX_CELLS:
+            raise PalateError(
+                f"{file}, sheet {worksheet.title!r} spans over {MAX_CELLS:,} cells. Delete any "
+                "stray cell far from the table, or save the table as CSV."
+            )
+    return [row + [""] * (width - len(row)) for row in rows[:height]]
