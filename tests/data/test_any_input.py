@@ -120,19 +120,15 @@ def test_a_member_that_cannot_be_unpacked(folder, name, member, method):
         read(folder({name: bytes(content)}) / name)
 
 
-def test_odd_text_in_one_document_spoils_no_other(folder):
-    def recipe(name, **more):
-        return {"@type": "Recipe", "name": name, "recipeIngredient": ["1 egg"], **more}
-
-    files = {
-        "a.json": recipe("Pie", image="https://example.org/\ud800pie.jpg"),
-        "b.json": recipe(f"&#{'9' * 5000};"),
+def test_what_is_no_character_is_dropped_from_a_document(folder):
+    recipe = {
+        "@type": "Recipe",
+        "name": "Pie",
+        "image": "https://example.org/\ud800pie.jpg",
+        "nutrition": {"calories": f"300&#{'9' * 5000};"},
     }
-    data = read(folder(files))
-    assert data.recipes.select("name", "image_url").rows() == [
-        ("Pie", "https://example.org/pie.jpg")
-    ]
-    assert [finding.problem for finding in data.findings] == ["files skipped: damaged"]
+    recipes = read(folder({"a.json": recipe})).recipes
+    assert recipes.select("image_url", "calories").rows() == [("https://example.org/pie.jpg", 300)]
 
 
 def test_a_scale_of_thousands_of_digits_is_refused():

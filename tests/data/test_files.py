@@ -138,6 +138,8 @@ def test_one_workbook_may_hold_both_tables(tmp_path):
         ("a.html", "<p>No recipe here", "no layout"),
         ("a.html", "", "no layout"),
         ("a.html", '<script type="application/ld+json">{"@type": "Rec', "damaged"),
+        ("a.html", "<p>Crème brûlé".encode()[:-1], "damaged"),
+        ("a.csv", "recipe_id,name\n1,Crème brûlé".encode()[:-1], "damaged"),
         ("a.pdf", "%PDF", "no layout"),
     ],
 )

@@ -21,7 +21,7 @@ def entries_in(file: File) -> list[Entry]:
             bare = bare or found
     except RecursionError as error:
         raise damaged(file, "it is nested too deeply") from error
-    except ValueError as error:  # Markup that cannot be parsed, in a page or in a text.
+    except ValueError as error:  # A page's JSON-LD is broken, or its last character is cut.
         raise damaged(file, error) from error
     return bare
 

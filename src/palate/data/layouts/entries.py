@@ -9,6 +9,9 @@ from typing import Any
 from palate.data.tables.columns import column_key
 from palate.data.tables.frames import as_text
 
+_HUGE_ENTITY = re.compile(r"&#\d{20,};?")
+"""It is no character, and html.unescape fails on one of thousands of digits."""
+
 Node = Mapping[str, Any]
 """A JSON object under `column_key`s, so that snake_case and camelCase are alike."""
 
@@ -64,7 +67,7 @@ def text(*values: object) -> str:
 
 def plain(markup: str) -> str:
     """Text without HTML tags and entities, which sites leave in JSON and often escape twice."""
-    unescaped = html.unescape(html.unescape(markup)).encode(errors="replace").decode()
+    unescaped = _unescaped(_unescaped(markup)).encode(errors="replace").decode()
     if "<" not in unescaped or ">" not in unescaped:
         return unescaped
     from html_text import extract_text
@@ -80,3 +83,7 @@ def ingredient_line(quantity: object, unit: object, food: object, note: object) 
     measured = [amount if amount != "0" else "", text(unit)]
     described = ", ".join(texts([food, note]))
     return " ".join(filter(None, [*measured, described])) if described else ""
+
+
+def _unescaped(markup: str) -> str:
+    return html.unescape(_HUGE_ENTITY.sub("", markup))
