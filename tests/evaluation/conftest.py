@@ -1,7 +1,12 @@
+import math
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import palate
+from palate.evaluation.papers import reproduction
+from palate.evaluation.papers.paper import Experiment, Variant, paper_named
 
 
 @pytest.fixture(scope="session")
@@ -34,3 +39,19 @@ def guesser():
         return lambda users: scores[[ids.index(user) for user in users]]
 
     return fit
+
+
+@pytest.fixture
+def small_paper(monkeypatch):
+    """CGHF's layout, with models that train at once."""
+    models = (
+        Variant("Recent", "recent", published=(0.1, 0.2, 0.3, 0.4, math.nan, 0.6)),
+        Variant("Closed", published=(0.5,) * 6),
+    )
+    sweep = tuple(Variant(f"h = {h}", "recent", {"half_life": h}) for h in (0.12, 0.5))
+    experiments = (
+        Experiment("table-1", "Table 1", "", models, "Recent"),
+        Experiment("figure-2", "Figure 2", "", sweep, "h = 0.5", "half_life"),
+    )
+    paper = replace(paper_named("cghf"), experiments=experiments)
+    monkeypatch.setattr(reproduction, "paper_named", lambda name: paper)

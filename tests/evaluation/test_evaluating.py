@@ -25,7 +25,7 @@ def served_lists(holdout, **options):
 
 @pytest.mark.parametrize("protocol", ["random", "new-users", "new-recipes"])
 def test_figures_are_those_of_the_served_model_at_any_dial(cooks, protocol):
-    cooks = cooks.keep(cooks.liked)  # A user who likes nothing is served popularity instead.
+    cooks = cooks.keep(cooks.liked)  # Without likes, a user's list has ties, which never help here.
     holdout = palate.split(cooks, protocol)
     lists = {f"dial {dial}": served_lists(holdout, health=dial) for dial in (0, 0.5)}
     comparison = palate.evaluate(
@@ -37,6 +37,29 @@ def test_figures_are_those_of_the_served_model_at_any_dial(cooks, protocol):
     dialled = comparison.dial.filter(model="mkcln", dial=0.5)["ndcg", "health"].row(0)
     assert figures["mkcln"] == pytest.approx(figures["dial 0"])
     assert dialled == pytest.approx(figures["dial 0.5"])
+
+
+def test_a_user_without_likes_gets_what_is_popular_as_when_served(planted):
+    held = palate.split(planted, "random").test.select(pl.struct("user_id", "recipe_id"))
+    user = planted.user_ids[0]
+    learned = ~pl.struct("user_id", "recipe_id").is_in(held.to_series().implode())
+    opinion = pl.when(learned, user_id=user).then(0).otherwise("opinion").alias("opinion")
+    data = planted.with_interactions(planted.interactions.with_columns(opinion))
+    comparison = palate.evaluate(data, "content", protocol="random")
+    content, popular = (comparison.outcomes[name][0].lists for name in ("content", "popularity"))
+    same = comparison.holdout.targets.users[(content == popular).all(axis=1)]
+    assert data.user_ids.gather(same).to_list() == [user]
+
+
+def test_of_very_many_users_a_stated_sample_is_tested(cooks, holdout, monkeypatch):
+    everyone = palate.evaluate(cooks, "content", protocol="random").outcomes["content"][0]
+    users = holdout.targets.users
+    monkeypatch.setattr("palate.evaluation.holdout.MOST_SCORES", 40 * 120)
+    monkeypatch.setattr("palate.evaluation.holdout.SAMPLE_SIZES", (10, 100))
+    sampled = palate.evaluate(cooks, "content", protocol="random")
+    assert f" 40 users (a random sample of {len(users)})" in sampled.holdout.description
+    kept = np.isin(users, sampled.holdout.targets.users)
+    np.testing.assert_array_equal(sampled.outcomes["content"][0].lists, everyone.lists[kept])
 
 
 def test_a_model_that_finds_the_planted_tastes_wins_clearly(planted):

@@ -1,30 +1,10 @@
-import math
-from dataclasses import replace
-
 import polars as pl
 import pytest
 
 import palate
 from palate.evaluation.papers import reproduction
 from palate.evaluation.papers.jobs import Plan
-from palate.evaluation.papers.paper import Experiment, Variant, paper_named
-from palate.models.run import Run
-
-
-@pytest.fixture
-def small_paper(monkeypatch):
-    """CGHF's layout, with models that train at once."""
-    models = (
-        Variant("Recent", "recent", published=(0.1, 0.2, 0.3, 0.4, math.nan, 0.6)),
-        Variant("Closed", published=(0.5,) * 6),
-    )
-    sweep = tuple(Variant(f"h = {h}", "recent", {"half_life": h}) for h in (0.12, 0.5))
-    experiments = (
-        Experiment("table-1", "Table 1", "", models, "Recent"),
-        Experiment("figure-2", "Figure 2", "", sweep, "h = 0.5", "half_life"),
-    )
-    paper = replace(paper_named("cghf"), experiments=experiments)
-    monkeypatch.setattr(reproduction, "paper_named", lambda name: paper)
+from palate.evaluation.papers.paper import paper_named
 
 
 @pytest.mark.parametrize(
@@ -33,7 +13,7 @@ def small_paper(monkeypatch):
 )
 def test_every_row_of_a_paper_is_a_job_or_published(name, jobs, published_only, holdout, tmp_path):
     paper = paper_named(name)
-    plans = [Plan(paper, holdout, [Run()], p, False, tmp_path) for p in ("default", "paper")]
+    plans = [Plan(paper, holdout, [0], p, False, tmp_path) for p in ("default", "paper")]
     assert len(plans[0].jobs) == jobs
     assert {job.settings.loss for job in plans[1].jobs[-3:]} == {"pairwise"}
     rows = [row for experiment in paper.experiments for row in experiment.rows]
@@ -43,14 +23,13 @@ def test_every_row_of_a_paper_is_a_job_or_published(name, jobs, published_only, 
 
 
 @pytest.mark.usefixtures("small_paper")
-def test_parts_share_the_jobs_and_the_last_writes_the_results(run, cooks_folder, tmp_path):
-    command = ["reproduce", "cghf", cooks_folder, "--out", tmp_path, "--seeds", 2]
-    assert run(*command, "--part", "2/2")[:2] == (0, "")
+def test_the_same_command_runs_only_the_jobs_that_are_left(run, cooks_folder, tmp_path):
+    command = ["reproduce", "cghf", cooks_folder, "--out", tmp_path, "--seeds"]
+    assert run(*command, 1)[0] == 0
     done = {path: path.stat().st_mtime_ns for path in tmp_path.glob("runs/*")}
     assert len(done) == 3
-    assert not (tmp_path / "report.html").exists()
 
-    status, out, _ = run(*command, "--part", "1/2")
+    status, out, _ = run(*command, 2)
     assert status == 0
     assert "Published, on other data" in out
     assert len(list(tmp_path.glob("runs/*"))) == 6
@@ -71,7 +50,7 @@ def test_parts_share_the_jobs_and_the_last_writes_the_results(run, cooks_folder,
 def test_a_damaged_or_stale_job_is_not_used(cooks, tmp_path, monkeypatch):
     monkeypatch.setattr(reproduction.Findings, "write", lambda findings: None)
     first = palate.reproduce("cghf", cooks, tmp_path, quick=True)
-    first.plan.jobs[0].path.write_bytes(b"PK")
+    first.plan.path_of(first.plan.jobs[0]).write_bytes(b"PK")
     unfinished = palate.reproduce("cghf", cooks, tmp_path, quick=True, train=False)
     assert "Recent failed: It has not been run." in unfinished.page.warnings
     again = palate.reproduce("cghf", cooks, tmp_path, quick=True)
@@ -80,10 +59,3 @@ def test_a_damaged_or_stale_job_is_not_used(cooks, tmp_path, monkeypatch):
     fewer = cooks.with_interactions(cooks.interactions[1:])
     stale = palate.reproduce("cghf", fewer, tmp_path, quick=True, train=False)
     assert stale.tables["table-1"]["auc"].is_null().all()
-
-
-@pytest.mark.parametrize("part", ["0/4", "5/4", "half"])
-def test_a_part_that_does_not_exist_is_refused(run, cooks_folder, tmp_path, part):
-    status, _, messages = run("reproduce", "mkcln", cooks_folder, "--out", tmp_path, "--part", part)
-    assert status == 1
-    assert "part" in messages

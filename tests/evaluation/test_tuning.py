@@ -59,11 +59,26 @@ def test_it_resumes_with_new_settings_and_prunes(cooks, fits, tmp_path, caplog):
     out = tmp_path / "recent.toml"
     first = palate.tune(cooks, "recent", out, trials=3)
     with caplog.at_level(logging.INFO, "palate.evaluation"):
-        second = palate.tune(cooks, "recent", out, trials=7)
-    assert (first.trials, second.trials) == (3, 7)
-    assert len({settings for _, settings in fits}) == len(fits) == 7
+        second = palate.tune(cooks, "recent", out, trials=10)
+    assert (first.trials, second.trials) == (3, 10)
+    assert len({settings for _, settings in fits}) == len(fits) == 10
     assert second.figure >= first.figure >= first.untuned_figure
-    assert "Trial 7: pruned." in caplog.messages
+    assert [line for line in caplog.messages if "pruned" in line] == ["Trial 10: pruned."]
+
+
+def test_an_interruption_changes_nothing(cooks, tmp_path):
+    whole = palate.tune(cooks, "recent", tmp_path / "whole.toml", trials=20)
+    for trials in (4, 11, 20):
+        resumed = palate.tune(cooks, "recent", tmp_path / "resumed.toml", trials=trials)
+    assert resumed == whole
+    assert (tmp_path / "resumed.trials").read_text() == (tmp_path / "whole.trials").read_text()
+
+
+def test_a_file_that_is_no_journal_is_left_alone(cooks, tmp_path):
+    (tmp_path / "recent.trials").write_text("my notes")
+    with pytest.raises(palate.PalateError, match="no journal"):
+        palate.tune(cooks, "recent", tmp_path / "recent.toml")
+    assert (tmp_path / "recent.trials").read_text() == "my notes"
 
 
 def test_other_data_starts_afresh_and_a_spent_budget_stops_the_search(cooks, fits, tmp_path):

@@ -1,6 +1,5 @@
 """`evaluate`, `split`, `tune` and `reproduce`."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -21,6 +20,10 @@ Protocol = Annotated[
         "default is time where there are dates, and random elsewhere."
     ),
 ]
+Ray = Annotated[
+    str | None,
+    Parameter(help="local, or a Ray cluster's address: run several trainings at once."),
+]
 Files = Annotated[list[Path] | None, Parameter(consume_multiple=1)]
 
 
@@ -37,6 +40,7 @@ def evaluate(
     set: Several | None = None,
     config: Files = None,
     device: str = "auto",
+    ray: Ray = None,
     report: Path | None = None,
     to: OutputFlags = OutputFlags(),
     reading: ReadingFlags = ReadingFlags(),
@@ -74,6 +78,7 @@ def evaluate(
         settings=pairs("--set", set or ()),
         config=config or (),
         device=device,
+        ray=ray,
     )
     if to.for_a_person:
         _print(sections.summary(comparison), comparison.holdout.description)
@@ -124,6 +129,7 @@ def tune(
     protocol: Protocol = None,
     trials: int = 40,
     minutes: float | None = None,
+    ray: Ray = None,
     training: TrainingFlags = TrainingFlags(),
     reading: ReadingFlags = ReadingFlags(),
 ) -> None:
@@ -148,6 +154,7 @@ def tune(
         settings=training.settings(),
         seed=training.seed,
         device=training.device,
+        ray=ray,
     )
     say(
         f"In {tuning.trials} trials, validation NDCG@50 went from {tuning.untuned_figure:.4f} to "
@@ -166,9 +173,9 @@ def reproduce(
     quick: bool = False,
     seeds: int | None = None,
     seed: int = 0,
-    part: str = "1/1",
     train: Annotated[bool, Parameter(negative="--no-train")] = True,
     device: str = "auto",
+    ray: Ray = None,
     reading: ReadingFlags = ReadingFlags(),
 ) -> None:
     """Run a paper's experiments, and show its published figures beside ours.
@@ -183,12 +190,9 @@ def reproduce(
         quick: Few users and epochs and one seed, to see that everything runs.
         seeds: How many times to train each model. The default is 3.
         seed: Chooses the split, and is the first seed that models are trained with.
-        part: I/N runs the I-th of N shares of the jobs, so that processes can share the work.
         train: With --no-train, write the tables from the jobs that are done.
         device: auto, cpu, cuda or cuda:N.
     """
-    if not (share := re.fullmatch(r"(\d+)/(\d+)", part)):
-        raise PalateError(f"--part takes I/N, such as 3/16, not {part!r}.")
     findings = palate.reproduce(
         paper,
         reading.read(data),
@@ -197,12 +201,10 @@ def reproduce(
         quick=quick,
         seed=seed,
         seeds=seeds,
-        part=(int(share[1]), int(share[2])),
         train=train,
         device=device,
+        ray=ray,
     )
-    if findings is None:
-        return
     say("\n".join([*findings.page.lead, *findings.page.warnings]))
     for section in findings.page.sections:
         _print(section, f"\n{section.title}")

@@ -17,9 +17,9 @@ from palate.models.registry import model_named
 from palate.models.run import Fit, Run
 from palate.models.training import recommender_of
 from palate.models.validation import Validation
+from palate.ranking.audience import audience_from
 from palate.ranking.model import Record
-from palate.ranking.tastes import Histories
-from palate.scoring.arrays import Floats, Ints, Scores, Vectors
+from palate.scoring.arrays import Flags, Floats, Ints, Scores, Vectors
 
 OwnModel = Callable[[Dataset, int], Callable[[list[str]], ArrayLike]]
 """From what may be known and a seed, to a function from user ids to (users, recipes) scores."""
@@ -32,6 +32,8 @@ class Trained:
     settings: Mapping[str, Any] = field(default_factory=dict)
     depth: int | None = None
     """For a model that gave only lists, their length."""
+    served: Scores | None = None
+    """What its lists come from, if not from `scores`. These cannot be compared between users."""
 
 
 Entrant = Callable[[Holdout, Run], Trained]
@@ -54,11 +56,23 @@ def built_in(name: str, settings: Any, holdout: Holdout, run: Run) -> Trained:
         raise PalateError("It cannot answer for users or recipes that it was not trained on.")
     graph = training_graph(holdout, run.seed)
     if holdout.validation_rows.any():
-        fit = model.fit(graph.without_validation(), settings, run, Validation.of(graph))
+        graph, validation = graph.without_validation(), Validation.of(graph)
+        fit = model.fit(graph, settings, run, validation)
     else:
         fit = model.train(graph, settings, run)
-    scorer = _served(name, holdout, graph, fit, run.seed) if cold else fit.vectors
-    return Trained(_dense(scorer) if isinstance(scorer, Vectors) else scorer, asdict(fit.settings))
+    scorer, personal = fit.vectors, np.diff(graph.likes.indptr) > 0
+    if cold:
+        scorer, personal = _with_newcomers(name, holdout, graph, fit, run.seed)
+    scores = _dense(scorer) if isinstance(scorer, Vectors) else scorer
+    popularity = np.pad(graph.like_counts, (0, len(holdout.new_recipes))).astype(np.float32)
+
+    def served(users: Ints) -> Floats:
+        """A saved model lists what is popular for someone whose taste is unknown."""
+        block = scores(users)
+        block[~personal[users]] = popularity
+        return block
+
+    return Trained(scores, asdict(fit.settings), served=served)
 
 
 def own(model: OwnModel, holdout: Holdout, run: Run) -> Trained:
@@ -80,22 +94,20 @@ def own(model: OwnModel, holdout: Holdout, run: Run) -> Trained:
     return Trained(scores)
 
 
-def _served(name: str, holdout: Holdout, graph: Graph, fit: Fit[Any], seed: int) -> Vectors:
-    """The vectors that a saved model would use for the users and recipes that came later."""
+def _with_newcomers(
+    name: str, holdout: Holdout, graph: Graph, fit: Fit[Any], seed: int
+) -> tuple[Vectors, Flags]:
+    """A saved model's vectors once the later users and recipes came, and whose taste it knows."""
     record = Record(name, asdict(fit.settings), seed, {}, version("palate"))
     recommender = recommender_of(holdout.train, graph, fit, record)
-    known = holdout.known
     if len(holdout.new_recipes):
         recommender = recommender.with_recipes(Dataset(holdout.new_recipes, holdout.test.clear()))
-    later = slice(len(holdout.train.interactions), None)
-    opinions = holdout.histories["opinion"].to_numpy()
-    ids = known.user_ids
-    news = Histories.of(known.user_rows[later], known.recipe_rows[later], opinions, len(ids))
     model = recommender.model
+    users = audience_from(model, holdout.known.user_ids, holdout.histories)
     cohort = model.tastes.cohort(
-        ids, model.tastes.rows_of(ids), news, model.recipe_vectors, model.catalogue.like_counts
+        users.ids, users.rows, users.news, model.recipe_vectors, model.catalogue.like_counts
     )
-    return Vectors(cohort.vectors, model.recipe_vectors, model.bias)
+    return Vectors(cohort.vectors, model.recipe_vectors, model.bias), cohort.personal
 
 
 def _dense(vectors: Vectors) -> Scores:

@@ -8,14 +8,17 @@ from typing import Any
 
 from palate.data.dataset import Dataset
 from palate.errors import PalateError
+from palate.evaluation.attempts import Bench, Job, attempt, attempt_all, seeds_from
 from palate.evaluation.comparison import POPULARITY, Comparison
-from palate.evaluation.entrants import Entrant, OwnModel, Trained, built_in, own
+from palate.evaluation.entrants import Entrant, OwnModel, Trained, own
+from palate.evaluation.hardware import Device
 from palate.evaluation.lists import read_lists
-from palate.evaluation.outcome import Cutoffs, attempt
+from palate.evaluation.outcome import Cutoffs
 from palate.evaluation.provenance import unseen_holdout
 from palate.evaluation.settings import shared_out
-from palate.models.run import Run, device_named
+from palate.models.run import Run
 from palate.ranking.query import read_toml
+from palate.workers import workers
 
 File = str | os.PathLike[str]
 
@@ -33,6 +36,7 @@ def evaluate(
     settings: Mapping[str, Any] | None = None,
     config: File | Sequence[File] = (),
     device: str = "auto",
+    ray: str | None = None,
     progress: bool = True,
 ) -> Comparison:
     """Train models on one split and measure them beside popularity, with the health dial at 0.
@@ -55,6 +59,8 @@ def evaluate(
         config: TOML files of settings, which `settings` overrides. A file from `palate.tune`
             fixes the split to the one that tuning left unseen.
         device: "auto", "cpu", "cuda" or "cuda:N".
+        ray: "local" or a Ray cluster's address, to run several trainings at once. The results
+            are the same. `scorers` and `lists` are measured in this process.
         progress: Show a bar on standard error, if that is a terminal or a notebook.
     """
     scorers, lists = scorers or {}, lists or {}
@@ -67,31 +73,24 @@ def evaluate(
         if count > 1:
             raise PalateError(f"Two models are called {name!r}. Give yours another name.")
     cutoffs = Cutoffs((k,) if isinstance(k, int) else tuple(sorted(set(k))))
-    runs = runs_of(seed, seeds, device)
+    every_seed = seeds_from(seed, seeds)
     files = [config] if isinstance(config, str | os.PathLike) else config
     layers = [*map(read_toml, files), settings or {}]
     typed = shared_out(names, layers)
     holdout = unseen_holdout(data, protocol, seed, layers)
 
-    entrants: dict[str, Entrant] = {
-        **{name: _ready(read_lists(source, holdout)) for name, source in lists.items()},
-        **{name: partial(own, model) for name, model in scorers.items()},
-        **{name: partial(built_in, name, typed[name]) for name in names},
-    }
-    results = {
-        name: [
-            attempt(name, entrant, holdout, run, cutoffs, progress)
-            for run in (runs[:1] if name in lists else runs)
-        ]
-        for name, entrant in entrants.items()
-    }
+    ready = {name: _ready(read_lists(source, holdout)) for name, source in lists.items()}
+    jobs = [Job(name, name, typed[name], each) for name in names for each in every_seed]
+    with workers(ray) as pool:
+        bench = Bench(holdout, cutoffs, Device.on(pool, device), progress)
+        results = {name: [attempt(bench, name, each, Run(seed))] for name, each in ready.items()}
+        for name, model in scorers.items():
+            entrant = partial(own, model)
+            results[name] = [attempt(bench, name, entrant, Run(each)) for each in every_seed]
+        ended = dict(attempt_all(pool, bench, jobs))
+    for job in jobs:
+        results.setdefault(job.label, []).append(ended[job])
     return Comparison.of(holdout, cutoffs, results)
-
-
-def runs_of(seed: int, seeds: int, device: str) -> list[Run]:
-    if seeds < 1:
-        raise PalateError(f"The number of seeds must be at least 1, not {seeds}.")
-    return [Run(seed + offset, device_named(device)) for offset in range(seeds)]
 
 
 def _ready(trained: Trained) -> Entrant:

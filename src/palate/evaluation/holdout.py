@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -16,6 +16,13 @@ from palate.food.health import Health
 from palate.food.nutrients import NUTRIENTS
 from palate.scoring.arrays import Flags, Floats, Ints, Rows, Scores
 from palate.scoring.topk import SCORES_AT_A_TIME
+
+MOST_SCORES = 5_000_000_000
+"""AUC takes every recipe's score for every tested user, so beyond this only a sample is tested."""
+SAMPLE_SIZES = (10_000, 100_000)
+"""The fewest users that a sample is cut to, and the most that are ever tested."""
+FEWEST_AT_A_TIME = 64
+"""With fewer users in a product, reading the recipes' vectors would take most of its time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +60,8 @@ class Targets:
     relevant: Rows
     seen: Rows
     eligible: Flags
+    population: int
+    """How many users could be tested. `users` is all of them, or a sample."""
 
     @classmethod
     def of(cls, known: Dataset, shown: Flags, held: pl.DataFrame, eligible: Flags) -> Self:
@@ -65,11 +74,17 @@ class Targets:
         relevant = Rows.from_pairs(owners[owners >= 0], recipes[owners >= 0], count)
         choices = eligible.sum() - seen.sums(eligible[seen.items].astype(float))
         users = np.flatnonzero((relevant.sizes > 0) & (seen.sizes > 0) & (choices > relevant.sizes))
-        return cls(users, relevant.take(users), seen.take(users), eligible)
+        return cls(users, relevant.take(users), seen.take(users), eligible, len(users))
+
+    def sample(self, seed: int) -> Self:
+        size = np.clip(MOST_SCORES // len(self.eligible), *SAMPLE_SIZES)
+        kept = np.sort(np.random.default_rng(seed).permutation(len(self.users))[:size])
+        relevant, seen = self.relevant.take(kept), self.seen.take(kept)
+        return replace(self, users=self.users[kept], relevant=relevant, seen=seen)
 
     def scored(self, scores: Scores) -> Iterator[tuple[Floats, Ints, Ints]]:
         """For each user: every recipe's score, their held-out likes, and the other candidates."""
-        step = max(1, SCORES_AT_A_TIME // len(self.eligible))
+        step = max(FEWEST_AT_A_TIME, SCORES_AT_A_TIME // len(self.eligible))
         for start in range(0, len(self.users), step):
             for user, row in enumerate(scores(self.users[start : start + step]), start):
                 liked = self.relevant.items[self.relevant.span(user)]
@@ -89,7 +104,8 @@ class Holdout(Division):
     def targets(self) -> Targets:
         eligible = np.arange(len(self.known.recipes)) >= len(self.train.recipes)
         everything = np.ones(len(self.known.interactions), bool)
-        return Targets.of(self.known, everything, self.test, eligible | self.new_recipes.is_empty())
+        eligible |= self.new_recipes.is_empty()
+        return Targets.of(self.known, everything, self.test, eligible).sample(self.seed)
 
     @cached_property
     def validation_rows(self) -> Flags:
@@ -99,7 +115,8 @@ class Holdout(Division):
     @cached_property
     def validation_targets(self) -> Targets:
         held = self.train.interactions.filter(self.validation_rows)
-        return Targets.of(self.train, ~self.validation_rows, held, self.targets.eligible)
+        targets = Targets.of(self.train, ~self.validation_rows, held, self.targets.eligible)
+        return targets.sample(self.seed)
 
     @property
     def new_recipes(self) -> pl.DataFrame:
@@ -122,11 +139,15 @@ class Holdout(Division):
 
     @property
     def description(self) -> str:
+        targets = self.targets
+        users = f"{len(targets.users):,} users"
+        if len(targets.users) < targets.population:
+            users += f" (a random sample of {targets.population:,})"
         return (
             f"Protocol {self.protocol.name}, seed {self.seed}: {self.protocol.summary} "
             f"{len(self.train.interactions):,} rows to learn from, "
-            f"{len(self.targets.relevant.items):,} held-out likes of "
-            f"{len(self.targets.users):,} users, {self.targets.eligible.sum():,} recipes."
+            f"{len(targets.relevant.items):,} held-out likes of {users}, "
+            f"{targets.eligible.sum():,} recipes."
         )
 
 

@@ -1,31 +1,20 @@
 """One model trained with one seed, and all that is kept of it."""
 
 import json
-import logging
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
+from zipfile import BadZipFile
 
 import numpy as np
 from pydantic import TypeAdapter
-from threadpoolctl import threadpool_limits
 
 from palate.errors import PalateError
-from palate.evaluation.entrants import Entrant
-from palate.evaluation.holdout import Holdout
-from palate.evaluation.ordering import order
-from palate.evaluation.pairs import pooled_figures
-from palate.evaluation.tradeoff import DialPoint, dial_curve
-from palate.models.progress import progress_bar
-from palate.models.run import Progress, Run
-from palate.ranking.query import Options, parse
-from palate.ranking.ranker import POOL, Ranker
+from palate.evaluation.tradeoff import DialPoint
+from palate.models.run import Progress
 from palate.scoring.arrays import Floats, Ints
 from palate.writing import replacing
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -69,64 +58,16 @@ class Outcome:
             np.savez_compressed(draft, lists=self.lists, aucs=self.aucs, notes=notes)
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        with np.load(path) as file:
-            notes = TypeAdapter(Notes).validate_python(json.loads(file["notes"].item()))
-            return cls(file["lists"], file["aucs"], notes)
+    def load(cls, path: Path) -> Self | None:
+        """None if the file is missing or damaged."""
+        try:
+            with np.load(path) as file:
+                notes = TypeAdapter(Notes).validate_python(json.loads(file["notes"].item()))
+                return cls(file["lists"], file["aucs"], notes)
+        except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+            return None
 
 
 @dataclass(frozen=True)
 class Failure:
     reason: str
-
-
-def attempt(
-    name: str, entrant: Entrant, holdout: Holdout, run: Run, cutoffs: Cutoffs, progress: bool
-) -> Outcome | Failure:
-    """Train and measure. Whatever goes wrong is returned, so that the other models carry on."""
-    try:
-        with progress_bar(progress) as report:
-            outcome = _measure(entrant, holdout, replace(run, report=report), cutoffs)
-    except Exception as error:
-        reason = str(error) if isinstance(error, PalateError) else repr(error)
-        log.warning("%s failed: %s", name, reason, exc_info=not isinstance(error, PalateError))
-        return Failure(reason)
-    log.info("%s, seed %d: trained in %.0f s.", name, run.seed, outcome.notes.seconds)
-    return outcome
-
-
-def _measure(entrant: Entrant, holdout: Holdout, run: Run, cutoffs: Cutoffs) -> Outcome:
-    steps: list[Progress] = []
-
-    def report(step: Progress) -> None:
-        steps.append(step)
-        run.report(step)
-
-    start = time.perf_counter()
-    with threadpool_limits(1, "blas"):
-        trained = entrant(holdout, replace(run, report=report))
-    seconds = time.perf_counter() - start
-
-    longest, pool = max(cutoffs.every), Ranker.pool_size(parse(Options, {"k": cutoffs.main}), POOL)
-    ordering = order(trained.scores, holdout, max(longest, pool))
-    if trained.depth is not None:
-        lists = ordering.lists[:, : min(longest, trained.depth)]
-        return Outcome(lists, np.empty(0), Notes({}, seconds, (), (), {}))
-    notes = Notes(
-        trained.settings,
-        seconds,
-        _best_stage(steps),
-        dial_curve(ordering.lists[:, :pool], holdout, cutoffs.main),
-        pooled_figures(trained.scores, holdout) if holdout.protocol.pooled_pairs else {},
-    )
-    return Outcome(ordering.lists[:, :longest], ordering.aucs, notes)
-
-
-def _best_stage(steps: Sequence[Progress]) -> tuple[Progress, ...]:
-    """A model is fitted several times as it chooses its settings. This is the fit that did best."""
-    stages: list[list[Progress]] = []
-    for step in steps:
-        if not stages or step.epoch <= stages[-1][-1].epoch:
-            stages.append([])
-        stages[-1].append(step)
-    return tuple(max(stages, key=lambda stage: max(s.figure or 0 for s in stage), default=()))

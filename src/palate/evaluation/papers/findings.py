@@ -55,7 +55,7 @@ class Findings:
         ]
         lead = [
             paper.title,
-            f"{plan.holdout.description} Seeds for each model: {len(plan.runs)}.",
+            f"{plan.holdout.description} Seeds for each model: {len(plan.seeds)}.",
             paper.caution,
         ]
         failures = (line for each in self.comparisons.values() for line in sections.failures(each))
@@ -86,11 +86,12 @@ class Findings:
         write_page(self.page, self.report, drawn)
 
     def _compared(self, experiment: Experiment) -> Comparison:
+        plan = self.plan
         results = {
-            variant.label: [self.results[job.path] for job in self.plan.jobs_of(variant)]
+            variant.label: [self.results[plan.path_of(job)] for job in plan.jobs_of(variant)]
             for variant in rows_of(experiment)
         }
-        return Comparison.of(self.plan.holdout, CUTOFFS, results)
+        return Comparison.of(plan.holdout, CUTOFFS, results)
 
     def _table(self, experiment: Experiment) -> pl.DataFrame:
         paper = self.plan.paper

@@ -1,4 +1,4 @@
-"""Running a paper's experiments, at once or in parts."""
+"""Running a paper's experiments."""
 
 import logging
 import os
@@ -8,14 +8,15 @@ import numpy as np
 import polars as pl
 
 from palate.data import splits
-from palate.data.dataset import Dataset
-from palate.errors import PalateError
-from palate.evaluation.evaluating import runs_of
-from palate.evaluation.outcome import Failure
+from palate.data.dataset import Dataset, dataset_for
+from palate.evaluation.attempts import Bench, attempt_all, seeds_from
+from palate.evaluation.hardware import Device
+from palate.evaluation.outcome import Failure, Outcome
 from palate.evaluation.papers.findings import Findings
-from palate.evaluation.papers.jobs import Plan
+from palate.evaluation.papers.jobs import CUTOFFS, Plan
 from palate.evaluation.papers.paper import paper_named
 from palate.evaluation.protocols import split
+from palate.workers import workers
 
 SEEDS = 3
 QUICK_ROWS = 5000
@@ -33,11 +34,11 @@ def reproduce(
     quick: bool = False,
     seed: int = 0,
     seeds: int | None = None,
-    part: tuple[int, int] = (1, 1),
     train: bool = True,
     device: str = "auto",
+    ray: str | None = None,
     progress: bool = True,
-) -> Findings | None:
+) -> Findings:
     """Run a paper's experiments on `data`, and write its tables, figures and report to `out`.
 
     Each training is kept in `out`, so the same call carries on after an interruption.
@@ -51,33 +52,26 @@ def reproduce(
         quick: Few users and epochs and one seed, to see that everything runs.
         seed: Chooses the split, and is the first seed that models are trained with.
         seeds: How many times to train each model. None is 3.
-        part: `(i, n)` runs the i-th of n shares of the jobs, so that processes can share the work.
         train: False writes the tables from the jobs that are done, and runs none.
         device: "auto", "cpu", "cuda" or "cuda:N".
+        ray: "local" or a Ray cluster's address, to run several trainings at once. The results
+            are the same.
         progress: Show a bar on standard error, if that is a terminal or a notebook.
-
-    Returns:
-        None if other parts have jobs left, in which case no tables are written.
     """
-    index, parts = part
-    if not 1 <= index <= parts:
-        raise PalateError(f"There is no part {index} of {parts}. Parts count from 1.")
-    chosen = paper_named(paper)
-    runs = runs_of(seed, (1 if quick else SEEDS) if seeds is None else seeds, device)
+    data, chosen = dataset_for("reproduce", data), paper_named(paper)
+    every_seed = seeds_from(seed, (1 if quick else SEEDS) if seeds is None else seeds)
     holdout = split(_sample(data, seed) if quick else data, chosen.name, seed)
-    plan = Plan(chosen, holdout, runs, preset, quick, Path(out))
-    share = plan.jobs[index - 1 :: parts] if train else []
-    left = sum(not job.path.exists() for job in share)
-    log.info("%d jobs in all, of which %d will be run now.", len(plan.jobs), left)
-
-    results = {job.path: job.result(holdout, progress) for job in share}
-    for job in plan.jobs:
-        results[job.path] = results.get(job.path) or job.saved() or NOT_RUN
-    if train and (left := sum(result is NOT_RUN for result in results.values())):
-        if failed := [job.label for job in share if isinstance(results[job.path], Failure)]:
-            raise PalateError(f"These jobs failed: {', '.join(failed)}. The others are kept.")
-        log.info("This part is over. Other parts have %d jobs left.", left)
-        return None
+    plan = Plan(chosen, holdout, every_seed, preset, quick, Path(out))
+    results = {path: Outcome.load(path) or NOT_RUN for path in map(plan.path_of, plan.jobs)}
+    left = [job for job in plan.jobs if results[plan.path_of(job)] is NOT_RUN]
+    log.info("%d of %d jobs are done already.", len(results) - len(left), len(results))
+    if train and left:
+        with workers(ray) as pool:
+            bench = Bench(holdout, CUTOFFS, Device.on(pool, device), progress)
+            for job, result in attempt_all(pool, bench, left):
+                results[path := plan.path_of(job)] = result
+                if isinstance(result, Outcome):  # The next call tries a failure again.
+                    result.save(path)
     findings = Findings(plan, results)
     findings.write()
     return findings

@@ -4,13 +4,12 @@ import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 
 from palate.errors import PalateError
 from palate.models.configuration import flattened
-
-if TYPE_CHECKING:
-    from optuna import Trial
 
 Space = Mapping[str, Mapping[str, Any]]
 """For each setting, its entry in spaces.toml."""
@@ -33,14 +32,14 @@ def space_of(model: str, settings: Any, fixed: Collection[str]) -> Space:
     return space
 
 
-def suggest(trial: "Trial", space: Space, untuned: Mapping[str, Any]) -> dict[str, Any]:
-    changes: dict[str, Any] = {}
+def distributions_of(space: Space, untuned: Mapping[str, Any]) -> dict[str, BaseDistribution]:
+    ranges: dict[str, BaseDistribution] = {}
     for key, entry in space.items():
         match entry:
             case {"choices": choices}:
-                changes[key] = trial.suggest_categorical(key, choices)
+                ranges[key] = CategoricalDistribution(choices)
             case {"range": [low, high]}:
-                changes[key] = trial.suggest_float(key, low, high, log=low > 0)
+                ranges[key] = FloatDistribution(low, high, log=low > 0)
             case {"factor": factor} if middle := untuned[key]:
-                changes[key] = trial.suggest_float(key, middle / factor, middle * factor, log=True)
-    return changes
+                ranges[key] = FloatDistribution(middle / factor, middle * factor, log=True)
+    return ranges
