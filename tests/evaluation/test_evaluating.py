@@ -54,8 +54,8 @@ def test_a_user_without_likes_gets_what_is_popular_as_when_served(planted):
 def test_of_very_many_users_a_stated_sample_is_tested(cooks, holdout, monkeypatch):
     everyone = palate.evaluate(cooks, "content", protocol="random").outcomes["content"][0]
     users = holdout.targets.users
-    monkeypatch.setattr("palate.evaluation.holdout.MOST_SCORES", 40 * 120)
-    monkeypatch.setattr("palate.evaluation.holdout.SAMPLE_SIZES", (10, 100))
+    monkeypatch.setattr("palate.evaluation.targets.MOST_SCORES", 40 * 120)
+    monkeypatch.setattr("palate.evaluation.targets.SAMPLE_SIZES", (10, 100))
     sampled = palate.evaluate(cooks, "content", protocol="random")
     assert f" 40 users (a random sample of {len(users)})" in sampled.holdout.description
     kept = np.isin(users, sampled.holdout.targets.users)

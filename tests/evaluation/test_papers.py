@@ -3,8 +3,8 @@ import pytest
 
 import palate
 from palate.evaluation.papers import reproduction
-from palate.evaluation.papers.jobs import Plan
 from palate.evaluation.papers.paper import paper_named
+from palate.evaluation.papers.plan import Plan
 
 
 @pytest.mark.parametrize(

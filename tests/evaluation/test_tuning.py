@@ -51,8 +51,7 @@ def test_evaluate_keeps_to_the_split_that_tuning_left(cooks, tuned):
         palate.evaluate(cooks, "recent", config=tuned, protocol="time")
     with pytest.raises(palate.PalateError, match="may have seen the test rows"):
         palate.evaluate(cooks.with_interactions(cooks.interactions[1:]), "recent", config=tuned)
-    with pytest.raises(palate.PalateError, match="tuned for recent"):
-        palate.evaluate(cooks, "blend", config=tuned)
+    assert set(palate.evaluate(cooks, config=tuned).outcomes) == {"recent", "popularity"}
 
 
 def test_it_resumes_with_new_settings_and_prunes(cooks, fits, tmp_path, caplog):

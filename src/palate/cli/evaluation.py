@@ -57,7 +57,7 @@ def evaluate(
         seeds: How many times to train each model, on the same split.
         seed: Chooses the split, and is the first seed that models are trained with.
         set: KEY=VALUE for every model that has the key, or MODEL.KEY=VALUE. Overrides --config.
-        config: TOML files of settings. One from `palate tune` brings its own split.
+        config: TOML files of settings. One from `palate tune` brings its model and its split.
         device: auto, cpu, cuda or cuda:N.
         report: Also write an HTML file with every figure and the charts.
     """
@@ -160,7 +160,7 @@ def tune(
         f"In {tuning.trials} trials, validation NDCG@50 went from {tuning.untuned_figure:.4f} to "
         f"{tuning.figure:.4f}."
     )
-    tell(f"Wrote {out}. Test it with `palate evaluate {data} --model {model} --config {out}`.")
+    tell(f"Wrote {out}. Test it with `palate evaluate {data} --config {out}`.")
 
 
 def reproduce(

@@ -45,7 +45,7 @@ class Comparison:
         return cls(holdout, cutoffs, dict(outcomes), failures)
 
     def __repr__(self) -> str:
-        shown = ("model", f"^.*@{self.cutoffs.main}$", "p_value", "error")
+        shown = ("model", f"^(ndcg|recall|health)@{self.cutoffs.main}$", "p_value", "error")
         return f"{self.holdout.description}\n{self.table.select(shown)}"
 
     @property

@@ -14,7 +14,7 @@ from palate.evaluation.entrants import Entrant, OwnModel, Trained, own
 from palate.evaluation.hardware import Device
 from palate.evaluation.lists import read_lists
 from palate.evaluation.outcome import Cutoffs
-from palate.evaluation.provenance import unseen_holdout
+from palate.evaluation.provenance import Provenance, unseen_holdout
 from palate.evaluation.settings import shared_out
 from palate.models.run import Run
 from palate.ranking.query import read_toml
@@ -57,7 +57,7 @@ def evaluate(
         seeds: How many times to train each model, on the same split.
         settings: `epochs` goes to every model that has it, and `mkcln.epochs` to that one.
         config: TOML files of settings, which `settings` overrides. A file from `palate.tune`
-            fixes the split to the one that tuning left unseen.
+            adds its model, and fixes the split to the one that tuning left unseen.
         device: "auto", "cpu", "cuda" or "cuda:N".
         ray: "local" or a Ray cluster's address, to run several trainings at once. The results
             are the same. `scorers` and `lists` are measured in this process.
@@ -67,6 +67,9 @@ def evaluate(
     asked = [models] if isinstance(models, str) else list(models)
     if not all(isinstance(name, str) for name in asked):
         raise PalateError("models takes names. Give a function as scorers={'name': function}.")
+    files = [config] if isinstance(config, str | os.PathLike) else config
+    layers = [*map(read_toml, files), settings or {}]
+    asked += [tuned.model for layer in layers if (tuned := Provenance.of(layer))]
     asked = asked if asked or scorers or lists else ["blend"]
     names = list(dict.fromkeys([*map(str.lower, asked), POPULARITY]))
     for name, count in Counter([*names, *scorers, *lists]).items():
@@ -74,8 +77,6 @@ def evaluate(
             raise PalateError(f"Two models are called {name!r}. Give yours another name.")
     cutoffs = Cutoffs((k,) if isinstance(k, int) else tuple(sorted(set(k))))
     every_seed = seeds_from(seed, seeds)
-    files = [config] if isinstance(config, str | os.PathLike) else config
-    layers = [*map(read_toml, files), settings or {}]
     typed = shared_out(names, layers)
     holdout = unseen_holdout(data, protocol, seed, layers)
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from palate.evaluation.holdout import Holdout, Targets
+from palate.evaluation.holdout import Holdout
+from palate.evaluation.targets import Targets
 from palate.scoring.arrays import Floats, Scores
 from palate.scoring.metrics import f1_at, shares_beaten
 

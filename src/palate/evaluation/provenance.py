@@ -1,14 +1,16 @@
 """Which rows tuning saw, so that they are never tested on."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import polars as pl
 from pydantic import TypeAdapter, ValidationError
 
 from palate.data.dataset import Dataset
 from palate.errors import PalateError
-from palate.evaluation.holdout import Holdout, fingerprint
+from palate.evaluation.holdout import Holdout
 from palate.evaluation.protocols import split
 from palate.models.configuration import TUNED
 
@@ -28,9 +30,18 @@ class Provenance:
         if TUNED not in settings:
             return None
         try:
-            return TypeAdapter(cls).validate_python(settings[TUNED])
+            tuned = TypeAdapter(cls).validate_python(settings[TUNED])
         except ValidationError:
             raise PalateError(f"The [{TUNED}] table is damaged. Run `palate tune` again.") from None
+        return replace(tuned, model=tuned.model.lower())
+
+
+def fingerprint(*parts: pl.DataFrame | str) -> str:
+    """A short name for these tables and texts, the same on any machine."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update((part if isinstance(part, str) else part.write_ndjson()).encode() + b"\0")
+    return digest.hexdigest()[:16]
 
 
 def rows_seen(holdout: Holdout) -> str:

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from palate.errors import PalateError, unknown
+from palate.errors import unknown
 from palate.evaluation.provenance import Provenance
 from palate.models.configuration import TUNED, flattened, settings_for
 from palate.models.registry import model_named
 
 
-def setting_names(model: str) -> set[str]:
+def _setting_names(model: str) -> set[str]:
     """A blend's are known both with their member's name and without."""
     names = flattened(asdict(model_named(model).presets["default"]))
     return {*names, *(name.rpartition(".")[2] for name in names)}
@@ -24,11 +24,8 @@ def shared_out(models: Sequence[str], layers: Sequence[Mapping[str, Any]]) -> di
     """
     given: dict[str, dict[str, Any]] = {model: {} for model in models}
     for layer in layers:
-        takers = models
-        if tuned := Provenance.of(layer):
-            if tuned.model not in models:
-                raise PalateError(f"These settings were tuned for {tuned.model}. Add that model.")
-            takers = [tuned.model]
+        tuned = Provenance.of(layer)
+        takers = [tuned.model] if tuned else models
         changes = flattened({key: value for key, value in layer.items() if key != TUNED})
         for key in sorted(changes, key=lambda key: "." in key):
             for model, name in _destinations(key.replace("-", "_"), changes[key], takers).items():
@@ -45,10 +42,10 @@ def _destinations(key: str, value: Any, models: Sequence[str]) -> dict[str, str]
         return taken
     if "preset" in names.values():
         raise unknown("preset", str(value), {p for m in models for p in model_named(m).presets})
-    raise unknown("setting", key, {"preset"}.union(*map(setting_names, models)))
+    raise unknown("setting", key, {"preset"}.union(*map(_setting_names, models)))
 
 
 def _takes(model: str, name: str, value: Any) -> bool:
     if name == "preset":
         return str(value) in model_named(model).presets
-    return ("weights" if name.startswith("weights.") else name) in setting_names(model)
+    return ("weights" if name.startswith("weights.") else name) in _setting_names(model)

@@ -14,8 +14,7 @@ import tomli_w
 from palate.data.dataset import Dataset
 from palate.errors import PalateError
 from palate.evaluation.hardware import Device
-from palate.evaluation.holdout import fingerprint
-from palate.evaluation.provenance import Provenance, rows_seen, unseen_holdout
+from palate.evaluation.provenance import Provenance, fingerprint, rows_seen, unseen_holdout
 from palate.evaluation.search.journal import Journal
 from palate.evaluation.search.rounds import search
 from palate.evaluation.search.spaces import space_of

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import version
 from itertools import islice
-from logging.handlers import QueueHandler
-from queue import SimpleQueue
 from typing import Any, TypeAlias
 
 import ray
@@ -124,12 +122,22 @@ def _call(function: Any, parcel: Parcel, item: Any) -> tuple[Any, list[logging.L
     """Runs on a worker."""
     if parcel.version != version("palate"):
         raise PalateError(f"It has palate {version('palate')}, not {parcel.version}.")
-    records: SimpleQueue[logging.LogRecord] = SimpleQueue()
-    logger = logging.getLogger("palate")
-    logger.handlers = [QueueHandler(records)]
+    keeper, logger = _Keeper(), logging.getLogger("palate")
+    logger.handlers = [keeper]
     logger.setLevel(logging.DEBUG)
-    result = result_or_error(function, _unpacked(parcel), item)
-    return result, [records.get() for _ in range(records.qsize())]
+    return result_or_error(function, _unpacked(parcel), item), keeper.records
+
+
+class _Keeper(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.records: list[logging.LogRecord] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        """Arguments and a traceback may not pickle. Formatting keeps both as text."""
+        self.format(record)
+        record.msg, record.args, record.exc_info = record.message, None, None
+        self.records.append(record)
 
 
 @lru_cache(maxsize=1)

@@ -11,8 +11,8 @@ import polars as pl
 
 from palate.evaluation.comparison import Comparison
 from palate.evaluation.outcome import Failure, Outcome
-from palate.evaluation.papers.jobs import CUTOFFS, Plan, rows_of
 from palate.evaluation.papers.paper import Experiment, Variant
+from palate.evaluation.papers.plan import CUTOFFS, Plan, rows_of
 from palate.evaluation.report import sections
 from palate.evaluation.report.charts import drawings
 from palate.evaluation.report.page import write_page

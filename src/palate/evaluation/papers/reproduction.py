@@ -13,8 +13,8 @@ from palate.evaluation.attempts import Bench, attempt_all, seeds_from
 from palate.evaluation.hardware import Device
 from palate.evaluation.outcome import Failure, Outcome
 from palate.evaluation.papers.findings import Findings
-from palate.evaluation.papers.jobs import CUTOFFS, Plan
 from palate.evaluation.papers.paper import paper_named
+from palate.evaluation.papers.plan import CUTOFFS, Plan
 from palate.evaluation.protocols import split
 from palate.workers import workers
 
@@ -64,7 +64,7 @@ def reproduce(
     plan = Plan(chosen, holdout, every_seed, preset, quick, Path(out))
     results = {path: Outcome.load(path) or NOT_RUN for path in map(plan.path_of, plan.jobs)}
     left = [job for job in plan.jobs if results[plan.path_of(job)] is NOT_RUN]
-    log.info("%d of %d jobs are done already.", len(results) - len(left), len(results))
+    log.info("%d of %d jobs are left to run.", len(left), len(results))
     if train and left:
         with workers(ray) as pool:
             bench = Bench(holdout, CUTOFFS, Device.on(pool, device), progress)

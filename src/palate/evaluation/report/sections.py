@@ -88,7 +88,13 @@ def summary(comparison: Comparison) -> Section:
         for row in table.iter_rows(named=True)
     ]
     titles = ["Model", title_of(headline), "× popularity", "p", *map(title_of, others), "Seconds"]
-    note = "± is the 95% interval, and p a paired test against the best other model."
+    seeds = max(table["seeds"])
+    note = (
+        f"Seeds for each model: {seeds}. ± is the 95% interval, and p a paired test against the "
+        "best other model. Seconds are for one training."
+    )
+    if seeds == 2:
+        note += " Two seeds that disagree give a very wide interval; three or more narrow it."
     return Section("Summary", note, Table(titles, rows))
 
 
@@ -99,7 +105,7 @@ def by_length(comparison: Comparison, models: Sequence[str]) -> Section:
     charts = [
         Chart(f"{name}-by-k", "K", f"{title_of(name)}@K", lines, ticks)
         for name in ("ndcg", "recall")
-        if (lines := lines_of(figures.filter(name=name), "k", "value", models))
+        if _curved(lines := lines_of(figures.filter(name=name), "k", "value", models))
     ]
     return Section("By list length", "Accuracy in lists of K recipes.", charts=charts)
 
@@ -120,8 +126,8 @@ def by_popularity(comparison: Comparison, models: Sequence[str]) -> Section:
         if (lines := lines_of(groups, "group", name, models))
     ]
     note = (
-        "Four groups with the same number of recipes. Each held-out like competes with the "
-        "recipes of every group."
+        "Four groups with the same number of recipes, so a count of likes can fall in two. Each "
+        "held-out like competes with the recipes of every group."
     )
     return Section("By popularity", note, charts=charts)
 
@@ -139,11 +145,13 @@ def by_dial(comparison: Comparison, models: Sequence[str]) -> Section:
 
 def learning(comparison: Comparison, models: Sequence[str]) -> Section:
     steps = _relative_losses(comparison.learning)
-    titles = {"figure": f"Validation NDCG@{DEPTH}", "loss": "Loss, as a share of the first"}
     charts = [
         Chart(f"{name}-by-epoch", "Epoch", title, lines)
-        for name, title in titles.items()
-        if (lines := lines_of(steps, "epoch", name, models))
+        for name, column, title in (
+            ("validation", "figure", f"Validation NDCG@{DEPTH}"),
+            ("loss", "loss", "Loss, as a share of the first"),
+        )
+        if _curved(lines := lines_of(steps, "epoch", column, models))
     ]
     note = "Each model's best fit on the validation rows; for a blend, its best member's."
     return Section("Learning curves", note, charts=charts)
@@ -167,6 +175,11 @@ def lines_of(
         return {}
     lines = {model: rows.filter(model=model).select(x, y).drop_nulls().rows() for model in models}
     return {model: points for model, points in lines.items() if points}
+
+
+def _curved(lines: dict[str, list[tuple[float, float]]]) -> bool:
+    """Lone points make no chart."""
+    return any(len(points) > 1 for points in lines.values())
 
 
 def _relative_losses(steps: pl.DataFrame) -> pl.DataFrame:

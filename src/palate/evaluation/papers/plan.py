@@ -8,9 +8,10 @@ from typing import Any
 
 from palate.evaluation.attempts import Job
 from palate.evaluation.comparison import POPULARITY
-from palate.evaluation.holdout import Holdout, fingerprint
+from palate.evaluation.holdout import Holdout
 from palate.evaluation.outcome import Cutoffs
 from palate.evaluation.papers.paper import Experiment, Paper, Variant
+from palate.evaluation.provenance import fingerprint
 from palate.models.configuration import settings_for
 from palate.models.registry import model_named
 
