@@ -1,6 +1,7 @@
 """Two workers, of which one is killed part-way, give what this process gives alone."""
 
 import json
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -10,6 +11,7 @@ from polars.testing import assert_frame_equal
 import palate
 from palate.evaluation.hardware import Device
 from palate.evaluation.papers.findings import Findings
+from palate.models.registry import MODELS
 
 pytest_plugins = ["tests.cluster"]
 
@@ -48,15 +50,21 @@ def test_reproduce(cooks, ray, tmp_path, monkeypatch):
         assert_frame_equal(table, saved.tables[name], check_exact=True)
 
 
-def test_the_callers_threads_change_nothing_and_are_given_back():
-    data = palate.simulate(users=600, recipes=300, interactions=12_000)
-    before, losses = torch.get_num_threads(), []
-    for threads in (1, 2):
-        torch.set_num_threads(threads)
-        losses.append(palate.evaluate(data, "mkcln", settings=QUICK, device="cpu").learning)
-        assert torch.get_num_threads() == threads
+def test_a_training_has_one_thread_and_the_caller_keeps_theirs(cooks, tmp_path, monkeypatch):
+    model, seen = MODELS["recent"], set()
+
+    def fit(*arguments):
+        seen.add(torch.get_num_threads())
+        return model.fit(*arguments)
+
+    monkeypatch.setitem(MODELS, "recent", replace(model, fit=fit))
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    palate.evaluate(cooks, "recent")
+    palate.tune(cooks, "recent", tmp_path / "recent.toml", trials=1)
+    after = torch.get_num_threads()
     torch.set_num_threads(before)
-    assert_frame_equal(*losses, check_exact=True)
+    assert (seen, after) == ({1}, 2)
 
 
 @pytest.mark.parametrize(

@@ -34,8 +34,8 @@ def connected(address: str, **options: Any) -> Iterator[None]:
         if address == "local":
             options |= stack.enter_context(_on_loopback())
         else:
-            # Ray would otherwise keep trying for minutes.
-            stack.enter_context(patch.dict(os.environ, RAY_gcs_server_port_wait_time_s="2"))
+            # At a port where something else listens, Ray would try 20 times, for 40 s each.
+            stack.enter_context(patch.dict(os.environ, RAY_gcs_server_port_wait_time_s="1"))
         stack.callback(ray.shutdown)
         try:
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
