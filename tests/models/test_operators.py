@@ -1,12 +1,14 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import torch
 from scipy import sparse
 from torch.autograd import gradcheck
 
-from palate.models.neural import metapaths
-from palate.models.neural.dense import gram, select_twice, weighted_sum
-from palate.models.neural.edges import LONGEST_BAG, Edges
+from palate.models.neural import adjacency, metapaths
+from palate.models.neural.dense import elu_parts, gram, select_twice, weighted_sum
+from palate.models.neural.edges import Edges
 from palate.models.neural.factors import truncated_svd
 from palate.models.neural.metapaths import MetaPath, convolve
 from palate.models.neural.operators import (
@@ -56,12 +58,13 @@ def test_aggregate(matrix, edges, draw):
     assert gradcheck(lambda x, w: aggregate(edges, x, w), (features, weights))
 
 
-@pytest.mark.parametrize("longest", [1, 2, 3])
-def test_long_bags_summed_in_pieces_give_the_same(longest, matrix, device, draw, monkeypatch):
-    monkeypatch.setitem(LONGEST_BAG, device.type, longest)
+@pytest.mark.parametrize(("block", "piece"), [(1, 1), (2, 1), (2, 2), (3, 2)])
+def test_hubs_summed_in_pieces_give_the_same(block, piece, matrix, device, draw):
     matrix[3, :4] = 1
-    edges, features = Edges.of(sparse.csr_array(matrix), device), draw(5, 3)
-    assert edges.by_node.pieces is not None
+    shares = {device.type: 0}
+    with patch.multiple(adjacency, BLOCK=block, FEWEST_BLOCKS=1, PIECE=piece, HUB_SHARE=shares):
+        edges, features = Edges.of(sparse.csr_array(matrix), device), draw(5, 3)
+    assert isinstance(edges.by_node.kernel, adjacency.Pieces)
     assert np.allclose(plain(aggregate(edges, features)), matrix @ plain(features))
     assert gradcheck(lambda x, w: aggregate(edges, x, w), (features, draw(len(edges.weights))))
 
@@ -132,6 +135,8 @@ def test_dense_operators(draw, device):
     expected = weights[0] * first + weights[1] * second
     assert torch.allclose(weighted_sum(weights, [first, second]), expected)
     assert gradcheck(lambda w, *parts: weighted_sum(w, parts), (weights, first, second))
+    assert torch.allclose(torch.cat(elu_parts(first * 1, [1, 3])), torch.nn.functional.elu(first))
+    assert gradcheck(lambda x: elu_parts(x * 1, [1, 3]), first)
     rows, few = torch.tensor([3, 1], device=device), torch.tensor([1, 2], device=device)
     assert gradcheck(lambda x: select_twice(x, rows, few), first)
     assert gradcheck(lambda x: select_twice(x, None, few), first)

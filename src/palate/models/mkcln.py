@@ -10,10 +10,9 @@ import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor, nn
-from torch.nn import functional
 
 from palate.models.graph import Graph
-from palate.models.neural.dense import select, select_twice
+from palate.models.neural.dense import elu_parts, select, select_twice
 from palate.models.neural.edges import Edges
 from palate.models.neural.layers import (
     LightPropagation,
@@ -85,7 +84,7 @@ class SemanticView(nn.Module):
         of_entities = torch.cat(list(map(torch.mv, self.entities, vectors[:, 1])))
         weights = attend(edges, of_pairs, of_entities)
         sums = aggregate(edges, torch.cat(list(self.entities)), weights)
-        parts = functional.elu(sums, inplace=True).split(sizes)
+        parts = elu_parts(sums, sizes)
         fused: Tensor = self.relation_attention(parts[::2], parts[1::2])
         return fused
 

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.autograd import Function
+from torch.nn import functional
 
 
 class _Gram(Function):
@@ -46,6 +47,27 @@ class _WeightedSum(Function):
 def weighted_sum(weights: Tensor, parts: Sequence[Tensor]) -> Tensor:
     """Σ weights[i] × parts[i]."""
     return _WeightedSum.apply(weights, *parts)
+
+
+class _EluParts(Function):
+    @staticmethod
+    def forward(ctx: Any, features: Tensor, sizes: list[int]) -> tuple[Tensor, ...]:
+        ctx.sizes, results = sizes, functional.elu_(features.detach())
+        ctx.save_for_backward(results)
+        return results.split(sizes)
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None]:
+        (results,) = ctx.saved_tensors
+        slopes = results.clamp(max=0)  # less 1
+        for part, grad in zip(slopes.split(ctx.sizes), grads, strict=True):
+            torch.addcmul(grad, grad, part, out=part)
+        return slopes, None
+
+
+def elu_parts(features: Tensor, sizes: list[int]) -> tuple[Tensor, ...]:
+    """`elu(features).split(sizes)`. It overwrites `features`."""
+    return _EluParts.apply(features, sizes)
 
 
 def select(features: Tensor, rows: Tensor | None) -> Tensor:

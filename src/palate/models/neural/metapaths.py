@@ -12,7 +12,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.autograd import Function
 
-from palate.models.neural.edges import Edges
+from palate.models.neural.adjacency import Adjacency
 
 ROWS_AT_A_TIME = 8192
 MOST_GROWTH = 2
@@ -29,8 +29,8 @@ class MetaPath:
     S = diag(d + 1)^-½, which equals (S B)(S B)ᵀ plus a diagonal.
     """
 
-    steps: tuple[tuple[Edges, Edges], ...]
-    """The factors of S B, each with its transpose."""
+    hops: tuple[Adjacency, ...]
+    """The factors of (S B)(S B)ᵀ, in the order in which they are applied."""
     own: Tensor  # (nodes, 1)
 
     @classmethod
@@ -52,13 +52,16 @@ class MetaPath:
         scale = (paths - self_paths + 1) ** -0.5
         scaled = sparse.csr_array(first.multiply(scale[:, None]))
         own = torch.tensor((1 - self_paths) * scale**2, dtype=torch.get_default_dtype())
-        factors = tuple(Edges.both_ways(step, device) for step in (scaled, *rest))
-        return cls(factors, own[:, None].to(device))
+        half = (scaled, *rest)
+        factors = (*(step.T.tocsr() for step in half), *reversed(half))
+        return cls(
+            tuple(Adjacency.of(factor, device) for factor in factors), own[:, None].to(device)
+        )
 
     def multiply(self, features: Tensor) -> Tensor:
         spread = features
-        for hop in (*(back for _, back in self.steps), *(forth for forth, _ in self.steps[::-1])):
-            spread = hop.by_node.gather(spread)
+        for hop in self.hops:
+            spread = hop.gather(spread)
         return spread.addcmul_(self.own, features)
 
 
