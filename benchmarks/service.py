@@ -9,28 +9,24 @@ out. "Repeated" ones come from a few users, so the service can reuse its lists.
 import argparse
 import json
 import random
-import socket
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
-import psutil
 from fastapi import FastAPI
+from measuring import Server, running
 
 import palate
 
 HERE = Path(__file__).parent
 NEW_QUERIES, REPEATING_USERS = 50_000, 100
 WRITERS, WRITES_EACH = 8, 40
-WARMING_SECONDS, STARTING_SECONDS = 2, 120
+WARMING_SECONDS = 2
 
 empty = FastAPI()
 
@@ -43,34 +39,6 @@ async def on_the_loop() -> dict[str, str]:
 @empty.post("/def")
 def in_a_thread() -> dict[str, str]:
     return {}
-
-
-@dataclass(frozen=True)
-class Server:
-    url: str
-    process: psutil.Process
-
-    def cpu_seconds(self) -> float:
-        family = [self.process, *self.process.children(recursive=True)]
-        return sum(each.cpu_times().user + each.cpu_times().system for each in family)
-
-
-@contextmanager
-def running(*command: object) -> Iterator[Server]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    process = psutil.Popen([sys.executable, "-m", *map(str, command), f"--port={port}"])
-    url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + STARTING_SECONDS
-    try:
-        while process.poll() is None and time.monotonic() < deadline:
-            with suppress(httpx.TransportError):
-                httpx.get(f"{url}/healthz", trust_env=False)
-                break
-            time.sleep(0.1)
-        yield Server(url, process)
-    finally:
-        process.terminate()
-        process.wait()
 
 
 def measure(

@@ -50,7 +50,9 @@ def test_reproduce(cooks, ray, tmp_path, monkeypatch):
         assert_frame_equal(table, saved.tables[name], check_exact=True)
 
 
-def test_a_training_has_one_thread_and_the_caller_keeps_theirs(cooks, tmp_path, monkeypatch):
+def test_a_training_has_at_most_four_threads_and_the_caller_keeps_theirs(
+    cooks, tmp_path, monkeypatch
+):
     model, seen = MODELS["recent"], set()
 
     def fit(*arguments):
@@ -59,25 +61,26 @@ def test_a_training_has_one_thread_and_the_caller_keeps_theirs(cooks, tmp_path, 
 
     monkeypatch.setitem(MODELS, "recent", replace(model, fit=fit))
     before = torch.get_num_threads()
-    torch.set_num_threads(2)
+    torch.set_num_threads(5)
     palate.evaluate(cooks, "recent")
     palate.tune(cooks, "recent", tmp_path / "recent.toml", trials=1)
     after = torch.get_num_threads()
     torch.set_num_threads(before)
-    assert (seen, after) == ({1}, 2)
+    assert (seen, after) == ({4}, 5)
 
 
 @pytest.mark.parametrize(
     ("gpus", "name", "expected"),
     [
-        (0, "auto", Device("cpu")),
-        (2, "cpu", Device("cpu")),
-        (2, "auto", Device("auto", reserved=True)),
-        (2, "cuda", Device("cuda", reserved=True)),
+        (0, "auto", ("cpu", False)),
+        (2, "cpu", ("cpu", False)),
+        (2, "auto", ("auto", True)),
+        (2, "cuda", ("cuda", True)),
     ],
 )
 def test_a_training_takes_a_gpu_where_the_cluster_has_one(gpus, name, expected):
-    assert Device.on(SimpleNamespace(gpus=lambda: gpus), name) == expected
+    device = Device.on(SimpleNamespace(gpus=lambda: gpus), name)
+    assert (device.name, device.needs.gpu) == expected
 
 
 def test_a_gpu_that_the_cluster_lacks_is_not_waited_for(run, cooks_folder, ray):

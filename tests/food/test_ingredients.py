@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from palate.food.ingredients import ingredient_names, singular
+from palate.food.ingredients import ingredient_names
+from palate.food.words import singular
 
 LEXICONS = files("palate.food") / "lexicons"
 WORD_LISTS = tomllib.loads((LEXICONS / "ingredient_words.toml").read_text(encoding="utf-8"))

@@ -9,6 +9,7 @@ import palate
 from palate.cli.flags import ReadingFlags
 from palate.cli.terminal import print_table, say, tell
 from palate.data.report import Report
+from palate.data.saving import write_tables
 from palate.errors import PalateError
 from palate.writing import replacing
 
@@ -65,10 +66,7 @@ def simulate(
     data = palate.simulate(users, recipes, interactions, seed)
     with replacing(out / SIMULATED) as draft:
         draft.write_text(f"Made by `palate simulate` with seed {seed}. Nothing here is real.\n")
-    tables = {"recipes": data.recipes, "interactions": data.interactions.drop("opinion")}
-    for name, table in tables.items():
-        with replacing(out / f"{name}.parquet") as draft:
-            table.select(column for column in table if column.count()).write_parquet(draft)
+    write_tables(data, out)
     tell(f"Wrote {interactions:,} simulated ratings to {out}.")
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from palate.ranking.recommender import Recommender
 
 Several = Annotated[list[str], Parameter(consume_multiple=1, show_default=False)]
+Database = Annotated[str | None, Parameter(env_var="PALATE_DATABASE")]
 
 
 def pairs(flag: str, texts: Sequence[str]) -> dict[str, str]:
@@ -96,7 +97,7 @@ class ListFlags:
     profile: Path | None = None
     among: Path | None = None
     add_recipes: Path | None = None
-    database: str | None = None
+    database: Database = None
 
     def load(self, folder: Path) -> "Recommender":
         model = palate.load(folder)

@@ -9,11 +9,12 @@ from cyclopts import Parameter
 
 from palate.cli import output
 from palate.cli.flags import ListFlags, OutputFlags, ReadingFlags, Several
-from palate.cli.terminal import print_table, tell
+from palate.cli.terminal import print_columns, print_table, tell
 from palate.errors import PalateError
 from palate.ranking.answer import Answer, Recommendation
 from palate.ranking.query import Query, SimilarQuery, parse
 
+MOST_WRAPPED_ROWS = 500
 Count = Annotated[int | None, Parameter(name="-k", help="How many recipes. Default 10.")]
 
 
@@ -112,7 +113,11 @@ def _print(answer: Answer, many: bool) -> None:
     cells = [_cells(row) for row in answer]
     titles = [title for title in cells[0] if any(row[title] for row in cells)]
     titles = [title for title in titles if many or title != "User"]
-    print_table(titles, ([row[title] for title in titles] for row in cells), right=["#"])
+    rows = ([row[title] for title in titles] for row in cells)
+    if many or len(cells) > MOST_WRAPPED_ROWS:
+        print_columns(titles, rows)
+    else:
+        print_table(titles, rows, right=["#"])
 
 
 def _cells(row: Recommendation) -> dict[str, str | None]:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from palate.cli.flags import Several
+from palate.cli.flags import Database, Several
 from palate.cli.terminal import tell
 from palate.service import server
 from palate.service.settings import Settings
@@ -19,7 +19,7 @@ def serve(
     *,
     host: str = "127.0.0.1",
     port: int = 8000,
-    database: Annotated[str | None, Parameter(env_var="PALATE_DATABASE")] = None,
+    database: Database = None,
     workers: int = 1,
     api_key: Annotated[str | None, Parameter(env_var="PALATE_API_KEY")] = None,
     allow_host: Several | None = None,

@@ -26,6 +26,10 @@ def print_table(
     from rich.table import Table
     from rich.text import Text
 
+    class Quiet(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # rich would exit with 1.
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for title in titles:
         table.add_column(
@@ -33,7 +37,14 @@ def print_table(
         )
     for row in rows:
         table.add_row(*(Text("" if cell is None else _harmless(str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else PIPED_WIDTH).print(table)
+    Quiet(width=None if sys.stdout.isatty() else PIPED_WIDTH).print(table)
+
+
+def print_columns(titles: Sequence[str], rows: Iterable[Sequence[str | None]]) -> None:
+    """A table that is never wrapped, for more rows than rich could lay out in time."""
+    lines = [titles, *([_harmless(cell or "") for cell in row] for row in rows)]
+    pattern = "  ".join(f"{{:{max(map(len, column))}}}" for column in zip(*lines, strict=True))
+    print("\n".join(pattern.format(*line).rstrip() for line in lines))
 
 
 def _harmless(text: str) -> str:

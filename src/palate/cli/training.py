@@ -10,7 +10,7 @@ from cyclopts import Parameter
 
 import palate
 from palate.cli.data import summary
-from palate.cli.flags import OutputFlags, ReadingFlags, TrainingFlags
+from palate.cli.flags import Database, OutputFlags, ReadingFlags, TrainingFlags
 from palate.cli.lists import print_answers
 from palate.cli.terminal import print_table, say, tell
 from palate.data.dataset import Dataset
@@ -27,7 +27,7 @@ def train(
     *,
     out: Path,
     model: str = "blend",
-    database: str | None = None,
+    database: Database = None,
     training: TrainingFlags = TrainingFlags(),
     reading: ReadingFlags = ReadingFlags(),
 ) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from palate.errors import PalateError
 from palate.evaluation.entrants import Entrant, built_in
-from palate.evaluation.hardware import Device, one_thread
+from palate.evaluation.hardware import Device
 from palate.evaluation.holdout import Holdout
 from palate.evaluation.ordering import order
 from palate.evaluation.outcome import Cutoffs, Failure, Notes, Outcome
@@ -19,8 +19,7 @@ from palate.evaluation.pairs import pooled_figures
 from palate.evaluation.tradeoff import dial_curve
 from palate.models.progress import progress_bar
 from palate.models.run import Progress, Run, device_named
-from palate.ranking.query import Options, parse
-from palate.ranking.ranker import POOL, Ranker
+from palate.ranking.ranker import pool_size
 from palate.workers import Workers
 
 log = logging.getLogger(__name__)
@@ -56,7 +55,7 @@ def attempt_all(
     pool: Workers, bench: Bench, jobs: Iterable[Job]
 ) -> Iterator[tuple[Job, Outcome | Failure]]:
     """Each job with its result, as soon as it has one."""
-    for job, result in pool.as_completed(_attempt_job, bench, jobs, gpu=bench.device.reserved):
+    for job, result in pool.as_completed(_attempt_job, bench, jobs, bench.device.needs):
         yield job, Failure(str(result)) if isinstance(result, PalateError) else result
 
 
@@ -74,7 +73,7 @@ def attempt(bench: Bench, label: str, entrant: Entrant, run: Run) -> Outcome | F
 
 def _attempt_job(bench: Bench, job: Job) -> Outcome | Failure:
     run = Run(job.seed, device_named(bench.device.name))
-    with one_thread():
+    with bench.device.threaded():
         return attempt(bench, job.label, partial(built_in, job.model, job.settings), run)
 
 
@@ -91,7 +90,7 @@ def _measure(bench: Bench, entrant: Entrant, run: Run) -> Outcome:
         trained = entrant(holdout, replace(run, report=report))
     seconds = time.perf_counter() - start
 
-    longest, pool = max(cutoffs.every), Ranker.pool_size(parse(Options, {"k": cutoffs.main}), POOL)
+    longest, pool = max(cutoffs.every), pool_size(cutoffs.main)
     ordering = order(trained.served or trained.scores, holdout, max(longest, pool))
     if trained.depth is not None:
         lists = ordering.lists[:, : min(longest, trained.depth)].copy()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from palate.data.saving import write_table
 from palate.data.schema import Opinion
 from palate.errors import PalateError
 from palate.evaluation.holdout import Holdout
@@ -32,9 +33,8 @@ def write_handout(holdout: Holdout, folder: Path) -> None:
         path = folder / f"{name}.parquet"
         if table.is_empty():
             path.unlink(missing_ok=True)
-            continue
-        with replacing(path) as draft:
-            table.select(column for column in table if column.count()).write_parquet(draft)
+        else:
+            write_table(table, path)
 
 
 def _in_stars(rows: pl.DataFrame) -> pl.DataFrame:

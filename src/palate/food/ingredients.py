@@ -13,13 +13,10 @@ from palate.food.words import (
     Words,
     lexicon_text,
     listed,
-    singular,
     with_plain_marks,
     word_lists,
     words_of,
 )
-
-__all__ = ["ingredient_names", "is_common_ingredient", "singular"]
 
 _LONGEST_LINE = 500  # The food is named early, so reading no further bounds the work on any line.
 _REMARK, _BRAND = "<remark>", "®"

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from palate.models.graph import Graph
-from palate.ranking.tastes import SHRINKAGE, HistoryMap, clue_strengths
+from palate.ranking.tastes import SHRINKAGE, HistoryMap, raw_clues
 from palate.scoring.arrays import Floats, Vectors
 
 MAPPED_TERMS = 4096
@@ -27,8 +27,7 @@ def fit_content_map(graph: Graph, vectors: Vectors) -> Floats:
 
 def fit_history_map(graph: Graph, vectors: Vectors, seed: int) -> HistoryMap:
     """Regress users' vectors on random parts of their likes, so that few likes claim little."""
-    strengths = clue_strengths(graph.like_counts).astype(np.float32)
-    clues = vectors.recipes * strengths[:, None]
+    clues = raw_clues(vectors.recipes, graph.like_counts)
     centre = np.average(clues, axis=0, weights=graph.like_counts + 1).astype(np.float32)
     clues -= centre
     dimensions = clues.shape[1]

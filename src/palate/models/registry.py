@@ -1,7 +1,7 @@
 """Every model, by name."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic
 
@@ -46,7 +46,9 @@ class Model(Generic[S]):
         if validation is None:
             return self.fit(graph, settings, run, None)
         trial = self.fit(graph.without_validation(), settings, run, validation)
-        return replace(trial, vectors=self.fit(graph, trial.settings, run, None).vectors)
+        chosen, figures = trial.settings, (trial.figure, trial.member_figures)
+        del trial  # Its vectors are as large as the model.
+        return Fit(self.fit(graph, chosen, run, None).vectors, chosen, *figures)
 
 
 MODELS: dict[str, Model[Any]] = {

@@ -15,8 +15,9 @@ from palate.errors import PalateError, unknown
 from palate.food import restrictions
 from palate.food.allergens import TAGS
 from palate.food.courses import COURSES, standard_course
-from palate.food.ingredients import ingredient_names, is_common_ingredient, singular
+from palate.food.ingredients import ingredient_names, is_common_ingredient
 from palate.food.nutrients import NUTRIENTS
+from palate.food.words import singular
 from palate.ranking.catalogue import Catalogue
 from palate.ranking.query import Options, SavedTerm
 from palate.scoring.arrays import Flags

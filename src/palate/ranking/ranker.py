@@ -20,6 +20,10 @@ POOL_FOR_EACH_PLACE = 3
 """The dial and variety choose among the best 200 recipes, or three for each place if more."""
 
 
+def pool_size(k: int, least: int = POOL) -> int:
+    return max(least, POOL_FOR_EACH_PLACE * k)
+
+
 @dataclass(frozen=True, eq=False)
 class Ranking:
     """Arrays of (users, k). A short list ends in `NONE`."""
@@ -43,7 +47,7 @@ class Ranker:
     def for_cohort(self, cohort: Cohort, options: Options, eligible: Flags | None) -> Ranking:
         histories = cohort.histories
         seen = histories.rows.where(histories.opinions <= 0) if options.repeats else histories.rows
-        size = min(self.pool_size(options, POOL), len(self.model.catalogue))
+        size = min(self._pool_size(options, POOL), len(self.model.catalogue))
         if len(seen) > 1:
             return self._ordered(self._pools(cohort, size, seen, eligible), options)
         allowed = self._allowed(eligible, seen.items)
@@ -62,12 +66,11 @@ class Ranker:
     def like(self, recipe: int, options: Options, eligible: Flags | None) -> Ranking:
         """The pool is small, as a dish far down the order of likeness is no longer similar."""
         allowed = self._allowed(eligible, np.array([recipe]))
-        pool = top_by_score(self.likeness.to(recipe), self.pool_size(options, 0), allowed)
+        pool = top_by_score(self.likeness.to(recipe), self._pool_size(options, 0), allowed)
         return self._ordered(pool, options)
 
-    def pool_size(self, options: Options, least: int) -> int:
-        reordered = self._dial(options) or options.variety
-        return max(least, POOL_FOR_EACH_PLACE * options.k) if reordered else options.k
+    def _pool_size(self, options: Options, least: int) -> int:
+        return pool_size(options.k, least) if self._dial(options) or options.variety else options.k
 
     def _dial(self, options: Options) -> float:
         return (

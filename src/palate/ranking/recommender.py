@@ -22,7 +22,7 @@ from palate.ranking.filters import Filter, Filters
 from palate.ranking.lister import Batch, Listed, Lister
 from palate.ranking.model import Record, TrainedModel
 from palate.ranking.query import Options, Query, SearchQuery, SimilarQuery, parse
-from palate.ranking.ranker import POOL, Ranking
+from palate.ranking.ranker import Ranking, pool_size
 from palate.ranking.reasons import Reason
 from palate.ranking.search import Search
 from palate.ranking.selection import Selection
@@ -115,7 +115,7 @@ class Recommender:
         with workers(ray) if ray else nullcontext(Threads()) as pool:
             for audience, selection in groups:
                 options = selection.options
-                parts = audience.parts(max(1, PLACES_AT_A_TIME // max(options.k, POOL)))
+                parts = audience.parts(max(1, PLACES_AT_A_TIME // pool_size(options.k)))
                 batches = (Batch(part, options, selection.eligible, reasons) for part in parts)
                 for listed in pool.map(Lister.batch, self._lister, batches):
                     yield self._answer(listed, selection)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from palate.food.ingredients import singular
+from palate.food.words import singular
 from palate.ranking.catalogue import Catalogue, plain
 from palate.ranking.filters import Filter
 from palate.scoring.arrays import Flags, Floats

@@ -20,9 +20,9 @@ TYPICAL_LIKES = 50
 DISLIKE_WEIGHT = -0.5
 
 
-def clue_strengths(like_counts: Ints) -> Floats:
+def raw_clues(recipe_vectors: Floats, like_counts: Ints) -> Floats:
     """A vector grows with a recipe's popularity, yet liking what everyone likes says little."""
-    return 1 / (like_counts + TYPICAL_LIKES)
+    return recipe_vectors * (1 / (like_counts + TYPICAL_LIKES)).astype(np.float32)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +63,7 @@ class HistoryMap:
 
     def clues(self, recipe_vectors: Floats, like_counts: Ints) -> Floats:
         """Each recipe's term, before the matrix and the averaging."""
-        strengths = clue_strengths(like_counts).astype(np.float32)
-        clues: Floats = recipe_vectors * strengths[:, None]
+        clues = raw_clues(recipe_vectors, like_counts)
         clues -= self.centre
         return clues
 

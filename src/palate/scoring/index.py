@@ -76,7 +76,7 @@ def _moments(sample: Floats, ridge: float) -> Floats:
 
 
 def _shared_axes(users: Floats, recipes: Floats) -> tuple[Floats, Floats]:
-    """A and B with A Bᵀ = I, so that uA · rB = u · r, and most of that lies in the first columns."""
+    """A and B with A Bᵀ = I, so that uA · rB = u · r, most of it in the first columns."""
     of_users, of_recipes = (np.linalg.cholesky(_moments(side, 0.01)) for side in (users, recipes))
     left, values, right = np.linalg.svd(of_users.T @ of_recipes)
     for_users, for_recipes = of_recipes @ right.T / values**0.5, of_users @ left / values**0.5

@@ -5,9 +5,9 @@ from contextlib import closing, contextmanager
 from importlib.util import find_spec
 
 from palate.errors import PalateError
-from palate.workers.pool import Workers
+from palate.workers.pool import Needs, Workers
 
-__all__ = ["Workers", "workers"]
+__all__ = ["Needs", "Workers", "workers"]
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Calls as Ray tasks."""
 
 import logging
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -13,12 +14,14 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 
 from palate.errors import PalateError
-from palate.workers.pool import R, S, T, Workers, result_or_error
+from palate.workers.pool import LITTLE, Needs, R, S, T, Workers, result_or_error
 
 Reference: TypeAlias = "ray.ObjectRef[Any]"
 
 RETRIES = 3
 """Of a call whose worker died."""
+THREADS_A_CPU = 2
+"""A training's threads are often idle. They are told to sleep then, and not to spin."""
 AHEAD = 2
 """Calls in flight for each CPU, so that a worker's next is waiting when it ends one."""
 
@@ -40,11 +43,9 @@ class Cluster(Workers):
     def gpus(self) -> int:
         return _count("GPU")
 
-    def map(
-        self, function: Callable[[S, T], R], shared: S, items: Iterable[T], *, gpu: bool = False
-    ) -> Iterator[R]:
-        calls = map(self._starter(function, shared, gpu), items)
-        waiting = deque(islice(calls, AHEAD * max(1, _count("GPU" if gpu else "CPU"))))
+    def map(self, function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Iterator[R]:
+        calls = map(self._starter(function, shared, LITTLE), items)
+        waiting = deque(islice(calls, AHEAD * max(1, _count("CPU"))))
         while waiting:
             result = _collect(self._first_to_end([waiting.popleft()]))
             if isinstance(result, PalateError):
@@ -53,9 +54,9 @@ class Cluster(Workers):
             yield result
 
     def as_completed(
-        self, function: Callable[[S, T], R], shared: S, items: Iterable[T], *, gpu: bool = False
+        self, function: Callable[[S, T], R], shared: S, items: Iterable[T], needs: Needs = LITTLE
     ) -> Iterator[tuple[T, R | PalateError]]:
-        start = self._starter(function, shared, gpu)
+        start = self._starter(function, shared, needs)
         waiting = {start(item): item for item in items}
         while waiting:
             call = self._first_to_end(list(waiting))
@@ -68,13 +69,19 @@ class Cluster(Workers):
             ray.cancel(call, force=True)
 
     def _starter(
-        self, function: Callable[[S, T], R], shared: S, gpu: bool
+        self, function: Callable[[S, T], R], shared: S, needs: Needs
     ) -> Callable[[T], Reference]:
         self._check_open()
         if self._sent is None or self._sent[0] is not shared:
             self._sent = shared, Parcel(ray.put(shared), version("palate"))
         parcel = self._sent[1]
-        task = ray.remote(num_cpus=1, num_gpus=int(gpu), max_retries=RETRIES)(_call)
+        largest = max((node["Resources"].get("CPU", 1) for node in ray.nodes()), default=1)
+        task = ray.remote(
+            num_cpus=min(math.ceil(needs.threads / THREADS_A_CPU), largest),
+            num_gpus=int(needs.gpu),
+            max_retries=RETRIES,
+            runtime_env={"env_vars": {"OMP_WAIT_POLICY": "PASSIVE"}},
+        )(_call)
 
         def start(item: T) -> Reference:
             call = task.remote(function, parcel, item)

@@ -1,6 +1,7 @@
 """What any workers can do, and how this process does it alone."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import TypeVar
 
 from palate.errors import PalateError
@@ -8,6 +9,17 @@ from palate.errors import PalateError
 S = TypeVar("S")
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What one call uses."""
+
+    threads: int = 1
+    gpu: bool = False
+
+
+LITTLE = Needs()
 
 
 class Workers:
@@ -21,14 +33,12 @@ class Workers:
         """How many the cluster has. None if there is no cluster."""
         return None
 
-    def map(
-        self, function: Callable[[S, T], R], shared: S, items: Iterable[T], *, gpu: bool = False
-    ) -> Iterator[R]:
+    def map(self, function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Iterator[R]:
         """The results in order. Only a few items are taken ahead of the last result given."""
         return (function(shared, item) for item in items)
 
     def as_completed(
-        self, function: Callable[[S, T], R], shared: S, items: Iterable[T], *, gpu: bool = False
+        self, function: Callable[[S, T], R], shared: S, items: Iterable[T], needs: Needs = LITTLE
     ) -> Iterator[tuple[T, R | PalateError]]:
         """Each item with its result or its error, in any order. For a few long calls."""
         return ((item, result_or_error(function, shared, item)) for item in items)

@@ -16,9 +16,7 @@ ROUND = 4
 class Threads(Workers):
     """As many as BLAS would use. Each takes whole items, as BLAS speeds up only the products."""
 
-    def map(
-        self, function: Callable[[S, T], R], shared: S, items: Iterable[T], *, gpu: bool = False
-    ) -> Iterator[R]:
+    def map(self, function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Iterator[R]:
         call, items = partial(function, shared), iter(items)
         yield from map(call, islice(items, 1))  # Alone, so that `shared` fills its caches once.
         blas = ThreadpoolController().select(user_api="blas")

@@ -51,7 +51,7 @@ def search(
 def _play(pool: Workers, problem: Problem, journal: Journal, proposals: Sequence[Proposal]) -> None:
     """A trial that was lost with its workers is not kept, and so the next call tries again."""
     lost = None
-    results = pool.as_completed(try_out, problem, proposals, gpu=problem.device.reserved)
+    results = pool.as_completed(try_out, problem, proposals, problem.device.needs)
     for proposal, trial in results:
         if isinstance(trial, PalateError):
             lost = trial

@@ -9,7 +9,7 @@ from typing import Any
 
 from palate.errors import PalateError
 from palate.evaluation.entrants import training_graph
-from palate.evaluation.hardware import Device, one_thread
+from palate.evaluation.hardware import Device
 from palate.evaluation.holdout import Holdout
 from palate.models.configuration import flattened, settings_for
 from palate.models.graph import Graph
@@ -74,7 +74,7 @@ def try_out(problem: Problem, proposal: Proposal) -> Trial | None:
     model, changes = model_named(problem.model), proposal.changes
     watcher = _Watcher(proposal)
     run = Run(problem.seed, device_named(problem.device.name), watcher.report)
-    with one_thread():
+    with problem.device.threaded():
         graph, validation = problem.rows
         try:
             settings = settings_for(model, {**problem.fixed, **changes})

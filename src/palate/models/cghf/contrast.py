@@ -1,5 +1,8 @@
 """The feature view, and its contrast with the heterogeneous view."""
 
+from collections.abc import Hashable
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -20,19 +23,21 @@ from palate.models.neural.walks import metapath2vec
 from palate.models.run import Run
 
 WALK_DIMENSIONS = 32
+_MADE: WeakKeyDictionary[Graph, dict[Hashable, list[sparse.csr_array]]] = WeakKeyDictionary()
+"""Feature graphs take as long as a fit, and a search for settings fits one graph many times."""
 
 Pair = tuple[Tensor, Tensor]
 """Vectors for the users and for the recipes."""
 
 
 class FeatureView(nn.Module):
-    """One feature relation graph (section 3.1.1) and the attention over it."""
+    """One feature relation graph and the attention over it."""
 
     def __init__(
-        self, likeness: Tensor, settings: CGHFSettings, generator: torch.Generator
+        self, graph: sparse.csr_array, settings: CGHFSettings, generator: torch.Generator
     ) -> None:
         super().__init__()
-        self.graph = neighbour_graph(likeness, settings.neighbours)
+        self.graph = graph
         self.attention = MultiHeadAttention(settings.dimensions, settings.heads, generator)
         self.temperature = settings.temperature
 
@@ -44,8 +49,10 @@ class FeatureView(nn.Module):
         """
         anchors = nodes.cpu().numpy()
         others, near = _compact(self.graph[anchors], nodes.device)
-        edges = Edges.of(self.graph[others.cpu().numpy()], nodes.device)
-        view = self.attention(edges, select(features, others), features)
+        reached, links = _compact(self.graph[others.cpu().numpy()], nodes.device)
+        features = select(features, reached)
+        own = select(features, torch.searchsorted(reached, others))  # A node is its own neighbour.
+        view = self.attention(Edges.of(links, nodes.device), own, features)
 
         logits = _cosines(select(heterogeneous, nodes), view) / self.temperature
         positive = torch.tensor(near.toarray() > 0, device=nodes.device)
@@ -64,9 +71,9 @@ class CrossViewContrast(nn.Module):
     ) -> None:
         super().__init__()
         self.settings = settings
-        walked_users, _ = metapath2vec([graph.likes], WALK_DIMENSIONS, run)
-        self.user_view = FeatureView(walked_users, settings, generator)
-        self.recipe_view = FeatureView(content, settings, generator)
+        of_users, of_recipes = _feature_graphs(graph, content, settings.neighbours, run)
+        self.user_view = FeatureView(of_users, settings, generator)
+        self.recipe_view = FeatureView(of_recipes, settings, generator)
 
         points = Health(graph.nutrients).points  # (8)
         healthy = points >= settings.healthy_points  # (9); a recipe of unknown health is neither
@@ -115,6 +122,17 @@ class CrossViewContrast(nn.Module):
         return share_contrast(
             edge_log_total(edges, positives), log_total(negatives, self.unhealthy[nodes])
         )
+
+
+def _feature_graphs(
+    graph: Graph, content: Tensor, neighbours: int, run: Run
+) -> list[sparse.csr_array]:
+    """Section 3.1.1: users who walk alike, and recipes that are made alike."""
+    made, key = _MADE.setdefault(graph, {}), (neighbours, run.seed, run.device)
+    if key not in made:
+        walked_users, _ = metapath2vec([graph.likes], WALK_DIMENSIONS, run)
+        made[key] = [neighbour_graph(nodes, neighbours) for nodes in (walked_users, content)]
+    return made[key]
 
 
 def _cosines(first: Tensor, second: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from palate.models.neural.dense import select
+from palate.models.neural.memory import reused_memory
 from palate.models.run import Run
 from palate.scoring.arrays import Ints
 
@@ -37,6 +38,7 @@ def there_and_back(path: Sequence[sparse.csr_array]) -> list[sparse.csr_array]:
     return [*path, *(step.T.tocsr() for step in reversed(path))]
 
 
+@reused_memory()
 def metapath2vec(
     path: Sequence[sparse.csr_array], dimensions: int, run: Run, steps: int = 100
 ) -> list[Tensor]:

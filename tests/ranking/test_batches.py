@@ -1,0 +1,53 @@
+"""Lists for many users, a few at a time, wherever they are made."""
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import palate
+from palate.ranking import recommender
+from palate.ranking.lister import Lister
+
+pytest_plugins = ["tests.cluster"]
+
+
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setattr(recommender, "PLACES_AT_A_TIME", 2000)
+
+
+def test_threads_give_each_user_their_own_list_in_order(demo_model):
+    table = pl.concat(answer.table for answer in demo_model.recommend_all(k=3, avoid="milk"))
+    assert table["user_id"].unique(maintain_order=True).equals(demo_model.users)
+    for user in demo_model.users[::37]:
+        alone = demo_model.recommend(user, k=3, avoid="milk").table
+        assert table.filter(user_id=user)["recipe_id"].equals(alone["recipe_id"])
+
+
+def test_lists_are_made_only_as_they_are_taken(demo_model, monkeypatch):
+    made, batch = [], Lister.batch
+    monkeypatch.setattr(Lister, "batch", lambda *parts: made.append(1) or batch(*parts))
+    next(demo_model.recommend_all())
+    assert made == [1]
+
+
+def test_the_first_list_needs_no_index_and_equals_the_next(demo_folder):
+    model = palate.load(demo_folder)
+    assert list(model.recommend("u17")) == list(model.recommend("u17"))
+
+
+@pytest.mark.usefixtures("killing")
+def test_ray_gives_the_same_though_a_worker_is_killed(run, demo_folder, ray):
+    command = ("recommend", demo_folder, "--all-users", "--reasons", "--avoid=egg", "--format=csv")
+    alone, spread = run(*command), run(*command, "--ray", ray)
+    assert alone[:2] == spread[:2]
+    assert alone[1].count("\n") > 1000
+
+
+def test_a_long_table_for_a_person_has_every_row_in_columns(run, demo_folder, demo_model):
+    status, out, _ = run("recommend", demo_folder, "--all-users", "-k", 2)
+    rows = [line.split()[:3] for line in out.splitlines() if line.startswith("u")]
+    table = pl.concat(answer.table for answer in demo_model.recommend_all(k=2))
+    found = pl.DataFrame(rows, ["user_id", "rank", "recipe_id"], orient="row")
+    assert status == 0
+    assert_frame_equal(found, table.select(found.columns).cast(pl.String))
