@@ -2,15 +2,16 @@
 
     python benchmarks/lists.py DATA [--model MODEL]
 
-Both leave out each user's history. For one user, both also leave out twenty given recipes, and
-palate's time includes checking the query, reasons and recipe cards. A MODEL's own vectors are
-then timed in the same way, with implicit given those.
+Both leave out each user's history. For one user, both also leave out twenty given recipes.
+palate's `.ids` is what implicit gives, and `.recipes` adds reasons and recipe cards. A MODEL's own
+vectors are then timed in the same way, with implicit given those.
 """
 
 import argparse
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import mean
 
@@ -90,11 +91,13 @@ def compare(label: str, model: palate.Recommender) -> None:
     theirs, _ = best_of_threads(
         lambda: each(lambda u: peer.recommend(u, own_rows[u], K, filter_items=excluded))
     )
-    ours, _ = each(lambda u: list(model.recommend(ids[u], health=0, exclude=names)))
-    print(
-        f"{label}, one user: palate {ours * 1000:.2f} ms, implicit {theirs * 1000:.2f} ms, "
-        f"{theirs / ours:.1f}×."
-    )
+    for part in ("recipes", "ids"):
+        ask = partial(model.recommend, health=0, exclude=names)
+        ours, _ = each(lambda u, ask=ask, part=part: getattr(ask(ids[u]), part))
+        print(
+            f"{label}, one user's .{part}: palate {ours * 1000:.2f} ms, "
+            f"implicit {theirs * 1000:.2f} ms, {theirs / ours:.1f}×."
+        )
 
 
 def main() -> None:

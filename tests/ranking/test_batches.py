@@ -33,7 +33,9 @@ def test_lists_are_made_only_as_they_are_taken(demo_model, monkeypatch):
 
 def test_the_first_list_needs_no_index_and_equals_the_next(demo_folder):
     model = palate.load(demo_folder)
-    assert list(model.recommend("u17")) == list(model.recommend("u17"))
+    first = list(model.recommend("u17"))
+    assert first == list(model.recommend("u17"))
+    assert [each.recipe_id for each in first] == model.recommend("u17").ids
 
 
 @pytest.mark.usefixtures("killing")

@@ -1,6 +1,6 @@
 """Lists as users get them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, overload
@@ -52,11 +52,17 @@ class Answer(Sequence[Recommendation]):
     _cards: Cards
     _users: pl.Series
     _ranking: Ranking
-    _reasons: Sequence[Reason] | None
+    _explain: Callable[[], Sequence[Reason]] | None
     avoided: tuple[str, ...] = ()
     """The allergens, foods and diets that were applied."""
     notes: tuple[str, ...] = ()
     """What the reader should know: that a list is only what is popular, or why it is short."""
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """Only the recipes' ids, for which no reason or card has to be worked out."""
+        ids = self._cards.catalogue.ids
+        return [ids[recipe] for recipe in self._places[3].tolist()]
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -64,10 +70,10 @@ class Answer(Sequence[Recommendation]):
         users, ranks, scores, recipes = self._places
         table = pl.DataFrame({"user_id": self._users.gather(users), "rank": ranks, "score": scores})
         table = table.hstack(self._cards.table[recipes])
-        if self._reasons is None:
+        if self._explain is None:
             return table
         schema = pl.Schema({"reason": pl.String(), "because": pl.List(pl.String)})
-        return table.hstack(pl.DataFrame(self._explanations(), schema, orient="row"))
+        return table.hstack(pl.DataFrame(self._explanations, schema, orient="row"))
 
     @cached_property
     def recipes(self) -> list[Recommendation]:
@@ -75,7 +81,7 @@ class Answer(Sequence[Recommendation]):
         places = zip(*(column.tolist() for column in self._places), strict=True)
         return [
             Recommendation(ids[user], rank, score, *card(recipe), *why)
-            for (user, rank, score, recipe), why in zip(places, self._explanations(), strict=True)
+            for (user, rank, score, recipe), why in zip(places, self._explanations, strict=True)
         ]
 
     @cached_property
@@ -84,14 +90,18 @@ class Answer(Sequence[Recommendation]):
         users, places = filled = np.nonzero(self._ranking.recipes != NONE)
         return users, places + 1, self._ranking.scores[filled], self._ranking.recipes[filled]
 
+    @cached_property
     def _explanations(self) -> list[tuple[Any, ...]]:
-        if self._reasons is None:
+        if self._explain is None:
             return [()] * len(self)
         ids = self._cards.catalogue.ids
-        return [(reason.text, [ids[row] for row in reason.because]) for reason in self._reasons]
+        return [(reason.text, [ids[row] for row in reason.because]) for reason in self._explain()]
 
     def __len__(self) -> int:
         return len(self._places[0])
+
+    def __iter__(self) -> Iterator[Recommendation]:
+        return iter(self.recipes)
 
     @overload
     def __getitem__(self, index: int) -> Recommendation: ...

@@ -1,5 +1,6 @@
 """Lists and their reasons, from a model alone: the part of answering that workers can share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,7 +30,8 @@ class Listed:
     ids: pl.Series
     ranking: Ranking
     remarks: list[str]
-    reasons: list[Reason] | None
+    explain: Callable[[], list[Reason]] | None
+    """Gives a reason for each place that is filled."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +63,10 @@ class Lister:
     def batch(self, batch: Batch) -> Listed:
         cohort = self.cohort(batch.audience)
         ranking = self.ranker.for_cohort(cohort, batch.options, batch.eligible)
-        reasons = self.explain(cohort, ranking) if batch.with_reasons else None
+        # Worked out now, on the worker.
+        explain = self.explain(cohort, ranking).copy if batch.with_reasons else None
         return Listed(
-            cohort.ids, ranking, batch.audience.remarks + notes.on_cohort(cohort), reasons
+            cohort.ids, ranking, batch.audience.remarks + notes.on_cohort(cohort), explain
         )
 
     def explain(self, cohort: Cohort, ranking: Ranking) -> list[Reason]:

@@ -5,15 +5,14 @@ import polars as pl
 
 from palate.errors import PalateError
 from palate.ranking.catalogue import Catalogue
-from palate.ranking.model import TrainedModel
 from palate.ranking.query import Query, SearchQuery, SimilarQuery
 from palate.ranking.selection import Selection
 from palate.ranking.tastes import Cohort
 from palate.scoring.arrays import Flags
 
 
-def on_person(model: TrainedModel, query: Query, cohort: Cohort) -> list[str]:
-    stranger = query.user is not None and not query.afresh and model.tastes.row_of(query.user) < 0
+def on_person(catalogue: Catalogue, query: Query, cohort: Cohort) -> list[str]:
+    stranger = query.user is not None and not query.afresh and not cohort.known[0]
     if cohort.personal[0]:
         note = f"User {query.user!r} is unknown; the list follows the given likes."
         return [note] if stranger else []
@@ -21,7 +20,7 @@ def on_person(model: TrainedModel, query: Query, cohort: Cohort) -> list[str]:
         cause = f"User {query.user!r} is unknown"
     else:
         cause = "No likes were given" if query.user is None else f"User {query.user!r} has no likes"
-    if not model.catalogue.like_counts.any():
+    if not catalogue.like_counts.any():
         return [f"{cause} and nothing is popular yet, so taste plays no part in this list."]
     return [f"{cause}, so these are popular recipes."]
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -28,7 +29,7 @@ from palate.ranking.search import Search
 from palate.ranking.selection import Selection
 from palate.ranking.swaps import improvements, swap_filters
 from palate.ranking.tastes import Cohort, Histories
-from palate.scoring.arrays import Flags
+from palate.scoring.arrays import Flags, Rows
 from palate.scoring.single import top_by_score
 from palate.scoring.topk import NONE
 
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 PLACES_AT_A_TIME = 200_000
 """Batches are cut so that their users' pools hold about this many recipes."""
 _OPINIONS = np.array([Opinion.SEEN, Opinion.LIKE, Opinion.DISLIKE], np.int8)
+_NO_NEWS = Histories(Rows.single(np.zeros(0, int)), _OPINIONS[:0])
 
 
 class Recommender:
@@ -86,9 +88,9 @@ class Recommender:
         selection = self.select(query)
         cohort = self.person(query)
         ranking = self.ranker.for_cohort(cohort, query, selection.eligible)
-        remarks = notes.on_person(self.model, query, cohort)
-        reasons = self._lister.explain(cohort, ranking)
-        return self._answer(Listed(cohort.ids, ranking, remarks, reasons), selection)
+        remarks = notes.on_person(self.catalogue, query, cohort)
+        explain = partial(self._lister.explain, cohort, ranking)
+        return self._answer(Listed(cohort.ids, ranking, remarks, explain), selection)
 
     def recommend_all(
         self,
@@ -136,7 +138,7 @@ class Recommender:
             for other in ranking.recipes[ranking.recipes != NONE].tolist()
         ]
         remarks = notes.on_original(self.catalogue, recipe) if query.healthier else []
-        return self._answer(Listed(_alone(query.user), ranking, remarks, reasons), selection)
+        return self._answer(Listed(_alone(query.user), ranking, remarks, reasons.copy), selection)
 
     def search(self, text: str, **options: Any) -> Answer:
         """The recipes with these words in their name or ingredients, the best match first."""
@@ -151,7 +153,7 @@ class Recommender:
             Reason("Matches by name" if by_name else "Matches by ingredients")
             for by_name in matches.by_name[found.recipes[found.recipes != NONE]]
         ]
-        return self._answer(Listed(_alone(query.user), ranking, [], reasons), selection)
+        return self._answer(Listed(_alone(query.user), ranking, [], reasons.copy), selection)
 
     def details(self, recipe: str | int) -> Details:
         """A recipe with its seven health criteria, and the line behind each allergen."""
@@ -182,26 +184,29 @@ class Recommender:
         )
 
     def person(self, query: Query) -> Cohort:
-        liked, disliked = self.catalogue.find(query.liked), self.catalogue.find(query.disliked)
-        if both := set(liked) & set(disliked):
-            raise PalateError(f"{self.catalogue.title(min(both))} is both liked and disliked.")
-        seen = self.catalogue.find(query.seen)
-        recipes = np.concatenate([seen, liked, disliked])
-        opinions = _OPINIONS.repeat([len(seen), len(liked), len(disliked)])
-        news = Histories.of(np.zeros(len(recipes), int), recipes, opinions, 1)
+        told = query.seen or query.liked or query.disliked
+        news = self._history(query) if told else _NO_NEWS
         row = -1 if query.afresh else self.model.tastes.row_of(query.user)
         return self._lister.cohort(Audience(_alone(query.user), np.array([row]), news, []))
+
+    def _history(self, query: Query) -> Histories:
+        seen, liked, disliked = map(self.catalogue.find, (query.seen, query.liked, query.disliked))
+        if both := set(liked) & set(disliked):
+            raise PalateError(f"{self.catalogue.title(min(both))} is both liked and disliked.")
+        recipes = np.concatenate([seen, liked, disliked])
+        opinions = _OPINIONS.repeat([len(seen), len(liked), len(disliked)])
+        return Histories.of(np.zeros(len(recipes), int), recipes, opinions, 1)
 
     def warm_up(self) -> None:
         """Work out now all that lists would on first use, so that none of them is slow."""
         self.ranker.indexed = True
-        self.recommend(liked=self.catalogue.ids[0], variety=1)
+        list(self.recommend(liked=self.catalogue.ids[0], variety=1))
 
     def _answer(self, listed: Listed, selection: Selection) -> Answer:
         ids, ranking = listed.ids, listed.ranking
         short = np.count_nonzero(ranking.recipes != NONE) < len(ids) * selection.options.k
         told = (*listed.remarks, *notes.on_selection(selection, bool(short)))
-        return Answer(self.cards, ids, ranking, listed.reasons, selection.avoided, told)
+        return Answer(self.cards, ids, ranking, listed.explain, selection.avoided, told)
 
 
 def _alone(user: str | None) -> pl.Series:

@@ -86,6 +86,8 @@ class Cohort:
     ids: pl.Series
     vectors: Floats
     histories: Histories
+    known: Flags
+    """Whether the model was trained on them."""
     personal: Flags
     """False for someone whose taste is unknown, who gets what is popular."""
 
@@ -127,7 +129,7 @@ class Tastes:
         vectors[known] = self.vectors[rows[known]]
         personal = before.liked.sizes > 0
         if not len(news.opinions):
-            return Cohort(ids, vectors, before, personal)
+            return Cohort(ids, vectors, before, rows >= 0, personal)
 
         after = Histories.of(
             np.concatenate([before.rows.owners, news.rows.owners]),
@@ -139,4 +141,4 @@ class Tastes:
         vectors[~personal] = 0  # Training learned nothing of a user without likes.
         vectors += self.history_map.vectors(after, recipe_vectors, like_counts)
         disliking = news.rows.where(news.opinions == Opinion.DISLIKE).sizes > 0
-        return Cohort(ids, vectors, after, (after.liked.sizes > 0) | disliking)
+        return Cohort(ids, vectors, after, rows >= 0, (after.liked.sizes > 0) | disliking)

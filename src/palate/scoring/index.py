@@ -85,12 +85,16 @@ def _shared_axes(users: Floats, recipes: Floats) -> tuple[Floats, Floats]:
 
 def _summaries(turned: Floats, sizes: Floats) -> Floats:
     """A 1 for the bias, the first axes, the length of the rest, and an allowance for rounding."""
-    ones, allowance = np.ones_like(sizes), sizes * ROUNDING**0.5
-    return np.column_stack([ones, turned[:, :AXES], _norms(turned[:, AXES:]), allowance])
+    summaries = np.ones((len(turned), min(turned.shape[1], AXES) + 3), np.float32)
+    summaries[:, 1:-2], summaries[:, -2] = turned[:, :AXES], _norms(turned[:, AXES:])
+    summaries[:, -1] = sizes * ROUNDING**0.5
+    return summaries
 
 
 def _coarse(summaries: Floats) -> Floats:
-    return np.column_stack([summaries[:, :2], _norms(summaries[:, 2:]) * (1 + ROUNDING)])
+    coarse = summaries[:, :3].copy()
+    coarse[:, 2] = _norms(summaries[:, 2:]) * (1 + ROUNDING)
+    return coarse
 
 
 def _block_starts(count: int) -> Iterator[int]:

@@ -9,6 +9,7 @@ from palate.scoring.topk import EMPTY, LOWEST, Lists
 
 FAVOURITES = 2048
 SHORTLIST_FOR_EACH_PLACE = 1.5
+ROWS_FOR_A_PICK = 3
 RECIPES_AT_A_TIME = 8192
 
 
@@ -26,9 +27,7 @@ def top_for_one(index: Index, user: Floats, k: int, allowed: Flags) -> Lists:
     scores = _scores(index, user, shortlist)
     to_beat = _kth_highest(scores, k)
 
-    end = index.cuts[1:][index.block_bounds(coarse) >= to_beat].max(initial=0)
-    places = FAVOURITES + (coarse @ index.coarse[:, FAVOURITES:end] >= to_beat).nonzero()[0]
-    outsiders = index.order[places[index.summaries.take(places, axis=0) @ summary >= to_beat]]
+    outsiders = _outsiders(index, summary, coarse, to_beat)
     rivals = favourites[(bounds >= to_beat) & ~shortlisted]
     others = np.concatenate([rivals, outsiders[allowed[outsiders]]])
     scores = np.concatenate([scores, _scores(index, user, others)])
@@ -39,6 +38,18 @@ def top_by_score(scores: Floats, k: int, allowed: Flags) -> Lists:
     """The best k of the allowed recipes, where every score is at hand."""
     rows = allowed.nonzero()[0]
     return _best_of(scores[rows].astype(np.float32, copy=False), rows, min(k, len(allowed)))
+
+
+def _outsiders(index: Index, summary: Floats, coarse: Floats, to_beat: float) -> Ints:
+    """The recipes past the favourites whose bounds reach a score."""
+    end = index.cuts[1:][index.block_bounds(coarse) >= to_beat].max(initial=0)
+    places = FAVOURITES + (coarse @ index.coarse[:, FAVOURITES:end] >= to_beat).nonzero()[0]
+    # The hopeful places are dense at first. There, reading all is faster than picking them out.
+    dense = np.flatnonzero(places - FAVOURITES <= ROWS_FOR_A_PICK * np.arange(len(places)))
+    picked = places[dense[-1] :] if len(dense) else places
+    run = index.summaries[FAVOURITES : picked[0] if len(dense) else 0] @ summary >= to_beat
+    picked = picked[index.summaries.take(picked, axis=0) @ summary >= to_beat]
+    return index.order[np.concatenate([FAVOURITES + run.nonzero()[0], picked])]
 
 
 def _scores(index: Index, user: Floats, recipes: Ints) -> Floats:
