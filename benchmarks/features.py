@@ -3,7 +3,8 @@
     python benchmarks/features.py demo DATA x1 x10 --work DIR
 
 `xN` is simulated data of N times the size of MKCLN's. Models and figures stay in DIR, and a part
-that has been measured there is not measured again.
+that has been measured there is not measured again. `evaluate` is of popularity, so it times
+everything but a fit.
 """
 
 import argparse
@@ -199,13 +200,14 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     flags = parser.parse_args()
 
-    flags.work.mkdir(parents=True, exist_ok=True)
+    work = flags.work / flags.device
+    work.mkdir(parents=True, exist_ok=True)
     rows: dict[tuple[str, str], dict[str, str]] = {}
     names = [Path(given).name for given in flags.data]
     for given, name in zip(flags.data, names, strict=True):
-        case = Case(data_folder(given, flags.work), flags.work / f"{name}-model", flags.device)
+        case = Case(data_folder(given, flags.work), work / f"{name}-model", flags.device)
         for part, measure in PARTS.items():
-            saved = flags.work / f"{name}-{part}.json"
+            saved = work / f"{name}-{part}.json"
             if not saved.exists() and part not in flags.skip:
                 saved.write_text(json.dumps(in_new_process(measure, case)))
             for feature, figures in json.loads(

@@ -1,7 +1,7 @@
 """Trains one of RecBole's models at its defaults. `accuracy.py` runs this in RecBole's environment.
 
 Reads `peer/peer.{train.inter,valid.inter,user,item}` in the working folder, and writes the best
-epoch's vectors to `NAME.npz`.
+epoch's vectors to `NAME-PATIENCE.npz`.
 """
 
 import sys
@@ -27,11 +27,12 @@ def vectors(model, dataset):
         yield table[rows].numpy()
 
 
-def main(name: str, most_epochs: int) -> None:
+def main(name: str, most_epochs: int, patience: int) -> None:
     settings = {
         "data_path": ".",
         "use_gpu": False,
         "epochs": most_epochs,
+        "stopping_step": patience,
         "benchmark_filename": ["train", "valid", "valid"],  # It never sees the test rows.
         "load_col": {"inter": ["user_id", "item_id"], "user": ["user_id"], "item": ["item_id"]},
         "metrics": ["NDCG"],
@@ -53,11 +54,11 @@ def main(name: str, most_epochs: int) -> None:
             best.update(users=users, recipes=recipes, epoch=epoch + 1, seconds=seconds)
 
     trainer.fit(training, validation, verbose=False, saved=False, callback_fn=keep_best)
-    np.savez(name, epochs=len(trainer.train_loss_dict), **best)
+    np.savez(f"{name}-{patience}", epochs=len(trainer.train_loss_dict), **best)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    _, model_name, epoch_cap = sys.argv
+    _, model_name, epoch_cap, patience = sys.argv
     del sys.argv[1:]  # RecBole reads settings from the command line.
-    main(model_name, int(epoch_cap))
+    main(model_name, int(epoch_cap), int(patience))

@@ -2,8 +2,9 @@
 
     python benchmarks/scaling.py x1 x10 --work DIR [--device cuda]
 
-Each model is fitted once, for a few epochs, in a new process. "Before" is all that precedes the
-first epoch: reading, the graph and the network. "Whole" adds the model's default number of epochs.
+Each model is fitted once, for a few epochs, in a new process. "The rest" is all but the epochs:
+reading, the graph, the networks' set-up and the final vectors. "A fit" adds the default number of
+epochs to that.
 """
 
 import argparse
@@ -46,8 +47,8 @@ def measure(folder: Path, name: str, device: str) -> dict[str, float]:
     whole = sum(REGISTRY[net].presets["default"].epochs * each for net, each in epochs.items())
     return {
         "epoch, s": sum(epochs.values()),
-        "before, s": rest,
-        "whole, s": rest + whole,
+        "the rest, s": rest,
+        "a fit, s": rest + whole,
         "peak, GB": peak_gigabytes(),
     }
 

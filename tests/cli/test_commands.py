@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import re
+import shlex
 import subprocess
 import sys
 
@@ -8,8 +10,11 @@ import polars as pl
 import pytest
 
 import palate
-from palate.cli import COMMANDS
+from palate.cli import COMMANDS, app_for
+from palate.cli.flags import TrainingFlags
+from palate.models.configuration import settings_for
 from palate.models.neural.trainer import Trainer
+from palate.models.registry import MODELS
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -17,6 +22,8 @@ def test_every_command_has_an_example(run, command):
     status, out, _ = run(command, "--help")
     assert status == 0
     assert f"Example: palate {command}" in out
+    words = shlex.split(re.search("Example: `palate (.*)`", app_for([command])[command].help)[1])
+    assert app_for(words).parse_args(words, exit_on_error=False)[0].__name__ == command
 
 
 def test_from_simulation_to_lists(run, tmp_path):
@@ -174,6 +181,27 @@ def test_among_takes_the_ids_of_any_table(run, demo_folder, tmp_path):
     (tmp_path / "stock.csv").write_text("recipe_id,rating,date\nchana-masala,9.5,soon\n")
     out = run("recommend", demo_folder, "--among", tmp_path / "stock.csv", "--format", "json")[1]
     assert [row["recipe_id"] for row in json.loads(out)] == ["chana-masala"]
+
+
+def test_a_column_can_be_named_for_among_and_added_recipes(run, demo_folder, tmp_path):
+    new = tmp_path / "new.csv"
+    new.write_text("article,name\na1,Chickpea Curry\n")
+    flags = ("--add-recipes", new, "--among", new, "--column", "recipe_id=article")
+    out = run("similar", demo_folder, "chana-masala", *flags, "--format", "json")[1]
+    assert [row["recipe_id"] for row in json.loads(out)] == ["a1"]
+
+
+@pytest.mark.parametrize(
+    ("config", "given"),
+    [
+        ("epochs = 5\n[mkcln]\nepochs = 9", "epochs=20"),
+        ("cghf.epochs = 1\nmkcln.epochs = 9\nepochs = 5", "mkcln.epochs=20"),
+    ],
+)
+def test_set_overrides_a_config_file(config, given, tmp_path):
+    (tmp_path / "settings.toml").write_text(config)
+    flags = TrainingFlags(set=[given], config=tmp_path / "settings.toml")
+    assert settings_for(MODELS["blend"], flags.settings()).mkcln.epochs == 20
 
 
 def test_the_list_of_commands_describes_them(run):

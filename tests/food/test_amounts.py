@@ -30,6 +30,8 @@ from palate.food.staples import staple_of
         ("1 (2 to 3 pound) whole chicken", 1360.78, "g", ""),
         ("4 (6 inch) tortillas", 4, "", ""),
         ("1 can beans", 1, "can", ""),
+        ("12 pineapple rings", 12, "ring", ""),
+        ("10 basil leaves", 10, "leaf", ""),
         ("3 garlic cloves, crushed", 3, "clove", ""),
         ("1 cup 2% milk", 236.59, "ml", ""),
         ("2 eggs, cooked", 2, "", ""),

@@ -181,3 +181,9 @@ def test_a_path_in_place_of_a_dataset_is_explained(pantry, method):
 def test_one_id_or_a_number_retires_that_recipe(pantry, given, gone):
     left = {each.recipe_id for each in pantry.without_recipes(given).recommend()}
     assert set(pantry.catalogue.ids) - left == {gone}
+
+
+def test_a_retired_recipe_stays_retired_when_others_are_added(pantry):
+    new = palate.read(recipes=pl.DataFrame({"recipe_id": ["stew"], "name": ["Lentil Stew"]}))
+    left = pantry.without_recipes("dal").without_recipes("7").with_recipes(new).recommend().ids
+    assert set(left) == {*pantry.catalogue.ids, "stew"} - {"dal", "7"}

@@ -1,6 +1,7 @@
 """The command line: flags in, tables out."""
 
 import atexit
+import errno
 import gc
 import logging
 import os
@@ -31,12 +32,11 @@ COMMANDS = {
 }
 """Each command's module, which is imported only to run the command or to list them all."""
 INTERRUPTED = 130
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    # Collecting garbage while libraries load, and again at exit, is a sixth of a short command.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+def app_for(arguments: Sequence[str]) -> App:
+    """With only the command that these arguments name, if they name one."""
     app = App(
         name="palate",
         help="Recommend recipes that a person will like, that are better for them, and that they "
@@ -46,15 +46,22 @@ def main(arguments: Sequence[str] | None = None) -> None:
         suppress_keyboard_interrupt=False,
         result_action="return_none",
     )
-    arguments = sys.argv[1:] if arguments is None else arguments
     named = [command for command in arguments[:1] if command in COMMANDS]
     for place, command in enumerate(named or COMMANDS):
         module = import_module(f"palate.cli.{COMMANDS[command]}")
         app.command(getattr(module, command), name=command, sort_key=place)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    # Collecting garbage while libraries load, and again at exit, is a sixth of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    arguments = sys.argv[1:] if arguments is None else arguments
     logging.getLogger("palate").handlers = [_Teller()]
     logging.getLogger("palate.evaluation").setLevel(logging.INFO)
     try:
-        app(arguments)
+        app_for(arguments)(arguments)
         sys.stdout.flush()
     except PalateError as error:
         tell(f"Error: {error}")
@@ -63,7 +70,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
         tell("Stopped. Nothing that was saved before has changed.")
         sys.exit(INTERRUPTED)
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        _drop_output()
+        tell(f"Error: Cannot write {error.filename or 'the output'}: {error.strerror}.")
+        sys.exit(1)
+
+
+def _drop_output() -> None:
+    """Or Python would fail to write what is left of it at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 class _Teller(logging.Handler):

@@ -98,12 +98,13 @@ class ListFlags:
     among: Path | None = None
     add_recipes: Path | None = None
     database: Database = None
+    reading: ReadingFlags = ReadingFlags()
 
     def load(self, folder: Path) -> "Recommender":
         model = palate.load(folder)
         if self.add_recipes is None:
             return model
-        added = ReadingFlags().read(self.add_recipes)
+        added = self.reading.read(self.add_recipes)
         if not any(column.count() for column in added.recipes.drop("recipe_id")):
             raise PalateError(
                 f"--add-recipes {self.add_recipes} has only ids. Give names or ingredients too."
@@ -122,19 +123,19 @@ class ListFlags:
     def options(self) -> dict[str, Any]:
         """As keyword arguments of the Python API. None is "not given"."""
         options = asdict(self)
-        del options["add_recipes"], options["database"]
+        del options["add_recipes"], options["database"], options["reading"]
         return options | {
             "max": pairs("--max", self.max),
             "min": pairs("--min", self.min),
             "repeats": self.repeats or None,
-            "among": self.among and _recipe_ids(self.among),
+            "among": self.among and _recipe_ids(self.among, pairs("--column", self.reading.column)),
         }
 
 
-def _recipe_ids(path: Path) -> list[str]:
+def _recipe_ids(path: Path, columns: dict[str, str]) -> list[str]:
     """Whatever else the table holds, it is not read as a log."""
     unread = dict.fromkeys(("user_id", "rating", "date", "event", "split"), "")
-    return palate.read(path, columns=unread).recipes["recipe_id"].to_list()
+    return palate.read(path, columns=columns | unread).recipes["recipe_id"].to_list()
 
 
 @Parameter(name="*", group=Group("Output", sort_key=2))
@@ -174,5 +175,6 @@ class TrainingFlags:
         from palate.ranking.query import read_toml
 
         saved = read_toml(self.config) if self.config else {}
-        given = pairs("--set", self.set)
-        return saved | {key.replace("-", "_"): value for key, value in given.items()}
+        given = {key.replace("-", "_"): value for key, value in pairs("--set", self.set).items()}
+        # Settings apply in order, so the given ones must come last.
+        return {key: value for key, value in saved.items() if key not in given} | given

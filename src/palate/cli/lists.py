@@ -1,6 +1,7 @@
 """`recommend` and `similar`."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -32,7 +33,6 @@ def recommend(
     k: Count = None,
     choice: ListFlags = ListFlags(),
     to: OutputFlags = OutputFlags(),
-    reading: ReadingFlags = ReadingFlags(),
 ) -> None:
     """List recipes for one person or for many.
 
@@ -53,10 +53,12 @@ def recommend(
     if ray and not (all_users or histories):
         raise PalateError("--ray is for --all-users or --histories.")
     output.check_ending(to.out, to.format)
+    log = choice.reading.read(histories) if histories else None
+    if histories:  # The flags for reading describe that table, and no other.
+        choice = replace(choice, reading=ReadingFlags())
     recommender, options = choice.load(model), choice.options() | {"k": k}
     live = choice.live(recommender)
     if all_users or histories:
-        log = reading.read(histories) if histories else None
         answers = (live or recommender).recommend_all(log, reasons=reasons, ray=ray, **options)
         print_answers(answers, to, many=True)
     else:

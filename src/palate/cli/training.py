@@ -98,7 +98,9 @@ def _train(data: Dataset, out: Path, model: str, flags: TrainingFlags) -> Recomm
 def _print_figures(record: Record) -> None:
     popularity = record.validation["popularity"]
     if popularity is None:
-        tell("There were too few ratings to validate on, so the default settings were used.")
+        members = " and ".join(record.settings.get("weights") or ())
+        used = f"the blend is {members} alone" if members else "the default settings were used"
+        tell(f"There were too few ratings to validate on, so {used}.")
         return
     weights = record.settings.get("weights")
     titles = ["Model", "Validation NDCG@50", "× popularity", *(["Weight"] if weights else [])]

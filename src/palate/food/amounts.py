@@ -72,7 +72,7 @@ class Amount:
         else:
             figure = _as_fraction(_rounded_up(quantity, 8 if quantity < 0.25 else 4))
         if unit in (*_WORDS["pieces"], "cup") and quantity > 1 and figure != "1":
-            unit += "es" if unit.endswith(("h", "x")) else "s"
+            unit = re.sub("f$", "ve", unit) + ("es" if unit.endswith(("h", "x")) else "s")
         return " ".join(filter(None, (figure, unit, self.form)))
 
     def _shown_unit(self) -> str:

@@ -63,7 +63,9 @@ def fit_blend(
         name: MEMBERS[name](graph, getattr(settings, name), run, validation)
         for name in weights or _supported(graph)
     }
-    members = {name: _standardised(name, fit.servable_vectors, graph) for name, fit in fits.items()}
+    members = {name: _standardised(fit.servable_vectors, graph) for name, fit in fits.items()}
+    if recent := members.get("recent"):
+        members["recent"] = replace(recent, users=recent.users * _activity(graph)[:, None])
     if not weights:
         assert validation
         weights = _best_weights(members, validation, np.random.default_rng(run.seed))
@@ -81,16 +83,19 @@ def _supported(graph: Graph) -> list[str]:
     return [name for name in MEMBERS if not lacking.get(name)]
 
 
-def _standardised(name: str, vectors: Vectors, graph: Graph) -> Vectors:
+def _standardised(vectors: Vectors, graph: Graph) -> Vectors:
     """The bias as one more dimension, and each user scaled so that their scores deviate by 1."""
     users, recipes = vectors.with_bias_folded_in()
     deviations = np.sqrt(np.maximum(((users @ graph.covariance(recipes)) * users).sum(axis=1), 0))
     users /= np.where(deviations > 0, deviations, np.inf)[:, None]
-    if name == "recent":
-        activity = np.zeros(len(users), np.float32)
-        np.maximum.at(activity, graph.users, graph.freshness(ACTIVITY_HALF_LIFE))
-        users *= activity[:, None]
     return Vectors(users, recipes, np.zeros(len(recipes), np.float32))
+
+
+def _activity(graph: Graph) -> Floats:
+    """How fresh each user's latest row is."""
+    activity = np.zeros(graph.shape[0], np.float32)
+    np.maximum.at(activity, graph.users, graph.freshness(ACTIVITY_HALF_LIFE))
+    return activity
 
 
 def _joined(members: Mapping[str, Vectors], weights: Mapping[str, float]) -> Vectors:

@@ -53,5 +53,6 @@ def flattened(settings: Mapping[str, Any]) -> dict[str, Any]:
         if isinstance(value, Mapping):
             flat |= {f"{key}.{name}": inner for name, inner in value.items()}
         else:
+            flat.pop(key, None)  # The last to be given is applied last.
             flat[key] = value
     return flat

@@ -45,6 +45,10 @@ class Graph:
         """How many users like each recipe."""
         return np.bincount(self.likes.indices, minlength=self.shape[1])
 
+    def has_entity(self) -> sparse.csr_array:
+        """(recipes, the entities of all relations)."""
+        return sparse.hstack(list(self.relations.values()), format="csr")
+
     def freshness(self, half_life: float) -> Floats:
         """For each interaction, 1 if it is the latest, halving with age. Undated is oldest."""
         ages = np.nan_to_num(self.ages, nan=1)

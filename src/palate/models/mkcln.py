@@ -118,7 +118,7 @@ class MKCLN(Network):
         self.user_paths = [MetaPath.along([liked], device)]  # user-recipe-user
         self.recipe_paths = [MetaPath.along([liked.T.tocsr()], device)]  # recipe-user-recipe
         if relations:
-            has_entity = sparse.hstack(relations, format="csr")
+            has_entity = graph.has_entity()
             self.user_paths.append(MetaPath.along([liked, has_entity], device))
             self.recipe_paths.append(MetaPath.along([has_entity], device))
         self.path_attention = ViewAttention(size, generator)

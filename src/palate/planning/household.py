@@ -44,7 +44,7 @@ class Household:
         remarks = [
             remark
             for member, cohort in zip(members, cohorts, strict=True)
-            for remark in notes.on_person(model.model, member, cohort)
+            for remark in notes.on_person(model.catalogue, member, cohort)
         ]
         remarks += notes.on_selection(selection, short=False)
         scores = np.array([model.ranker.scores(cohort) for cohort in cohorts], float)

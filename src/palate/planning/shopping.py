@@ -53,7 +53,11 @@ def _whole(name: str) -> str:
 def _purchase(name: str, needs: list[_Need], metric: bool) -> Purchase:
     amounts = [
         replace(
-            amount, metric=metric or amount.metric, form="" if amount.form in name else amount.form
+            amount,
+            metric=metric or amount.metric,
+            # What the name says is not said again: "bay leaf: 2", not "bay leaf: 2 leaves".
+            unit="" if name.endswith(f" {amount.unit}") else amount.unit,
+            form="" if amount.form in name else amount.form,
         )
         for amount in (need.amount for need in needs)
         if amount

@@ -24,6 +24,9 @@ class Catalogue:
     """Described and screened, with a count of `likes`."""
     vocabulary: Vocabulary
 
+    def __reduce__(self) -> tuple[type["Catalogue"], tuple[pl.DataFrame, Vocabulary]]:
+        return Catalogue, (self.recipes, self.vocabulary)  # Without what it has cached.
+
     def __len__(self) -> int:
         return len(self.recipes)
 

@@ -57,6 +57,7 @@ class Recommender:
         self.cards = Cards(model.catalogue)
         self.filters = Filters(model.catalogue)
         self._search = Search(model.catalogue)
+        self._retired_ids: frozenset[str] = frozenset()
         self._retired: list[Filter] = []
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -116,7 +117,7 @@ class Recommender:
 
         with workers(ray) if ray else nullcontext(Threads()) as pool:
             for audience, selection in groups:
-                options = selection.options
+                options = selection.options.model_copy(update={"among": None})  # It is applied.
                 parts = audience.parts(max(1, PLACES_AT_A_TIME // pool_size(options.k)))
                 batches = (Batch(part, options, selection.eligible, reasons) for part in parts)
                 for listed in pool.map(Lister.batch, self._lister, batches):
@@ -165,16 +166,21 @@ class Recommender:
         from palate.data.screenings import screened
 
         recipes = dataset_for("with_recipes", data).described
-        return type(self)(self.model.with_recipes(screened(recipes)))
+        larger = type(self)(self.model.with_recipes(screened(recipes)))
+        return larger.without_recipes(self._retired_ids)
 
     def without_recipes(self, recipe_ids: Iterable[str]) -> Self:
-        """A model that never lists these recipes, though a like of one still tells of taste."""
-        ids = [recipe_ids] if isinstance(recipe_ids, str) else map(str, recipe_ids)
+        """A model that never lists these recipes, though a like of one still tells of taste.
+
+        That holds in this process: `save` and `export` write every recipe.
+        """
+        given = [recipe_ids] if isinstance(recipe_ids, str) else map(str, recipe_ids)
+        ids = self._retired_ids.union(given)
         rows = self.catalogue.find([id_ for id_ in ids if id_ in self.catalogue])
         passes = np.ones(len(self.catalogue), bool)
         passes[rows] = False
         other = copy(self)
-        other._retired = [*self._retired, Filter("retired", passes)] if len(rows) else self._retired
+        other._retired_ids, other._retired = ids, [Filter("retired", passes)] if len(rows) else []
         return other
 
     def select(self, options: Options, more: Sequence[Filter] = ()) -> Selection:

@@ -35,7 +35,7 @@ def connected(address: str, **options: Any) -> Iterator[None]:
             options |= stack.enter_context(_on_loopback())
         else:
             # At a port where something else listens, Ray would try 20 times, for 40 s each.
-            stack.enter_context(patch.dict(os.environ, RAY_gcs_server_port_wait_time_s="1"))
+            stack.enter_context(_variables({"RAY_gcs_server_port_wait_time_s": "1"}))
         stack.callback(ray.shutdown)
         try:
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
@@ -54,13 +54,26 @@ def _on_loopback() -> Iterator[dict[str, Any]]:
     # address. It reads the variable as it is imported: already here, and later in its children.
     switches = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     with (
-        patch.dict(os.environ, switches),
+        _variables(switches),
         patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
         # Even with no dashboard and no statistics, this server queries clouds' metadata services.
         patch("ray._private.node.Node.start_api_server"),
     ):
         # So would the discovery of a TPU.
         yield {"include_dashboard": False, "resources": {"TPU": 0}}
+
+
+@contextmanager
+def _variables(values: Mapping[str, str]) -> Iterator[None]:
+    """Only these are put back. The caller's code runs meanwhile, and may set others."""
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 def _check_address(address: str) -> None:

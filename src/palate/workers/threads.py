@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
+from threading import Lock
 
 from threadpoolctl import ThreadpoolController
 
@@ -11,6 +12,8 @@ from palate.workers.pool import R, S, T, Workers
 
 ROUND = 4
 """Items for each thread between two yields. The caller's own code gets BLAS as it left it."""
+_TURN = Lock()
+"""The limit is the whole process's, so two callers would restore each other's."""
 
 
 class Threads(Workers):
@@ -23,6 +26,6 @@ class Threads(Workers):
         threads = max((library["num_threads"] for library in blas.info()), default=1)
         with ThreadPoolExecutor(threads) as pool:
             while some := list(islice(items, ROUND * threads)):
-                with blas.limit(limits=1):
+                with _TURN, blas.limit(limits=1):
                     results = list(pool.map(call, some))
                 yield from results

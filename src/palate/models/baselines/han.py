@@ -8,7 +8,6 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from palate.models.baselines.knowledge import has_entity
 from palate.models.baselines.penalty import PenaltySettings, penalised
 from palate.models.graph import Graph
 from palate.models.neural.dense import select, select_twice
@@ -42,8 +41,8 @@ class HAN(Network):
         self.output_l2 = settings.output_l2
         user_paths, recipe_paths = [[graph.likes]], [[graph.likes.T.tocsr()]]
         if graph.relations:
-            user_paths.append([graph.likes, has_entity(graph)])
-            recipe_paths.append([has_entity(graph)])
+            user_paths.append([graph.likes, graph.has_entity()])
+            recipe_paths.append([graph.has_entity()])
         self.user_side = _Side(user_paths, settings, self.generator, run)
         self.recipe_side = _Side(recipe_paths, settings, self.generator, run)
 

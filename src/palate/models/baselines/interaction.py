@@ -45,7 +45,7 @@ class BiInteraction(nn.Module):
         self.chance = Chance(run)
 
     def forward(
-        self, edges: Edges, weights: Tensor, nodes: Tensor, batch: Batch | None
+        self, edges: Edges, nodes: Tensor, batch: Batch | None, weights: Tensor | None = None
     ) -> tuple[Tensor, ...]:
         """The needed users and recipes: their embeddings, followed by each layer's output.
 

@@ -53,7 +53,7 @@ class KGAT(KnowledgeNetwork):
 
     def forward(self, batch: Batch | None = None) -> Output:
         users, recipes = self.propagation(
-            self.edges, self.attention(), torch.cat(self.tables), batch
+            self.edges, torch.cat(self.tables), batch, self.attention()
         )
         knowledge_loss = self.transr(self.tables) if batch else 0.0
         return penalised(users, recipes, batch, self.output_l2, knowledge_loss)

@@ -42,11 +42,6 @@ def adjacency(relations: Sequence[Relation]) -> sparse.csr_array:
     return sparse.block_array([[blocks.get((h, t)) for t in types] for h in types], format="csr")
 
 
-def has_entity(graph: Graph) -> sparse.csr_array:
-    """(recipes, the entities of all relations)."""
-    return sparse.hstack(list(graph.relations.values()), format="csr")
-
-
 def row_means(matrix: sparse.csr_array) -> sparse.csr_array:
     """The same edges, weighted so that each row's add up to 1."""
     totals = np.repeat(matrix.sum(axis=1), np.diff(matrix.indptr))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from torch.nn import functional
 
-from palate.models.baselines.knowledge import has_entity
 from palate.models.graph import Graph
 from palate.models.neural.settings import limited
 from palate.models.neural.walks import metapath2vec
@@ -36,7 +35,7 @@ def fit_metapath2vec(
 ) -> Fit[Metapath2vecSettings]:
     path = [graph.likes]
     if settings.through_entities and graph.relations:
-        path.append(has_entity(graph))
+        path.append(graph.has_entity())
     tables = metapath2vec(path, settings.dimensions, run, settings.steps)
     users, recipes = (functional.normalize(table).cpu().numpy() for table in tables[:2])
     popularity = np.log1p(graph.like_counts, dtype=np.float32)

@@ -37,7 +37,7 @@ class NGCF(Network):
 
     def forward(self, batch: Batch | None = None) -> Output:
         nodes = torch.cat([self.users, self.recipes])
-        users, recipes = self.propagation(self.edges, self.edges.weights, nodes, batch)
+        users, recipes = self.propagation(self.edges, nodes, batch)
         return penalised(users, recipes, batch, self.output_l2)
 
 

@@ -100,7 +100,7 @@ class Adjacency:
     @classmethod
     def of(cls, matrix: sparse.csr_array, device: torch.device) -> Self:
         offsets, neighbours = indices(matrix.indptr, device), indices(matrix.indices, device)
-        weights = torch.as_tensor(matrix.data, dtype=torch.get_default_dtype(), device=device)
+        weights = torch.tensor(matrix.data, dtype=torch.get_default_dtype(), device=device)
         pieces = Pieces.of(Rows(matrix.indptr, matrix.indices), weights)
         return cls(offsets, neighbours, weights, pieces or Bags(offsets, neighbours, weights))
 
@@ -135,4 +135,5 @@ class Adjacency:
 
 
 def indices(numbers: Ints, device: torch.device) -> Tensor:
-    return torch.as_tensor(np.ascontiguousarray(numbers, np.int32), device=device)
+    """A copy, as scipy may later sort a matrix's own arrays in place."""
+    return torch.tensor(numbers, dtype=torch.int32, device=device)

@@ -1,0 +1,89 @@
+"""Real processes that are killed, run out of disk or race."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import palate
+
+WITH_LITTLE_ROOM = """
+import resource, sys
+from palate.cli import main
+
+resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+main(sys.argv[1:])
+"""
+KILLED_AT_A_FLUSH = """
+import itertools, os, signal, sys
+import palate
+
+calls = itertools.count(1)
+os.fsync = lambda _: next(calls) == int(sys.argv[3]) and os.kill(os.getpid(), signal.SIGKILL)
+palate.load(sys.argv[1]).save(sys.argv[2])
+"""
+
+
+def python(*arguments, **options):
+    command = [sys.executable, "-B", *map(str, arguments)]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
+
+
+@pytest.fixture
+def old(planted, tmp_path):
+    palate.train(planted, "popularity").save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+@pytest.mark.parametrize(("flush", "left"), [(1, "popularity"), (14, "popularity"), (15, "mkcln")])
+def test_a_killed_save_leaves_one_whole_model(old, demo_folder, demo_model, flush, left):
+    """Twelve files, the pointer and their folder are flushed before the pointer is replaced."""
+    with python("-c", KILLED_AT_A_FLUSH, demo_folder, old, flush) as process:
+        assert process.wait() == -signal.SIGKILL
+    assert palate.load(old).record.model == left
+    demo_model.save(old)
+    assert len(list(old.glob("version-*"))) == 1
+
+
+def test_a_model_that_does_not_fit_on_the_disk_leaves_the_old_one(old, tmp_path):
+    rows = "".join(f"u{n % 50},r{n}\n" for n in range(9000))
+    (tmp_path / "log.csv").write_text("user_id,recipe_id\n" + rows)
+    train = ("train", tmp_path / "log.csv", "--out", old, "--model", "recent")
+    messages = python("-c", WITH_LITTLE_ROOM, *train).communicate()[1]
+    assert messages.splitlines()[-1].startswith(f"Error: Cannot save to {old}: File too large.")
+    assert palate.load(old).record.model == "popularity"
+    assert len(list(old.glob("version-*"))) == 1
+
+
+@pytest.mark.parametrize("name", ["lists.csv", "lists.parquet", "vectors", None])
+def test_output_that_does_not_fit_is_an_error_and_replaces_nothing(demo_folder, tmp_path, name):
+    folder = tmp_path / "out"
+    folder.mkdir()
+    for earlier in ("lists.csv", "lists.parquet"):
+        (folder / earlier).write_text("yesterday's")
+    command = ["export"] if name == "vectors" else ["recommend", "--all-users"]
+    flags = ["--out", folder / name] if name else ["--format", "csv"]
+    with (tmp_path / "redirected").open("w") as out:
+        process = python("-c", WITH_LITTLE_ROOM, *command, demo_folder, *flags, stdout=out)
+        messages = process.communicate()[1]
+    assert (process.returncode, len(messages.splitlines())) == (1, 1)
+    assert messages.startswith("Error: Cannot write")
+    assert [f.read_text() for f in folder.rglob("*") if f.is_file()] == ["yesterday's"] * 2
+
+
+def test_two_trainings_into_one_folder_leave_one_whole_model(tmp_path):
+    runs = []
+    for name in ("ann", "bob"):
+        (tmp_path / f"{name}.csv").write_text(f"user_id,recipe_id\n{name},{name}s-pie\n")
+        train = ("train", tmp_path / f"{name}.csv", "--out", tmp_path / "model")
+        runs.append(python("-m", "palate", *train, "--model", "popularity"))
+    assert [run.communicate() and run.returncode for run in runs] == [0, 0]
+    model = palate.load(tmp_path / "model")
+    assert model.catalogue.ids == [f"{model.users[0]}s-pie"]
+
+
+def test_a_reader_that_stops_early_is_no_error(demo_folder):
+    with python("-m", "palate", "show", demo_folder, "beef-lasagne", stdout=subprocess.PIPE) as run:
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait()) == ("", 0)
