@@ -1,9 +1,12 @@
 """Writing a file so that it is never seen half done."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from polars.exceptions import ComputeError
 
 from palate.errors import PalateError
 
@@ -19,3 +22,7 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.replace(path)
     except OSError as error:
         raise PalateError(f"Cannot write {path}: {error.strerror or error}.") from error
+    except ComputeError as error:  # How polars reports a full disk under a Parquet file.
+        if cause := re.search(r"(\w[\w ]*) \(os error \d+\)", str(error)):
+            raise PalateError(f"Cannot write {path}: {cause[1]}.") from error
+        raise

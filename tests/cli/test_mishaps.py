@@ -26,7 +26,7 @@ palate.load(sys.argv[1]).save(sys.argv[2])
 
 
 def python(*arguments, **options):
-    command = [sys.executable, "-B", *map(str, arguments)]
+    command = [sys.executable, "-B", "-u", *map(str, arguments)]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
 
 

@@ -57,6 +57,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Collecting garbage while libraries load, and again at exit, is a sixth of a short command.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # torch's idle threads spin for long, which slows training severalfold beside a busy process.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     arguments = sys.argv[1:] if arguments is None else arguments
     logging.getLogger("palate").handlers = [_Teller()]
     logging.getLogger("palate.evaluation").setLevel(logging.INFO)

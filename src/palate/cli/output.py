@@ -31,7 +31,9 @@ def write(tables: Iterable[pl.DataFrame], format: Format | None, out: Path | Non
     """Write parts of one table to `out`, by its ending, or else to standard output."""
     if out is None:
         sys.stdout.flush()
-        _STREAMS[f".{format}"](tables, sys.stdout.buffer)
+        # Under PYTHONUNBUFFERED, sys.stdout would drop the end of a write that does not fit.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            _STREAMS[f".{format}"](tables, stream)
         return
     with replacing(out) as draft:
         if out.suffix.lower() == ".parquet":
