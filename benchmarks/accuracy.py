@@ -27,7 +27,7 @@ from palate.models.validation import Validation
 from palate.scoring.arrays import Rows, Scores, Vectors
 from palate.scoring.metrics import hits, ndcg
 
-PEER_EPOCHS = {"BPR": 300, "LightGCN": 120, "NGCF": 80}
+PEER_EPOCHS = {"BPR": 300, "LightGCN": 90, "NGCF": 80}
 """Caps. RecBole's own is 300."""
 
 
