@@ -3,10 +3,12 @@
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from threadpoolctl import threadpool_info
 
 import palate
 from palate.ranking import recommender
 from palate.ranking.lister import Lister
+from palate.workers.threads import Threads
 
 pytest_plugins = ["tests.cluster"]
 
@@ -29,6 +31,15 @@ def test_lists_are_made_only_as_they_are_taken(demo_model, monkeypatch):
     monkeypatch.setattr(Lister, "batch", lambda *parts: made.append(1) or batch(*parts))
     next(demo_model.recommend_all())
     assert made == [1]
+
+
+def test_every_batch_rounds_as_on_one_blas_thread():
+    def blas_threads(*_):
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    before = blas_threads()
+    assert list(Threads().map(blas_threads, None, range(3))) == [{1}] * 3
+    assert blas_threads() == before
 
 
 def test_the_first_list_needs_no_index_and_equals_the_next(demo_folder):

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 import ray
 from ray.exceptions import RayError, RayTaskError
+from threadpoolctl import threadpool_limits
 
 from palate.errors import PalateError
 from palate.workers.pool import LITTLE, Needs, R, S, T, Workers, result_or_error
@@ -132,7 +133,8 @@ def _call(function: Any, parcel: Parcel, item: Any) -> tuple[Any, list[logging.L
     keeper, logger = _Keeper(), logging.getLogger("palate")
     logger.handlers = [keeper]
     logger.setLevel(logging.DEBUG)
-    return result_or_error(function, _unpacked(parcel), item), keeper.records
+    with threadpool_limits(1, "blas"):  # As in `Threads`: their number changes rounding.
+        return result_or_error(function, _unpacked(parcel), item), keeper.records
 
 
 class _Keeper(logging.Handler):

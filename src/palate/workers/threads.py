@@ -21,11 +21,12 @@ class Threads(Workers):
 
     def map(self, function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Iterator[R]:
         call, items = partial(function, shared), iter(items)
-        yield from map(call, islice(items, 1))  # Alone, so that `shared` fills its caches once.
         blas = ThreadpoolController().select(user_api="blas")
         threads = max((library["num_threads"] for library in blas.info()), default=1)
+        size = 1  # The first item goes alone, so that `shared` fills its caches once.
         with ThreadPoolExecutor(threads) as pool:
-            while some := list(islice(items, ROUND * threads)):
+            while some := list(islice(items, size)):
                 with _TURN, blas.limit(limits=1):
                     results = list(pool.map(call, some))
                 yield from results
+                size = ROUND * threads
