@@ -18,6 +18,7 @@ from palate.models.run import Fit, Run
 from palate.models.training import recommender_of
 from palate.models.validation import Validation
 from palate.ranking.audience import audience_from
+from palate.ranking.lister import Lister
 from palate.ranking.model import Record
 from palate.scoring.arrays import Flags, Floats, Ints, Scores, Vectors
 
@@ -103,10 +104,7 @@ def _with_newcomers(
     if len(holdout.new_recipes):
         recommender = recommender.with_recipes(Dataset(holdout.new_recipes, holdout.test.clear()))
     model = recommender.model
-    users = audience_from(model, holdout.known.user_ids, holdout.histories)
-    cohort = model.tastes.cohort(
-        users.ids, users.rows, users.news, model.recipe_vectors, model.catalogue.like_counts
-    )
+    cohort = Lister(model).cohort(audience_from(model, holdout.known.user_ids, holdout.histories))
     return Vectors(cohort.vectors, model.recipe_vectors, model.bias), cohort.personal
 
 

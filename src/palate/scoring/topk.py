@@ -77,8 +77,9 @@ def _search(index: Index, users: Floats, seen: Rows, open_places: Flags | None, 
     """
     summaries, coarse = index.summarise(users)
     block_bounds = index.block_bounds(coarse)
-    by_place = np.argsort(index.places[seen.items])
-    seen_users, seen_places = seen.owners[by_place], index.places[seen.items[by_place]]
+    places = index.places[seen.items]
+    by_place = np.argsort(places)
+    seen_users, seen_places = seen.owners[by_place], places[by_place]
     seen_cuts = np.searchsorted(seen_places, index.cuts)
 
     to_beat = np.full(len(users), LOWEST)

@@ -41,8 +41,9 @@ class HAN(Network):
         self.output_l2 = settings.output_l2
         user_paths, recipe_paths = [[graph.likes]], [[graph.likes.T.tocsr()]]
         if graph.relations:
-            user_paths.append([graph.likes, graph.has_entity()])
-            recipe_paths.append([graph.has_entity()])
+            has_entity = graph.has_entity()
+            user_paths.append([graph.likes, has_entity])
+            recipe_paths.append([has_entity])
         self.user_side = _Side(user_paths, settings, self.generator, run)
         self.recipe_side = _Side(recipe_paths, settings, self.generator, run)
 
