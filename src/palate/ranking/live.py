@@ -56,8 +56,9 @@ class Edition:
 class Live:
     """Each call sees every write that the store had acknowledged, from any process."""
 
-    def __init__(self, trained: Recommender, store: Store) -> None:
-        self.store = store
+    def __init__(self, trained: Recommender, store: Store, *, warm: bool = False) -> None:
+        """`warm` readies each edition for many lists, which `is_quick` counts on."""
+        self.store, self._warm = store, warm
         self._trained = trained
         self._lock = Lock()
         self.edition = Edition(Changes(-1, [], frozenset()), trained, trained)
@@ -148,7 +149,8 @@ class Live:
         if changes.added != self.edition.changes.added:
             # From the trained model each time, so that workers agree whichever edits they saw.
             enlarged = _enlarged(self._trained, changes.added)
-        enlarged.warm_up()  # `is_quick` counts on it.
+        if self._warm:
+            enlarged.warm_up()
         return Edition(changes, enlarged, enlarged.without_recipes(changes.retired))
 
 

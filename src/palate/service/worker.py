@@ -32,7 +32,7 @@ class Worker:
         trained = load(settings.model)
         # One of several may be a replacement, for which a missing database is not a new one.
         self.store = Store(settings.database, create=settings.workers == 1)
-        self.listings = Listings(Live(trained, self.store))
+        self.listings = Listings(Live(trained, self.store, warm=True))
         self.stale = False
         """True while the folder holds a model that cannot be loaded."""
         self.solver = CapacityLimiter(1)
@@ -61,7 +61,7 @@ class Worker:
 
     def _reload(self, pointer: bytes) -> None:
         try:
-            self.listings = Listings(Live(load(self._folder), self.store))
+            self.listings = Listings(Live(load(self._folder), self.store, warm=True))
         except Exception as error:  # Whatever is wrong with the new model, the old one works.
             log.error("Keeping the earlier model. %s", error)
             self.stale = True
