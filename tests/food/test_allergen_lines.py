@@ -162,10 +162,70 @@ def test_not_recognised(line):
 
 
 @pytest.mark.parametrize(
-    "line", ["For the sauce:", "Frobnitz:", "For the topping", "12 wooden skewers", "foil", ""]
+    "line",
+    [
+        *("For the sauce:", "Frobnitz:", "For the topping", "Dressing:", "Lemon cake:", "Risotto:"),
+        *("For the bread:", "To serve:", "12 wooden skewers", "5 pint jars", "foil", ""),
+    ],
 )
 def test_headings_and_equipment_are_free(line):
     assert {read_line(line).outcome(tag) for tag in TAGS} == {"free"}
+
+
+@pytest.mark.parametrize(
+    ("line", "food", "outcome"),
+    [
+        ("Chopped peanuts to serve:", "peanut", "contains"),
+        ("Two eggs:", "egg", "contains"),
+        ("Half a dozen prawns:", "crustacean", "contains"),
+        ("Crusty bread to serve:", "gluten", "contains"),
+        ("Pecan topping:", "tree_nut", "may contain"),
+        ("Pecan topping:", "fish", "free"),
+        ("For the peanut sauce:", "peanut", "may contain"),
+        ("NUTS:", "peanut", "may contain"),
+        ("Croutons:", "gluten", "may contain"),
+        ("Cashew cream:", "milk", "free"),
+        ("Vegan cheese sauce:", "milk", "free"),
+        ("Chopped frobnitz to serve:", "peanut", "not recognised"),
+    ],
+)
+def test_a_colon_hides_no_food(line, food, outcome):
+    assert read_line(line).outcome(food) == outcome
+
+
+@pytest.mark.parametrize(
+    ("line", "food", "outcome"),
+    [
+        ("gluten-free wheat starch", "wheat", "contains"),
+        ("gluten-free wheat starch", "gluten", "free"),
+        ("wheat starch (gluten-free)", "wheat", "contains"),
+        ("gluten-free barley malt extract", "barley", "contains"),
+        ("wheat-free spelt flour", "wheat", "contains"),
+        ("flourless sprouted wheat bread", "wheat", "contains"),
+        ("vegan whey protein", "milk", "contains"),
+        ("dairy-free ghee", "milk", "contains"),
+        ("nut-free cashews", "tree_nut", "contains"),
+        ("gluten-free flour", "wheat", "free"),
+    ],
+)
+def test_a_claim_does_not_cancel_a_food_that_is_named_outright(line, food, outcome):
+    assert read_line(line).outcome(food) == outcome
+
+
+@pytest.mark.parametrize(
+    ("line", "outcome"),
+    [
+        ("200 grams flour", "contains"),
+        ("1 cup/120 grams flour", "contains"),
+        ("two hundred gram flour", "contains"),
+        ("grams flour", "contains"),
+        ("200 grams gram flour", "free"),
+        ("1 cup (120 g) gram flour", "free"),
+        ("gram flour", "free"),
+    ],
+)
+def test_grams_of_flour_are_not_gram_flour(line, outcome):
+    assert read_line(line).outcome("gluten") == outcome
 
 
 foods = st.sampled_from(sorted(n for n, f in hierarchy().names.items() if "number" not in n))
@@ -182,6 +242,35 @@ def test_another_food_never_hides_a_finding(first, second, joiner):
 def test_words_that_are_no_modifier_never_lose_a_finding(food, words):
     assert flagged(f"{words} {food}") >= flagged(food)
     assert flagged(f"{food}, {words}") >= flagged(food)
+
+
+numbers = st.sampled_from(["1", "200", "1 1/2", "½", "0.5", "2-3", "1 or 2", "two", "half a"])
+units = st.sampled_from(
+    [
+        *("g", "gram", "grams", "Grammes", "gr", "kg", "oz", "oz.", "ounces", "fl oz", "ml", "cc"),
+        *("lb", "pound", "pounds", "cup", "heaped cups", "c.", "tbsp.", "T", "teaspoonful", "pint"),
+    ]
+)
+amounts = st.builds("{} {}".format, numbers, units)
+measures = st.builds(
+    str.format,
+    st.sampled_from(["{}", "{} of", "about {}", "{}/{}", "{} ({})", "{} or {}", "{} plus {}"]),
+    amounts,
+    amounts,
+)
+# The last three are where a unit could run into the food's name.
+described_foods = st.builds(
+    "{}{}".format,
+    st.sampled_from(["", "", "vegan ", "gluten-free ", "vegan, gluten-free ", "plain nut-free "]),
+    foods | st.sampled_from(["flour", "noodles", "cake flour"]),
+)
+
+
+@settings(seeded, max_examples=1500)
+@given(measures, described_foods, st.sampled_from(["{0} {1}", "{1}, {0}", "{1} ({0})"]))
+def test_how_an_amount_is_spelt_never_changes_a_lines_allergens(measure, food, layout):
+    spelt, plain = (read_line(layout.format(amount, food)) for amount in (measure, "3 ml"))
+    assert spelt == plain
 
 
 @seeded

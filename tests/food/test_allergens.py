@@ -31,6 +31,7 @@ def test_foods_include_ancestors_and_possible_foods_exclude_them():
         (None, True, "no ingredients"),
         ([], True, "no ingredients"),
         (["Sauce:", " "], True, "no ingredients"),
+        (["Pecan topping:"], True, "no ingredients"),
         (["salt"], False, "ingredient list incomplete"),
         (["salt", "1 frobnitz"], True, "line not recognised: 1 frobnitz"),
     ],

@@ -1,7 +1,7 @@
 from collections import Counter
 
 from palate.food.screening.hierarchy import TAGS, entries, hierarchy, kinds
-from palate.food.screening.vocabulary import prose_words
+from palate.food.screening.vocabulary import rule_words
 from palate.food.words import listed, plain_words, word_lists
 
 LINKS, NAMES = hierarchy()
@@ -25,8 +25,9 @@ def test_links_lead_to_foods():
 def test_word_lists_name_foods():
     modifiers = word_lists("allergen_words.toml")["modifiers"]
     named = {f for each in modifiers for f in listed(f"{each['cancels']}|{each.get('spares', '')}")}
-    assert (named | prose_words("dishes")) - set(LINKS) == set()
-    assert prose_words("verbs") <= set(NAMES)
+    lists = (("prose", "dishes"), ("headings", "parts"), ("claims", "genuine"))
+    assert named.union(*(rule_words(*each) for each in lists)) - set(LINKS) == set()
+    assert rule_words("prose", "verbs") <= set(NAMES)
 
 
 def test_no_food_is_a_kind_of_itself():

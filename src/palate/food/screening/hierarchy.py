@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from palate.food.words import lexicon_text, listed
+from palate.food.words import lexicon_text, listed, word_lists
 
 TAGS = (
     "gluten",
@@ -104,6 +104,8 @@ def contents(food: str, cancelled: frozenset[str] = frozenset()) -> Contents:
     unspecified = {food}.union(*(links[part].has + links[part].may for part in possible))
     possible = possible.union(*(_varieties(part) for part in unspecified if links[part].general))
     kept = {part for part in possible if cancelled.isdisjoint(kinds(part))}
+    if cancelled and food in listed(word_lists("allergen_words.toml")["claims"]["genuine"]):
+        kept |= kinds(food) - (cancelled & {"gluten"})
     return Contents(frozenset(kept & certain), frozenset(kept - certain))
 
 

@@ -4,17 +4,16 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from palate.food.screening.hierarchy import TAGS, contents, kinds
+from palate.food.screening.hierarchy import TAGS, contents, hierarchy, kinds
+from palate.food.screening.measures import line_terms, line_words
 from palate.food.screening.mentions import Mention, cancelled_by, mentions
-from palate.food.screening.vocabulary import Modifier, Role, Term, line_vocabulary
-from palate.food.words import NUMBER, Words, plain_words
+from palate.food.screening.vocabulary import Modifier, Role, Term, rule_words
+from palate.food.words import Words
 
 Outcome = Literal["contains", "may contain", "free", "not recognised"]
 
 _LONGEST_LINE = 1000
 _LONGEST_HEADING = 8
-# With one of these, a line that ends in a colon may be giving foods: "Toppings (nuts, cream):".
-_NOT_IN_HEADINGS = frozenset({NUMBER, ",", "(", ";", ":", "with", "or"})
 
 
 @dataclass(frozen=True)
@@ -51,32 +50,53 @@ def read_line(line: str) -> Reading:
 
 @lru_cache(maxsize=1 << 17)
 def _read_text(line: str) -> Reading:
-    return _read_words(plain_words(line))
+    return _read_words(line_words(line))
 
 
 @lru_cache(maxsize=1 << 16)  # Lines that differ only in their figures are read once.
 def _read_words(words: Words) -> Reading:
-    if not words or _is_heading(words):
+    if not words:
         return Reading()
-    terms = [term for _, term in line_vocabulary().scan(words)]
+    terms = line_terms(words)
+    if _is_heading(words, terms):
+        return _read_heading(words, terms)
     if ":" in words:
         terms.insert(0, Role.PURPOSE)  # "Sauce: 1 cup cream".
     foods = _with_afterthought(mentions(terms), terms)
     reading = _combined(tuple(foods))
     known = None not in terms and not any(mention.bare for mention in foods)
-    if known and (foods or Role.EQUIPMENT in terms or _is_label(words)):
+    if known and (foods or Role.EQUIPMENT in terms or _is_label(words, terms)):
         return reading
     return replace(reading, recognised=False)
 
 
-def _is_heading(words: Words) -> bool:
-    short = len(words) <= _LONGEST_HEADING
-    return words[-1] == ":" and short and _NOT_IN_HEADINGS.isdisjoint(words[:-1])
+def _is_heading(words: Words, terms: list[Term | None]) -> bool:
+    if words[-1] != ":" or len(words) > _LONGEST_HEADING or Role.AMOUNT in terms:
+        return False
+    return rule_words("headings", "ingredient_words").isdisjoint(words[:-1])
 
 
-def _is_label(words: Words) -> bool:
+def _read_heading(words: Words, terms: list[Term | None]) -> Reading:
+    """The recipe may have the pecans of "Pecan topping:", but not all that any topping may have.
+
+    As in a recipe's name, unknown words are passed over.
+    """
+    possible: set[str] = set()
+    for food, cancelled, explained, _ in mentions(terms):
+        is_dish = not kinds(food).isdisjoint(rule_words("prose", "dishes"))
+        is_the_part = food in rule_words("headings", "parts") or (is_dish and words[0] == "for")
+        if not (explained or is_the_part or hierarchy().links[food].vague):
+            parts = contents(food, cancelled)
+            possible |= parts.certain
+            # What a bought pesto may hold says nothing of one that the lines below make.
+            if not (is_dish or "condiment" in kinds(food)):
+                possible |= parts.possible
+    return Reading(possible_foods=frozenset(possible))
+
+
+def _is_label(words: Words, terms: list[Term | None]) -> bool:
     """Whether a line that names no food is a heading of a less regular form."""
-    return words[-1] == ":" or (words[0] == "for" and NUMBER not in words)
+    return words[-1] == ":" or (words[0] == "for" and Role.AMOUNT not in terms)
 
 
 def _with_afterthought(foods: list[Mention], terms: list[Term | None]) -> list[Mention]:

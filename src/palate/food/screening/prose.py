@@ -8,7 +8,7 @@ from collections.abc import Iterator, Set
 
 from palate.food.screening.hierarchy import TAGS, contents, hierarchy, kinds
 from palate.food.screening.mentions import Mention, cancelled_by, mentions
-from palate.food.screening.vocabulary import Modifier, Role, Term, prose_vocabulary, prose_words
+from palate.food.screening.vocabulary import Modifier, Role, Term, prose_vocabulary, rule_words
 from palate.food.words import Words, plain_words
 
 # There is no ham in "Raisin Sauce for Ham", but there are nuts in "Pie for Two with Nuts".
@@ -32,7 +32,7 @@ def prose_evidence(
     made: set[str] = set()
     for mention in dict.fromkeys(mentions(terms)):
         food = mention.food
-        if mention.explained or not kinds(food).isdisjoint(prose_words("dishes")):
+        if mention.explained or not kinds(food).isdisjoint(rule_words("prose", "dishes")):
             made.add(food)
         elif _is_new(mention, accounted_for):
             certain, possible = contents(food, cancelled_by(claims, food))
@@ -67,9 +67,12 @@ def _without_verbs(words: Words) -> Iterator[Term | None]:
     for start, term in prose_vocabulary().scan(words):
         before, word, after = padded[start : start + 3]
         is_verb = (
-            word in prose_words("verbs")
+            word in rule_words("prose", "verbs")
             and term == hierarchy().names[word]
-            and before not in prose_words("before_nouns")
-            and (before in prose_words("before_verbs") or after in prose_words("after_verbs"))
+            and before not in rule_words("prose", "before_nouns")
+            and (
+                before in rule_words("prose", "before_verbs")
+                or after in rule_words("prose", "after_verbs")
+            )
         )
         yield Role.BREAK if is_verb else term

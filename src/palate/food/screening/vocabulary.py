@@ -55,9 +55,9 @@ def rules(section: str) -> dict[str, str]:
 
 
 @cache
-def prose_words(name: str) -> frozenset[str]:
-    """One of the lists that guide the reading of names and instructions."""
-    return frozenset(listed(rules("prose")[name]))
+def rule_words(section: str, name: str) -> frozenset[str]:
+    """One list of lexicons/allergen_words.toml."""
+    return frozenset(listed(rules(section)[name]))
 
 
 def _phrases(text: str) -> list[Words]:
@@ -75,7 +75,9 @@ def _terms() -> dict[Words, Term]:
     terms |= dict.fromkeys(_phrases(shared["classes"]["equipment"]), Role.EQUIPMENT)
     for role, text in rules("roles").items():
         terms |= dict.fromkeys(_phrases(text), Role[role.upper()])
-    terms |= {(NUMBER,): Role.AMOUNT, (" - ",): Role.BREAK}
+    terms |= dict.fromkeys(_phrases(rules("measures")["sizes"]), Role.FILLER)
+    terms |= dict.fromkeys([(NUMBER,), *_phrases(rules("measures")["numbers"])], Role.AMOUNT)
+    terms[(" - ",)] = Role.BREAK
     for entry in word_lists("allergen_words.toml")["modifiers"]:
         cancels, spares = (frozenset(listed(entry.get(key, ""))) for key in ("cancels", "spares"))
         terms |= dict.fromkeys(_phrases(entry["phrases"]), Modifier(cancels, spares))
