@@ -200,3 +200,96 @@ def test_a_label_that_names_foods_is_kept(folder):
     lines = ["For the sauce:", "2 tomatoes", "Toppings (peanuts, cream):"]
     data = read(folder({"a.json": {"@type": "Recipe", "name": "Dip", "recipeIngredient": lines}}))
     assert data.recipes["ingredients"].to_list() == [lines[1:]]
+
+
+@pytest.mark.parametrize(
+    ("name", "recipe"),
+    [
+        ("recipe.json", {"@type": "Recipe", "recipeIngredient": ["## Pecan topping", "jam"]}),
+        ("a.json", {"slug": "a", "recipeIngredient": [{"title": "Pecan topping", "note": "jam"}]}),
+        (
+            "a.json",
+            {
+                "working_time": 5,
+                "steps": [
+                    {
+                        "ingredients": [
+                            {"is_header": True, "note": "Pecan topping"},
+                            {"food": {"name": "jam"}},
+                        ]
+                    }
+                ],
+            },
+        ),
+    ],
+)
+def test_an_apps_heading_that_names_a_food_is_kept(folder, name, recipe):
+    data = read(folder({name: recipe | {"name": "Tart"}}))
+    assert data.recipes["ingredients"].to_list() == [["Pecan topping:", "jam"]]
+
+
+def tandoor_step(*foods, name="", instruction=""):
+    listed = [{"food": {"name": food}, "amount": 0} for food in foods]
+    return {"name": name, "instruction": instruction, "ingredients": listed}
+
+
+@pytest.mark.parametrize(
+    ("step", "lines", "complete"),
+    [
+        (tandoor_step("green sauces"), ["rice", "green sauces", "walnuts"], True),
+        (tandoor_step(name="Green Sauce"), ["rice", "walnuts"], True),
+        (tandoor_step(name="Green Sauce", instruction="Make it."), ["rice", "walnuts"], True),
+        (tandoor_step(), ["rice"], False),
+        (tandoor_step(name="Red Sauce"), ["rice"], False),
+        (tandoor_step(instruction="Serve."), ["rice"], True),
+    ],
+)
+def test_tandoors_export_has_lost_its_links(folder, step, lines, complete):
+    steps = {
+        "Bowl": [tandoor_step("rice"), step],
+        "Green Sauce": [tandoor_step("walnuts", instruction="Stir in tahini.")],
+    }
+    files = {
+        f"{n}/recipe.json": {"name": n, "steps": s, "working_time": 0} for n, s in steps.items()
+    }
+    bowl = read(folder(files)).recipes.row(0, named=True)
+    assert (bowl["ingredients"], bowl["ingredients_complete"]) == (lines, complete)
+    assert ("tahini" in (bowl["instructions"] or "")) == ("walnuts" in lines)
+
+
+def test_nextclouds_copy_of_the_imported_page_is_not_a_recipe(folder):
+    edited = SOUP | {"recipeIngredient": ["peas", "peanuts"]}
+    data = read(folder({"Soup/recipe.json": edited, "Soup/import.html": page(json.dumps(SOUP))}))
+    assert data.recipes["recipe_id", "ingredients"].rows() == [
+        ("https://example.org/soup", ["peas", "peanuts"])
+    ]
+
+
+STEP = {"@type": "HowToStep", "@id": "#nuts", "text": "Add peanuts."}
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        {"recipeInstructions": {"itemListElement": [{"@type": "ListItem", "item": STEP}]}},
+        {"recipeInstructions": [{"@type": "ListItem", "item": "#nuts"}]},
+        {"recipeInstructions": {"@type": "HowTo", "step": [STEP]}},
+        {"recipeInstructions": [{"@type": "HowToSection", "steps": [{"@id": "#nuts"}] * 2}]},
+        {"recipeInstructions": [{"@type": "HowToStep", "@id": "#nuts"}]},
+        {"recipeInstructions": {"1": STEP}},
+        {"recipeInstructions": [{"name": "Step 1", "description": "Add peanuts."}]},
+        {"recipeInstructions": [{"name": "Add pea...", "text": "Add peanuts."}]},
+        {"recipeInstructions": [{"name": "Add peanuts."}]},
+        {"recipeInstructions": {"@id": "#loop"}},
+        {"recipeInstructions": None, "step": STEP},
+    ],
+)
+def test_steps_in_every_shape(folder, method):
+    loop = {"@id": "#loop", "itemListElement": [{"@id": "#loop"}, {"@id": "#nuts"}]}
+    recipes = read(folder({"a.html": page(*map(json.dumps, (SOUP | method, STEP, loop)))})).recipes
+    assert recipes["instructions", "ingredients_complete"].rows() == [("Add peanuts.", True)]
+
+
+def test_a_step_that_is_not_in_the_file_makes_the_recipe_incomplete(folder):
+    data = read(folder({"a.json": SOUP | {"recipeInstructions": [{"@id": "#elsewhere"}]}}))
+    assert data.recipes["ingredients_complete"].to_list() == [False]

@@ -1,10 +1,12 @@
 """Recipes from documents, as sheets."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
-from palate.data.layouts.entries import Entry, text
+from palate.data.layouts.entries import Entry, Heading, heading, text
 from palate.data.layouts.headings import without_headings
 from palate.data.tables.columns import Vocabulary
 from palate.data.tables.identifiers import told_apart
@@ -19,18 +21,28 @@ def collection_sheets(
     source: str, entries: Sequence[Entry], places: Sequence[str]
 ) -> dict[str, Sheet]:
     """The recipes and, under `OWNER`, any ratings. `places` has the file of each entry."""
-    contents = [(entry.cells["name"], entry.ingredients) for entry in entries]
+    contents = [
+        (entry.cells["name"], [line for line in entry.ingredients if type(line) is not Heading])
+        for entry in entries
+    ]
     ids = told_apart([entry.recipe_id for entry in entries], contents)
+    by_key = defaultdict(list)
+    for entry in entries:
+        for key in entry.known_as:
+            by_key[key].append(entry)
+    entries = [_with_used_recipes(entry, by_key) for entry in entries]
     written = pl.DataFrame(map(_cells, ids, entries), infer_schema_length=None)
     recipes = Sheet(source, written.columns, written, pl.Series(places), many_authors=True)
 
-    by_key = {key: entry for entry in entries for key in entry.known_as}
-    lines, complete = zip(*(_inlined(entry, by_key) for entry in entries), strict=True)
-    problem = "ingredient lists marked incomplete: a recipe that is used is not in the export"
-    recipes.note(~pl.Series(complete), written["name"], problem)
+    lines = pl.Series([entry.ingredients for entry in entries], dtype=pl.List(pl.String))
+    complete = pl.Series([entry.complete for entry in entries])
+    problem = (
+        "ingredient lists marked incomplete: a recipe or step that is used is not in the export"
+    )
+    recipes.note(~complete, written["name"], problem)
     recipes.add(
-        ingredients=without_headings(recipes, pl.Series(lines, dtype=pl.List(pl.String))),
-        ingredients_complete=pl.Series(complete),
+        ingredients=without_headings(recipes, lines),
+        ingredients_complete=complete,
         tags=pl.Series([list(dict.fromkeys(e.tags)) for e in entries], dtype=pl.List(pl.String)),
     )
 
@@ -60,14 +72,23 @@ def _cells(recipe_id: str, entry: Entry) -> dict[str, str | bool | None]:
     }
 
 
-def _inlined(entry: Entry, by_key: Mapping[str, Entry]) -> tuple[list[str], bool]:
-    """The lines of a recipe and of all that it uses, and whether all of those were found."""
+def _with_used_recipes(entry: Entry, by_key: Mapping[str, list[Entry]]) -> Entry:
+    """A recipe with the lines and steps of all that it uses. Either may name an allergen."""
     used, seen, complete = [entry], {entry}, True
     for recipe in used:
-        for other in map(by_key.get, recipe.references):
-            if other is None or not (other.ingredients or other.references):
-                complete = False
-            elif other not in seen:
+        complete &= recipe.complete and all(key in by_key for key in recipe.references)
+        keys = (*recipe.references, *recipe.possible_references)
+        for other in (other for key in keys for other in by_key.get(key, ())):
+            if other not in seen:
+                complete &= bool(other.ingredients or other.references)
                 seen.add(other)
                 used.append(other)
-    return [line for recipe in used for line in recipe.ingredients if line], complete
+    steps = [entry.cells["instructions"]]
+    for other in used[1:]:
+        steps += [heading(other.cells["name"]), other.cells["instructions"]]
+    return replace(
+        entry,
+        ingredients=[line for recipe in used for line in recipe.ingredients if line],
+        cells=entry.cells | {"instructions": "\n".join(filter(None, steps))},
+        complete=complete,
+    )

@@ -1,7 +1,6 @@
 """Finding the recipes in a JSON file or a saved page."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from palate.data.layouts import mealie, nextcloud, schema_org, tandoor
 from palate.data.layouts.entries import Entry, items, node
@@ -10,12 +9,22 @@ from palate.data.tables.sources import File, damaged
 DOCUMENT_SUFFIXES = (".json", ".jsonld", ".html", ".htm")
 
 
+def documents_among(files: Sequence[File]) -> list[File]:
+    """The files that may hold recipes."""
+    twins = {
+        file.path.with_name(nextcloud.IMPORTED_PAGE)
+        for file in files
+        if file.path.name == nextcloud.FILE_NAME
+    }
+    return [file for file in files if file.suffix in DOCUMENT_SUFFIXES and file.path not in twins]
+
+
 def entries_in(file: File) -> list[Entry]:
     """A page's teasers for other recipes, which have no ingredients, do not count."""
     bare: list[Entry] = []
     try:
         for document in _documents(file):
-            found = list(_entries(file, document, _linked(document)))
+            found = list(_entries(file, document, schema_org.Links(document)))
             if full := [entry for entry in found if entry.ingredients]:
                 return full if file.suffix.startswith(".htm") else found
             bare = bare or found
@@ -48,13 +57,7 @@ def _documents(file: File) -> Iterator[object]:
         raise broken
 
 
-def _linked(document: object) -> dict[str, Any]:
-    """The objects of an @graph by @id, which is how a recipe may give its image or nutrition."""
-    graphs = [each.get("@graph") for each in items(document) if isinstance(each, dict)]
-    return {str(each.get("@id")): each for each in items(graphs) if isinstance(each, dict)}
-
-
-def _entries(file: File, value: object, linked: dict[str, Any]) -> Iterator[Entry]:
+def _entries(file: File, value: object, links: schema_org.Links) -> Iterator[Entry]:
     for each in items(value):
         recipe = node(each)
         if mealie.recognises(recipe):
@@ -63,11 +66,6 @@ def _entries(file: File, value: object, linked: dict[str, Any]) -> Iterator[Entr
             yield tandoor.entry(recipe)
         elif schema_org.recognises(recipe):
             layout = nextcloud if file.path.name == nextcloud.FILE_NAME else schema_org
-            yield layout.entry({key: _resolved(part, linked) for key, part in recipe.items()})
+            yield layout.entry(recipe, links)
         elif recipe:
-            yield from _entries(file, list(each.values()), linked)
-
-
-def _resolved(value: object, linked: dict[str, Any]) -> object:
-    is_link = isinstance(value, dict) and set(value) == {"@id"}
-    return linked.get(str(node(value)["id"]), value) if is_link else value
+            yield from _entries(file, list(each.values()), links)

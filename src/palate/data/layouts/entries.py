@@ -11,6 +11,7 @@ from palate.data.tables.frames import as_text
 
 _HUGE_ENTITY = re.compile(r"&#\d{20,};?")
 """It is no character, and html.unescape fails on one of thousands of digits."""
+_STEP_NUMBER = re.compile(r"(?i)(step)?[\s\d.:]*")
 
 Node = Mapping[str, Any]
 """A JSON object under `column_key`s, so that snake_case and camelCase are alike."""
@@ -32,6 +33,11 @@ class Entry:
     known_as: list[str] = field(default_factory=list)
     """What other recipes call this one when they use it as an ingredient."""
     references: list[str] = field(default_factory=list)
+    """The recipes that it uses. Its list is incomplete unless each of them is found."""
+    possible_references: list[str] = field(default_factory=list)
+    """Names that stand for a recipe if one is known by them, and otherwise for a food."""
+    complete: bool = True
+    """False if it points to steps or ingredients that its file lacks."""
 
 
 def node(value: object) -> Node:
@@ -83,6 +89,22 @@ def ingredient_line(quantity: object, unit: object, food: object, note: object) 
     measured = [amount if amount != "0" else "", text(unit)]
     described = ", ".join(texts([food, note]))
     return " ".join(filter(None, [*measured, described])) if described else ""
+
+
+class Heading(str):
+    """The title of a group of ingredients, as a line. It may name a food that no other does."""
+
+
+def heading(title: object) -> Heading:
+    written = text(title).rstrip(": ")
+    return Heading(written and f"{written}:")
+
+
+def titled(title: object, step: object) -> list[str]:
+    """A step, after its title unless that is a number or only repeats the step's start."""
+    name, body = text(title), texts(step)
+    is_redundant = _STEP_NUMBER.fullmatch(name) or text(body).startswith(name.rstrip(".… "))
+    return body if is_redundant else [name, *body]
 
 
 def _unescaped(markup: str) -> str:

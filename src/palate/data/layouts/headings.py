@@ -3,24 +3,19 @@
 import polars as pl
 
 from palate.data.tables.sheet import Sheet
-from palate.food.allergens import read_line
+from palate.food.allergens import Reading, read_line
 
-_LABEL = r"^\D*:$"
+_LABEL = ":$"
 
 
 def without_headings(sheet: Sheet, lines: pl.Series) -> pl.Series:
     """Lists of ingredients without lines such as "For the sauce:".
 
-    "Toppings (nuts, cream):" stays, since it may be the only word of those foods.
+    "Pecan topping:" stays, since it may be the only word of that food.
     """
     labels = lines.explode().to_frame("line").filter(pl.col("line").str.contains(_LABEL))["line"]
-    headings = [line for line in labels.unique() if not _names_food(line)]
+    headings = [line for line in labels.unique() if read_line(line) == Reading()]
     heading = pl.element().is_in(pl.Series(headings, dtype=pl.String).implode())
     first = lines.list.filter(heading).list.first()
     sheet.note(first.is_not_null(), first, "ingredient lists read without headings")
     return lines.list.filter(~heading)
-
-
-def _names_food(line: str) -> bool:
-    reading = read_line(line)
-    return bool(reading.foods or reading.possible_foods)

@@ -1,6 +1,16 @@
 """Mealie's recipe export."""
 
-from palate.data.layouts.entries import Entry, Node, ingredient_line, items, node, text, texts
+from palate.data.layouts.entries import (
+    Entry,
+    Node,
+    heading,
+    ingredient_line,
+    items,
+    node,
+    text,
+    texts,
+    titled,
+)
 from palate.data.tables.identifiers import slug
 from palate.data.tables.portions import is_per_serving
 
@@ -26,7 +36,7 @@ def entry(recipe: Node) -> Entry:
             "minutes": text(recipe.get("totaltime")),
             "prep_minutes": text(recipe.get("preptime")),
             "cook_minutes": text(recipe.get("performtime"), recipe.get("cooktime")),
-            "instructions": "\n".join(texts(recipe.get("recipeinstructions"))),
+            "instructions": "\n".join(_steps(recipe)),
         },
         nutrition=node(recipe.get("nutrition")),
         recipe_yield=recipe_yield,
@@ -45,9 +55,18 @@ def _add_ingredients(found: Entry, recipe: Node) -> None:
         link = text(used.get("slug"), used.get("id"), parts.get("referencedrecipeid"))
         if used.get("recipeingredient"):
             _add_ingredients(found, used)
+            steps = [found.cells["instructions"], heading(used.get("name")), *_steps(used)]
+            found.cells["instructions"] = "\n".join(filter(None, steps))
         elif used or link:
             found.references.append(link)
+        if title := heading(parts.get("title")):
+            found.ingredients.append(title)
         found.ingredients.append(_line(parts) if parts else text(written))
+
+
+def _steps(recipe: Node) -> list[str]:
+    steps = items(recipe.get("recipeinstructions"))
+    return [line for step in steps for line in titled(node(step).get("title"), step)]
 
 
 def _line(parts: Node) -> str:

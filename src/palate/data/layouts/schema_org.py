@@ -1,6 +1,8 @@
 """schema.org Recipe, from JSON-LD or microdata."""
 
 import re
+from collections.abc import Iterator
+from typing import Any
 
 from palate.data.layouts.entries import (
     Entry,
@@ -11,16 +13,69 @@ from palate.data.layouts.entries import (
     plain,
     text,
     texts,
+    titled,
 )
+from palate.data.tables.columns import column_key
 from palate.data.tables.identifiers import slug
 from palate.data.tables.portions import is_per_serving
+
+_STEPS = ("recipeinstructions", "step", "steps")
+_INNER_STEPS = (*_STEPS, "itemlistelement", "item", "haspart", "supply")
+"""The properties under which a step or a section holds more."""
+_LINK_KEYS = {"@id", "@type", "position"}
+_ADDRESS = re.compile(r"(#|_:|https?://)\S*")
+
+
+class Links:
+    """A document's objects by @id. Any property may name one in place of holding it."""
+
+    def __init__(self, document: object) -> None:
+        self._objects: dict[str, dict[str, Any]] = {}
+        for each in _objects_in(document):
+            if "@id" in each and not _is_link(each):
+                self._objects[str(each["@id"])] = self._objects.get(str(each["@id"]), {}) | each
+
+    def followed(self, value: object) -> object:
+        """The object that the value names, or else the value."""
+        return self._objects.get(str(node(value)["id"]), value) if _is_link(value) else value
+
+    def filled_in(self, value: object, seen: set[str], missing: list[str]) -> object:
+        """Steps or ingredients, with each link replaced by its object.
+
+        Links that lead nowhere are added to `missing`. An object that is `seen` is not filled
+        in again, so that links can neither loop nor multiply.
+        """
+        if isinstance(value, list):
+            return [self.filled_in(each, seen, missing) for each in value]
+        if isinstance(value, str) and _ADDRESS.fullmatch(value) and value in self._objects:
+            value = {"@id": value}
+        if not isinstance(value, dict):
+            return value
+        if _is_link(value):
+            address = str(value["@id"])
+            if address not in self._objects:
+                missing.append(address)
+            if address in seen or address not in self._objects:
+                return None
+            seen.add(address)
+            value = self._objects[address]
+        return {
+            key: self.filled_in(part, seen, missing) if _holds_steps(key) else part
+            for key, part in value.items()
+        }
 
 
 def recognises(recipe: Node) -> bool:
     return any(re.search(r"(?i)(^|[/:])recipe$", kind) for kind in texts(recipe.get("type")))
 
 
-def entry(recipe: Node) -> Entry:
+def entry(written: Node, links: Links) -> Entry:
+    recipe = {key: links.followed(value) for key, value in written.items()}
+    missing: list[str] = []
+    lines = written.get("recipeingredient") or written.get("ingredients")
+    ingredients = _ingredients(links.filled_in(lines, set(), missing))
+    methods = (_steps(links.filled_in(written.get(key), set(), missing)) for key in _STEPS)
+    steps = dict.fromkeys("\n".join(method) for method in methods if method)
     name = text(recipe.get("name"), recipe.get("headline"))
     page = _address(recipe.get("url"), recipe.get("mainentityofpage"), recipe.get("id"))
     url = page.partition("#")[0]
@@ -31,7 +86,7 @@ def entry(recipe: Node) -> Entry:
     return Entry(
         layout="schema.org",
         recipe_id=url or slug(name),
-        ingredients=_ingredients(recipe.get("recipeingredient") or recipe.get("ingredients")),
+        ingredients=ingredients,
         tags=categories + _terms(recipe.get("keywords")),
         cells={
             "name": name,
@@ -43,12 +98,29 @@ def entry(recipe: Node) -> Entry:
             "minutes": _duration(recipe.get("totaltime")),
             "prep_minutes": _duration(recipe.get("preptime")),
             "cook_minutes": _duration(recipe.get("cooktime")),
-            "instructions": "\n".join(_steps(recipe.get("recipeinstructions"))),
+            "instructions": "\n".join(steps),
         },
         nutrition=nutrition,
         recipe_yield=recipe_yield,
         per_serving=is_per_serving(recipe_yield, text(nutrition.get("servingsize"))),
+        complete=not missing,
     )
+
+
+def _objects_in(value: object) -> Iterator[dict[str, Any]]:
+    for each in items(value):
+        if isinstance(each, dict):
+            yield each
+            yield from _objects_in(list(each.values()))
+
+
+def _is_link(value: object) -> bool:
+    return isinstance(value, dict) and "@id" in value and value.keys() <= _LINK_KEYS
+
+
+def _holds_steps(key: str) -> bool:
+    """PHP writes a list with a gap as {"0": ..., "2": ...}."""
+    return key.isdigit() or column_key(key) in _INNER_STEPS
 
 
 def _address(*values: object) -> str:
@@ -92,6 +164,11 @@ def _ingredients(value: object) -> list[str]:
 def _steps(value: object) -> list[str]:
     steps = []
     for each in items(value):
-        steps += [plain(each).strip()] if isinstance(each, str) else texts(each)
-        steps += _steps(node(each).get("itemlistelement"))
+        if isinstance(each, dict):
+            step = node(each)
+            body = step.get("text") or step.get("value") or step.get("description")
+            steps += titled(step.get("name"), body)
+            steps += _steps([part for key, part in step.items() if _holds_steps(key)])
+        else:
+            steps += [plain(each).strip()] if isinstance(each, str) else texts(each)
     return steps

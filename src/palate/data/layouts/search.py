@@ -5,7 +5,7 @@ from pathlib import Path
 
 from palate.data.findings import EXAMPLES, Finding
 from palate.data.layouts.collection import OWNER, collection_sheets
-from palate.data.layouts.documents import DOCUMENT_SUFFIXES, entries_in
+from palate.data.layouts.documents import DOCUMENT_SUFFIXES, documents_among, entries_in
 from palate.data.layouts.recognition import PUBLISHED, Tables, published_as, table_of
 from palate.data.tables.archives import Unpacker
 from palate.data.tables.columns import Vocabulary
@@ -85,9 +85,9 @@ def _beside_named_tables(files: Sequence[File]) -> list[File]:
 def _take_documents(tables: Tables, path: Path, unread: list[File]) -> dict[File, DamagedError]:
     """One broken page does not spoil a collection, so failures are returned and not raised."""
     found, failures = {}, {}
-    for file in unread:
+    for file in documents_among(unread):
         try:
-            if file.suffix in DOCUMENT_SUFFIXES and (entries := entries_in(file)):
+            if entries := entries_in(file):
                 found[file] = entries
         except DamagedError as error:
             failures[file] = error
