@@ -1,13 +1,21 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from palate.errors import PalateError
 from palate.food.allergens import TAGS
-from palate.food.restrictions import DIETS, Restriction, diet_name, known_terms, resolve, to_avoid
+from palate.food.restrictions import DIETS, diet_name, foods_named, known_terms, restrictions_in
+from palate.food.screening.hierarchy import ALLERGENS, hierarchy
+from palate.food.words import listed, word_lists
+
+
+def avoided(text):
+    return set().union(*(each.foods for each in restrictions_in(text)))
 
 
 @pytest.mark.parametrize("tag", TAGS)
 def test_a_tag_stands_for_itself(tag):
-    assert resolve(tag) == Restriction(frozenset({tag}), strict=True)
+    assert foods_named(tag) == avoided(tag) == {tag}
 
 
 @pytest.mark.parametrize(
@@ -34,23 +42,22 @@ def test_a_tag_stands_for_itself(tag):
         ("cashew nuts", "cashew"),
         ("shell fish", "crustacean,mollusc"),
         ("pea nuts", "peanut"),
+        ("mixed nuts", "peanut,tree_nut"),
+        ("Mushrooms", "mushroom"),
+        ("coriander", "coriander,cilantro"),
     ],
 )
-def test_everyday_words_get_allergen_rules(term, foods):
-    assert resolve(term) == Restriction(frozenset(foods.split(",")), strict=True)
-
-
-def test_other_foods_do_not():
-    assert resolve("Mushrooms") == Restriction(frozenset({"mushroom"}), strict=False)
+def test_everyday_words(term, foods):
+    assert foods_named(term) == avoided(term) == set(foods.split(","))
 
 
 @pytest.mark.parametrize("term", ["penut", "", "sauce", "coconut milk", "tomato frobnitz"])
 def test_unknown_terms(term):
-    assert resolve(term) is None
+    assert not foods_named(term)
 
 
 def test_every_suggestion_resolves():
-    assert all(map(resolve, known_terms()))
+    assert all(map(foods_named, known_terms()))
 
 
 def test_diets():
@@ -73,27 +80,99 @@ def test_a_misspelt_diet_gets_a_suggestion():
 
 
 @pytest.mark.parametrize(
-    ("term", "foods"),
+    ("text", "foods"),
     [
+        ("peanuts and cashews", "peanut,cashew"),
+        ("nut and egg allergy", "peanut,tree_nut,egg"),
+        ("nuts, eggs and mushrooms", "peanut,tree_nut,egg,mushroom"),
+        ("no mushrooms", "mushroom"),
         ("gluten-free", "gluten"),
-        ("nut free", "peanut,tree_nut"),
-        ("no nuts", "peanut,tree_nut"),
-        ("raw eggs", "egg"),
-        ("dairy nuts", "milk,peanut,tree_nut"),
-        ("egg white", "egg white"),
+        ("lactose free", "milk"),
+        ("I'm allergic to shrimp & kiwi.", "shrimp,kiwi"),
+        ("no chicken", "chicken"),
+        ("eggs (raw or cooked)", "egg"),
+        ("raw onions", "onion"),
+        ("wild mushrooms", "mushroom"),
+        ("half and half", "half and half"),
+        # Lists with nothing between their items.
+        ("gluten soy dairy free", "gluten,soy,milk"),
+        ("soy dairy", "soy,milk"),
+        ("peanut milk allergy", "peanut,milk"),
+        ("egg tomato allergy", "egg,tomato"),
+        ("eggs noodles", "egg,noodle"),
+        ("fish meat", "fish,meat"),
+        # Names of products that start like an allergy.
+        ("dairy milk", "milk"),
+        ("just eggs", "egg"),
+        # Parts.
+        ("egg white", "egg"),
+        ("no egg yolks", "egg"),
+        ("whey", "milk"),
+        ("casein", "milk"),
+        ("milk protein", "milk"),
+        ("gliadin", "gluten"),
+        ("peanut oil", "peanut"),
+        ("almond milk", "almond"),
+        ("lemon zest", "lemon"),
     ],
 )
-def test_a_phrase_about_allergens_avoids_all_of_each(term, foods):
-    assert to_avoid(term) == Restriction(frozenset(foods.split(",")), strict=True)
+def test_every_food_in_a_phrase_is_avoided(text, foods):
+    assert avoided(text) == set(foods.split(","))
 
 
-@pytest.mark.parametrize("term", ["coconut milk", "soy milk", "vegan egg", "milk and penut"])
-def test_other_phrases_are_not_taken_for_allergens(term):
-    assert to_avoid(term) is None
+def test_seeds_are_more_than_sesame():
+    assert avoided("nuts and seeds") > {"peanut", "tree_nut", "sesame", "edible seed"}
 
 
-def test_coriander_is_the_leaf_too():
-    assert to_avoid("coriander") == Restriction(frozenset({"coriander", "cilantro"}), strict=False)
+@given(
+    st.lists(st.sampled_from([*ALLERGENS, "kiwi", "cashew", "onion"]), min_size=1, max_size=4),
+    st.sampled_from([" and ", " or ", ", ", "/", " & ", "; ", " + ", " no ", "-free ", ". "]),
+    st.sampled_from(["{}", "no {}", "{} allergy", "I can't eat {}, please", "{}-free"]),
+)
+def test_however_a_list_is_worded_it_means_its_foods(foods, joiner, wording):
+    assert avoided(wording.format(joiner.join(foods))) == set(foods)
+
+
+@given(
+    st.text(max_size=40)
+    | st.lists(st.sampled_from([*"(),'-.", "no", "soy", "milks", "raw"])).map(" ".join)
+)
+def test_any_text_is_read_or_refused(text):
+    try:
+        restrictions = restrictions_in(text)
+    except PalateError:
+        return
+    assert all(each.name and (each.foods or each.words) for each in restrictions)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("coconut milk", "coconut milk"),
+        ("vegan cheese", "vegan cheese"),
+        ("no sour cherries", "sour cherry"),
+        ("chopped red onions", "red onion"),
+    ],
+)
+def test_a_narrower_food_is_matched_as_written(text, words):
+    (restriction,) = restrictions_in(text)
+    assert (restriction.foods, restriction.words) == (set(), tuple(words.split()))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("nuts except almonds", "makes an exception"), ("milk is ok", "exception"), ("no", "no food")],
+)
+def test_a_phrase_that_cannot_be_followed_is_refused(text, message):
+    with pytest.raises(PalateError, match=message):
+        restrictions_in(text)
+
+
+def test_the_word_lists_name_foods():
+    lists = word_lists("restriction_words.toml")
+    texts = [*lists["groups"].values(), *lists["wholes"].values()]
+    texts += [lists["wording"]["products"], lists["wording"]["classes"]]
+    assert set(listed("|".join(texts))) - set(hierarchy().links) == set()
 
 
 def test_a_free_from_diet_is_not_mistaken_for_another():

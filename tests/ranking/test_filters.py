@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import palate
 from palate.errors import PalateError
 from palate.food.allergens import screen
 
@@ -23,9 +24,12 @@ def ids(answer):
         ({"avoid": "almond"}, READABLE - {"stollen"}),
         ({"avoid": "dairy, alcohol"}, READABLE - {"stollen", "caesar", "007"}),
         ({"avoid": ["fish"]}, READABLE - {"caesar"}),
-        ({"avoid": "mushroom"}, EVERYTHING - {"007", "7"}),
-        ({"avoid": "frobnitz"}, EVERYTHING - {"mystery"}),
-        ({"avoid": "coconut milk"}, EVERYTHING),
+        ({"avoid": "mushroom"}, READABLE - {"007", "7"}),
+        ({"avoid": "kiwi"}, READABLE),
+        ({"avoid": "no peanuts or mushrooms"}, READABLE - {"satay", "007", "7"}),
+        ({"avoid": "whey"}, READABLE - {"stollen", "caesar"}),
+        ({"avoid": "frobnitz"}, READABLE),
+        ({"avoid": "coconut milk"}, EVERYTHING - {"blank"}),
         ({"diet": "Vegan"}, {"dal", "007", "7"}),
         ({"with_": "cheese"}, {"caesar"}),
         ({"with": ["mushrooms", "thyme"]}, {"7"}),
@@ -64,6 +68,40 @@ def test_an_answer_says_which_terms_were_matched_only_as_written(pantry):
     assert [note.split()[0] for note in notes if "only as written" in note] == ["'frobnitz'"]
 
 
+def test_an_answer_lists_the_foods_that_were_understood(pantry):
+    answer = pantry.recommend(avoid="nut and egg white allergy", diet="vegan")
+    assert answer.avoided == ("nut", "egg white", "vegan")
+    assert "avoiding nut (peanut, tree nut), avoiding egg white (egg), vegan" in answer.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("term", "recipe"),
+    [
+        ("sour cherries", {"ingredients": ["1 cup raisins or sour cherries"]}),
+        ("sour cherry", {"ingredients": ["1 cup Cherries, sour"]}),
+        ("sour cherries", {"instructions": "Top with sour cherries."}),
+        ("frobnitz leaf", {"ingredients": ["salt or frobnitz leaves"]}),
+        ("red aubergines", {"ingredients": ["2 red or white eggplants"]}),
+        ("green jalapeno", {"ingredients": ["2 green JALAPEÑOS"]}),
+        ("E102", {"ingredients": ["colouring (e102)"]}),
+        ("花生", {"ingredients": ["油炸花生米 50克"]}),
+        ("땅콩", {"ingredients": ["볶은 땅콩을"]}),
+        ("garlic", {"ingredients": ["4 slices garlic bread"]}),
+        ("chicken", {"ingredients": ["6 chicken nuggets"]}),
+        ("strawberries", {"ingredients": ["1 cup mixed berries"]}),
+        ("kiwi", {"ingredients": ["2 cups fruit salad"]}),
+        ("kiwi", {"ingredients_complete": False}),
+        ("kiwi", {"ingredients": ["猕猴桃 2个"]}),
+        ("coconut milk", {"ingredients": ["For the sauce:"]}),
+    ],
+)
+def test_a_food_is_found_however_the_recipe_has_it(pantry, term, recipe):
+    plain = {"recipe_id": "plain", "ingredients": ["2 cups rice", "1 cup sour cream"]}
+    rows = pl.DataFrame([plain, plain | recipe | {"recipe_id": "has"}])
+    model = pantry.with_recipes(palate.read(recipes=rows))
+    assert ids(model.recommend(avoid=term, among=["plain", "has"])) == {"plain"}
+
+
 def test_a_short_list_says_what_removed_how_many(pantry):
     answer = pantry.recommend(avoid="peanut", max_minutes=45)
     assert answer.avoided == ("peanut",)
@@ -79,6 +117,9 @@ def test_a_short_list_says_what_removed_how_many(pantry):
     [
         ({"avoid": "penut"}, "Did you mean 'peanut'"),
         ({"avoid": "mushrom"}, "Did you mean 'mushroom'"),
+        ({"avoid": "milk and penuts"}, "Did you mean 'peanuts'"),
+        ({"avoid": "peanuts and zzzz"}, "Unknown allergen or ingredient 'zzzz'"),
+        ({"avoid": "peanuts zzzz"}, "Unknown allergen or ingredient 'peanuts zzzz'"),
         ({"avoid": "zzzz"}, "Unknown allergen or ingredient 'zzzz'"),
         ({"avoid": ""}, "avoid="),
         ({"diet": "vegen"}, "Did you mean 'vegan'"),

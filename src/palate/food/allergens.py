@@ -9,6 +9,7 @@ from palate.food.screening.prose import prose_evidence
 
 __all__ = ["TAGS", "Reading", "Screening", "TagFinding", "read_line", "screen"]
 
+NO_INGREDIENTS = "no ingredients"
 _TAGS = frozenset(TAGS)
 _LONGEST_QUOTE = 120
 
@@ -80,5 +81,5 @@ def _why_unreadable(lines: list[tuple[str, Reading]], complete: bool) -> str | N
             quote = line if len(line) <= _LONGEST_QUOTE else f"{line[:_LONGEST_QUOTE]}..."
             return f"line not recognised: {quote}"
     if not any(reading.foods or reading.stand_ins for _, reading in lines):
-        return "no ingredients"
+        return NO_INGREDIENTS
     return None if complete else "ingredient list incomplete"

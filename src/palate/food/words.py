@@ -67,6 +67,19 @@ def singular(word: str) -> str:
     return word.removesuffix(ending) + plurals[ending]
 
 
+def written_forms(word: str) -> set[str]:
+    """The spellings and plurals that a word of `words_of` may have had: "chillies" for "chili"."""
+    lists = word_lists()
+    stems = {word, *(other for other, usual in lists["spellings"].items() if usual == word)}
+    plurals = (
+        stem.removesuffix(one) + many
+        for stem in stems
+        for many, one in lists["plurals"].items()
+        if stem.endswith(one)
+    )
+    return stems.union(plurals, (f"{stem}es" for stem in stems))
+
+
 def listed(text: str) -> list[str]:
     """The phrases of a word list, which "|" or a new line separates."""
     return [phrase for part in text.replace("\n", "|").split("|") if (phrase := part.strip())]

@@ -46,14 +46,14 @@ def _touching(model: Recommender, food: str) -> Flags:
 def _serving(model: Recommender, food: str) -> Flags:
     """The recipes that have the food as more than a seasoning."""
     having = _passing(model, {"with": food})
-    known = restrictions.resolve(food)
-    if known is None or staple_of(food) == SEASONING:
+    known = restrictions.foods_named(food)
+    if not known or staple_of(food) == SEASONING:
         return having
     names = model.catalogue.recipes["ingredient_names"]
     sources = [
         name
         for name in names.filter(having).explode().drop_nulls().unique()
-        if staple_of(name) != SEASONING and known.foods & read_line(name).foods
+        if staple_of(name) != SEASONING and known & read_line(name).foods
     ]
     return having & names.list.eval(pl.element().is_in(sources)).list.any().to_numpy()
 

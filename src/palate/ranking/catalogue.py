@@ -10,6 +10,7 @@ import polars as pl
 
 from palate.data.places import places
 from palate.errors import PalateError
+from palate.food.allergens import NO_INGREDIENTS
 from palate.food.health import Health
 from palate.food.nutrients import NUTRIENTS
 from palate.ranking.content import Content, Vocabulary
@@ -45,8 +46,14 @@ class Catalogue:
 
     @cached_property
     def readable(self) -> Flags:
-        """False for a recipe that is withheld under allergen rules."""
+        """False for a recipe whose foods the lexicon cannot all tell."""
         return self.recipes["unreadable"].is_null().to_numpy()
+
+    @cached_property
+    def listed_in_full(self) -> Flags:
+        """False for a recipe whose ingredient list is missing, or known to lack lines."""
+        is_listed = self.recipes["unreadable"].ne_missing(NO_INGREDIENTS)
+        return (is_listed & self.recipes["ingredients_complete"].fill_null(True)).to_numpy()
 
     @cached_property
     def like_counts(self) -> Ints:

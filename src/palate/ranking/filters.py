@@ -17,8 +17,10 @@ from palate.food.allergens import TAGS
 from palate.food.courses import COURSES, standard_course
 from palate.food.ingredients import ingredient_names, is_common_ingredient
 from palate.food.nutrients import NUTRIENTS
-from palate.food.words import singular
+from palate.food.restrictions import Restriction, restrictions_in
+from palate.food.words import plain_words
 from palate.ranking.catalogue import Catalogue
+from palate.ranking.matching import has_line_with, has_phrase
 from palate.ranking.query import Options, SavedTerm
 from palate.scoring.arrays import Flags
 
@@ -31,11 +33,12 @@ class Filter:
     label: str
     passes: Flags
     strict: bool = False
-    """Allergen rules apply, so recipes that could not be read are withheld as well."""
-    caveat: str | None = None
+    """It goes by the lexicon, so recipes that could not be read are withheld as well."""
+    restriction: Restriction | None = None
+    """What it avoids, if that is what it does."""
 
 
-Maker = Callable[["Filters", str], Filter]
+Maker = Callable[["Filters", str], list[Filter]]
 """Unbound, as a cycle through the cache would keep each replaced catalogue in memory."""
 
 
@@ -45,7 +48,7 @@ class Filters:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._recipes = catalogue.recipes
-        self._made: LRUCache[tuple[Maker, str], Filter] = LRUCache(REMEMBERED_FILTERS)
+        self._made: LRUCache[tuple[Maker, str], list[Filter]] = LRUCache(REMEMBERED_FILTERS)
         self._lock = Lock()
 
     def are_made(self, options: Options) -> bool:
@@ -53,12 +56,15 @@ class Filters:
         return all(wanted in self._made for wanted in self._terms(options))
 
     def of(self, options: Options) -> list[Filter]:
-        filters = [self._remembered(make, term) for make, term in self._terms(options)]
+        made = (self._remembered(make, term) for make, term in self._terms(options))
+        filters = [each for several in made for each in several]
         if any(each.strict for each in filters):
             filters.append(Filter("unreadable ingredients", self._catalogue.readable))
+        elif options.avoid:
+            filters.append(Filter("missing ingredients", self._catalogue.listed_in_full))
         return [*filters, *self._limits(options), *self._chosen(options)]
 
-    def _remembered(self, make: Maker, term: str) -> Filter:
+    def _remembered(self, make: Maker, term: str) -> list[Filter]:
         with self._lock:
             made = self._made.get((make, term))
         if made is None:
@@ -75,53 +81,63 @@ class Filters:
             Filters._course: (options.course,) if options.course else (),
         }
         avoided: list[tuple[Maker, str]] = [
-            (Filters._avoiding if isinstance(term, SavedTerm) else Filters._avoiding_typed, term)
+            (
+                Filters._avoiding_saved if isinstance(term, SavedTerm) else Filters._avoiding_typed,
+                term,
+            )
             for term in options.avoid
         ]
         return avoided + [(make, term) for make, terms in by_term.items() for term in terms]
 
-    def _avoiding_typed(self, term: str) -> Filter:
-        made = self._remembered(Filters._avoiding, term)
-        if restrictions.to_avoid(term) is None:
-            self._check_spelling(term, ~made.passes)
-        return made
+    def _avoiding_typed(self, term: str) -> list[Filter]:
+        return [self._avoiding(each, checked=True) for each in restrictions_in(term)]
 
-    def _avoiding(self, term: str) -> Filter:
-        restriction = restrictions.to_avoid(term)
-        if restriction is None:
-            caveat = f"{term!r} is matched only as written, not in foods that are made with it."
-            return Filter(f"avoid {term}", ~self._lines_with(term), caveat=caveat)
+    def _avoiding_saved(self, term: str) -> list[Filter]:
+        """A single food was checked when it was saved, and no recipe need have it any more."""
+        try:
+            several = restrictions_in(term)
+            return [self._avoiding(each, checked=len(several) > 1) for each in several]
+        except PalateError as error:
+            advice = f"The saved restriction {term!r} cannot be applied, and must be replaced."
+            raise PalateError(f"{advice} {error}") from None
+
+    def _avoiding(self, restriction: Restriction, *, checked: bool) -> Filter:
         found = self._with_any(restriction.foods, "foods", "possible_foods")
-        if not restriction.strict:  # A line that the lexicon cannot read may still name it.
-            found |= self._lines_with(term)
-        return Filter(f"avoid {term}", ~found, restriction.strict)
+        if restriction.words:
+            written = self._naming(restriction)
+            if checked and not (restriction.is_known and restriction.foods):
+                self._check_spelling(restriction.name, written)
+            found |= written
+        return Filter(f"avoid {restriction.name}", ~found, bool(restriction.foods), restriction)
 
-    def _diet(self, term: str) -> Filter:
+    def _diet(self, term: str) -> list[Filter]:
         diet = restrictions.diet_name(term)
         found = self._with_any(restrictions.DIETS[diet], "foods", "possible_foods")
-        return Filter(f"diet {diet}", ~found, strict=True)
+        return [Filter(f"diet {diet}", ~found, strict=True)]
 
-    def _having(self, term: str) -> Filter:
-        if known := restrictions.resolve(term):
-            return Filter(f"with {term}", self._with_any(known.foods, "foods"))
-        found = self._lines_with(term)
+    def _having(self, term: str) -> list[Filter]:
+        if foods := restrictions.foods_named(term):
+            return [Filter(f"with {term}", self._with_any(foods, "foods"))]
+        found = self._with_name(term)
+        if words := plain_words(term):
+            found |= self._where(has_phrase(pl.col("ingredients").list.join("\n"), words))
         self._check_spelling(term, found)
-        return Filter(f"with {term}", found)
+        return [Filter(f"with {term}", found)]
 
-    def _tagged(self, term: str) -> Filter:
+    def _tagged(self, term: str) -> list[Filter]:
         relations = tuple(f"{relation}:" for relation in ("tag", *LABELS))
         found = self._with_any(frozenset(start + term.lower() for start in relations), "terms")
         if not found.any():
             terms = self._recipes["terms"].explode().drop_nulls().unique()
             tags = {each.partition(":")[2] for each in terms if each.startswith(relations)}
             raise unknown("tag", term, tags) if tags else PalateError("These recipes have no tags.")
-        return Filter(f"tag {term}", found)
+        return [Filter(f"tag {term}", found)]
 
-    def _course(self, term: str) -> Filter:
+    def _course(self, term: str) -> list[Filter]:
         course = standard_course(term)
         if course is None:
             raise unknown("course", term, COURSES)
-        return Filter(f"course {course}", self._recipes["course"].eq_missing(course).to_numpy())
+        return [Filter(f"course {course}", self._recipes["course"].eq_missing(course).to_numpy())]
 
     def _limits(self, options: Options) -> Iterator[Filter]:
         """An unknown amount is NaN, which passes no limit."""
@@ -147,17 +163,27 @@ class Filters:
             yield Filter("among", self._recipes["recipe_id"].is_in(ids.implode()).to_numpy())
 
     def _with_any(self, wanted: frozenset[str], *columns: str) -> Flags:
-        has = pl.col(*columns).list.eval(pl.element().is_in(list(wanted))).list.any()
-        return self._recipes.select(pl.any_horizontal(has)).to_series().to_numpy(writable=True)
+        names = pl.Series(list(wanted), dtype=pl.String).implode()
+        has = pl.col(*columns).list.eval(pl.element().is_in(names)).list.any()
+        return self._where(pl.any_horizontal(has))
 
-    def _lines_with(self, term: str) -> Flags:
-        """Recipes with the term as whole words in a line, or as an ingredient's name."""
-        words = (pl.escape_regex(singular(word)) + "(e?s)?" for word in term.lower().split())
-        edge = r"\b" if term.isascii() else ""
-        pattern = f"(?i){edge}{'[ -]'.join(words)}{edge}"
-        in_lines = self._recipes["ingredients"].list.join("\n").str.contains(pattern)
-        by_name = self._with_any(frozenset(ingredient_names(term)), "ingredient_names")
-        return in_lines.fill_null(False).to_numpy() | by_name
+    def _with_name(self, term: str) -> Flags:
+        """Recipes with an ingredient that goes by this name, or by another name for the same."""
+        return self._with_any(frozenset(ingredient_names(term)), "ingredient_names")
+
+    def _naming(self, restriction: Restriction) -> Flags:
+        """Recipes with its words. Screening has read names and instructions for its foods."""
+        lines, words = pl.col("ingredients"), restriction.words
+        if restriction.is_known and restriction.foods:
+            return self._where(has_line_with(lines, words))
+        texts = (lines.list.join("\n"), pl.col("name"), pl.col("instructions"))
+        found = self._where(pl.any_horizontal(has_phrase(text, words) for text in texts))
+        if restriction.is_known:
+            found |= self._where(has_line_with(lines, words)) | self._with_name(restriction.name)
+        return found
+
+    def _where(self, condition: pl.Expr) -> Flags:
+        return self._recipes.select(condition).to_series().to_numpy(writable=True)
 
     def _check_spelling(self, term: str, found: Flags) -> None:
         """For a term that the lexicon lacks. A typo must not pass, even if a recipe shares it."""

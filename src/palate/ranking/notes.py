@@ -48,12 +48,16 @@ def on_original(catalogue: Catalogue, recipe: int) -> list[str]:
 def on_selection(selection: Selection, short: bool) -> list[str]:
     notes, options, catalogue = [], selection.options, selection.catalogue
     if selection.avoided:
-        applied = [f"avoiding {term}" for term in options.avoid] + list(options.diet)
+        applied = [f"avoiding {each}" for each in selection.restrictions] + list(options.diet)
         notes.append(
             f"Filtered by the recipes' own words: {', '.join(applied)}. Check the labels of what "
             "you buy."
         )
-    notes += dict.fromkeys(each.caveat for each in selection.filters if each.caveat)
+    notes += [
+        f"{each.name!r} is matched only as written, not in foods that are made with it."
+        for each in selection.restrictions
+        if not each.foods
+    ]
     if not catalogue.health.anything_known:
         notes.append("Health is unknown: these recipes have no nutrients.")
     if short:

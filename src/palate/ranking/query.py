@@ -48,7 +48,7 @@ Amount = Annotated[float, Field(ge=0)]
 
 
 class SavedTerm(str):
-    """A term whose spelling was checked when it was saved. No recipe need have it any more."""
+    """A term to avoid that comes from the database or a saved plan, and was not typed just now."""
 
 
 def _both(saved: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from palate.food.restrictions import Restriction
 from palate.ranking.catalogue import Catalogue
 from palate.ranking.filters import Filter
 from palate.ranking.query import Options
@@ -26,6 +27,11 @@ class Selection:
         flags: Flags = np.logical_and.reduce([each.passes for each in self.filters])
         return flags
 
+    @cached_property
+    def restrictions(self) -> list[Restriction]:
+        """Each food that the filters avoid."""
+        return list(dict.fromkeys(each.restriction for each in self.filters if each.restriction))
+
     @property
     def avoided(self) -> tuple[str, ...]:
-        return (*self.options.avoid, *self.options.diet)
+        return (*(each.name for each in self.restrictions), *self.options.diet)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from palate.food.words import lexicon_text, listed, word_lists
 
-TAGS = (
+ALLERGENS = (
     "gluten",
     "milk",
     "egg",
@@ -25,13 +25,10 @@ TAGS = (
     "mustard",
     "lupin",
     "sulphite",
-    "meat",
-    "pork",
-    "alcohol",
-    "honey",
-    "gelatin",
 )
-"""The EU's 14 allergens, then the five food groups that diets need besides."""
+"""The EU's 14."""
+TAGS = (*ALLERGENS, "meat", "pork", "alcohol", "honey", "gelatin")
+"""The allergens, then the five food groups that diets need besides."""
 
 _FILES = ("animal", "plant", "grain", "sweet", "savoury", "drink")
 _SUBSTITUTES = {"milk": "dairy substitute", "meat": "meat substitute", "fish": "meat substitute"}
