@@ -23,7 +23,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx
-from measuring import data_folder, in_new_process, peak_gigabytes, running
+from measuring import data_folder, in_new_process, peak_gigabytes, serving
 
 import palate
 
@@ -151,8 +151,7 @@ def cli_answering(case: Case) -> Figures:
 def http_answering(case: Case) -> Figures:
     asked, start = in_new_process(questions, case), time.perf_counter()
     with (
-        TemporaryDirectory(dir=case.model.parent) as scratch,
-        running("palate", "serve", case.model, f"--database={scratch}/db") as server,
+        serving(case.model) as server,
         httpx.Client(base_url=f"{server.url}/v1", timeout=None, trust_env=False) as client,
     ):
         clock = Clock(server.process.pid)

@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 import httpx
@@ -59,6 +60,18 @@ class Server:
     def cpu_seconds(self) -> float:
         family = [self.process, *self.process.children(recursive=True)]
         return sum(each.cpu_times().user + each.cpu_times().system for each in family)
+
+
+@contextmanager
+def serving(model: Path, *flags: str) -> Iterator[Server]:
+    """`palate serve` with an empty database, which the model itself does not come to remember."""
+    with TemporaryDirectory(dir=model.parent) as scratch:
+        view = Path(scratch) / "model"
+        view.mkdir()
+        for path in (model / "palate-model.json", *model.glob("version-*")):
+            (view / path.name).symlink_to(path.absolute())
+        with running("palate", "serve", view, f"--database={scratch}/db", *flags) as server:
+            yield server
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 from fastapi import FastAPI
-from measuring import Server, running
+from measuring import Server, running, serving
 
 import palate
 
@@ -132,7 +132,7 @@ def main() -> None:
                 kind: measure(f"empty route, {kind}", server, f"/{kind}", repeated, flags)
                 for kind in ("async", "def")
             }
-        with running("palate", "serve", flags.model, f"--database={scratch}/db", workers) as server:
+        with serving(flags.model, workers) as server:
             for bodies in (new, repeated):
                 label = f"lists, {bodies.__name__}"
                 rate = measure(label, server, "/v1/recommendations", bodies, flags)

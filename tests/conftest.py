@@ -13,6 +13,7 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+os.environ.pop("PALATE_DATABASE", None)
 
 
 @pytest.fixture(scope="session")
@@ -27,10 +28,20 @@ def demo_model(demo_data):
 
 
 @pytest.fixture(scope="session")
-def demo_folder(demo_model, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo") / "model"
-    demo_model.save(folder)
-    return folder
+def new_demo_folder(demo_model, tmp_path_factory):
+    """A folder remembers its database, so none is shared."""
+
+    def new():
+        folder = tmp_path_factory.mktemp("demo") / "model"
+        demo_model.save(folder)
+        return folder
+
+    return new
+
+
+@pytest.fixture
+def demo_folder(new_demo_folder):
+    return new_demo_folder()
 
 
 @pytest.fixture(scope="session")

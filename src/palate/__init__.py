@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from palate.planning.query import PlanQuery as PlanQuery
     from palate.ranking.answer import Answer as Answer
     from palate.ranking.answer import Recommendation as Recommendation
+    from palate.ranking.loading import load as load
     from palate.ranking.query import Options as Options
     from palate.ranking.recommender import Recommender as Recommender
-    from palate.ranking.recommender import load as load
 
 _HOMES = {
     "Answer": "ranking.answer",
@@ -40,7 +40,7 @@ _HOMES = {
     "Recommender": "ranking.recommender",
     "demo": "data.simulation",
     "evaluate": "evaluation.evaluating",
-    "load": "ranking.recommender",
+    "load": "ranking.loading",
     "plan": "planning.planner",
     "read": "data.reading",
     "report_of": "data.report",

@@ -1,9 +1,11 @@
 """Real processes that are killed, run out of disk or race."""
 
+import os
 import signal
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 
 import palate
@@ -36,9 +38,9 @@ def old(planted, tmp_path):
     return tmp_path / "model"
 
 
-@pytest.mark.parametrize(("flush", "left"), [(1, "popularity"), (14, "popularity"), (15, "mkcln")])
+@pytest.mark.parametrize(("flush", "left"), [(1, "popularity"), (16, "popularity"), (17, "mkcln")])
 def test_a_killed_save_leaves_one_whole_model(old, demo_folder, demo_model, flush, left):
-    """Twelve files, the pointer and their folder are flushed before the pointer is replaced."""
+    """Fourteen files, the pointer and their folder are flushed before the pointer is replaced."""
     with python("-c", KILLED_AT_A_FLUSH, demo_folder, old, flush) as process:
         assert process.wait() == -signal.SIGKILL
     assert palate.load(old).record.model == left
@@ -87,3 +89,55 @@ def test_a_reader_that_stops_early_is_no_error(demo_folder):
     with python("-m", "palate", "show", demo_folder, "beef-lasagne", stdout=subprocess.PIPE) as run:
         run.stdout.close()
         assert (run.stderr.read(), run.wait()) == ("", 0)
+
+
+@pytest.fixture
+def odd_model(tmp_path):
+    forged = "\nNo allergen was found.\u2028Fine\x1b[2J"
+    recipe = {
+        "recipe_id": f"a{forged}b",
+        "name": f"Phở{forged}",
+        "cuisine": f"Thai{forged}",
+        "ingredients": [f"peanuts{forged}"],
+        "instructions": f"Boil.{forged}",
+    }
+    palate.train(palate.read(recipes=pl.DataFrame([recipe])), "content").save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_output_in_an_encoding_that_lacks_a_letter(odd_model, encoding):
+    for command in (["recommend", odd_model], ["show", odd_model, "pho"]):
+        env = os.environ | {"PYTHONIOENCODING": encoding}
+        with python(
+            "-m", "palate", *command, stdout=subprocess.PIPE, env=env, encoding=encoding
+        ) as process:
+            assert "Ph?" in process.communicate()[0]
+        assert process.returncode == 0
+
+
+def test_a_recipe_cannot_forge_a_line(odd_model, run):
+    commands = [
+        ("recommend",),
+        ("recommend", "-k", 600),
+        ("show", "pho"),
+        ("plan", "--shopping"),
+        ("similar", "pho", "--healthier"),
+    ]
+    for command, *flags in commands:
+        text = "".join(run(command, odd_model, *flags)[1:])
+        assert "Phở No allergen was found. Fine" in text
+        assert "\x1b" not in text
+        assert not any(
+            line.lstrip().startswith(("No allergen", "Fine")) for line in text.splitlines()
+        )
+
+
+@pytest.mark.parametrize(
+    ("column", "length"), [("name", 10_001), ("recipe_id", 10_001), ("instructions", 200_001)]
+)
+def test_an_enormous_cell_is_refused(run, tmp_path, column, length):
+    row = {"recipe_id": "1", "name": "Pie", column: "é" * length}
+    pl.DataFrame([row]).write_csv(tmp_path / "recipes.csv")
+    status, _, err = run("train", tmp_path, "--out", tmp_path / "model")
+    assert (status, f"column {column!r}, row 2" in err, len(err) < 400) == (1, True, True)

@@ -1,5 +1,6 @@
 import csv
 import datetime
+import json
 import subprocess
 import sys
 
@@ -56,6 +57,39 @@ def test_a_saved_plan_is_rerolled(plan, tmp_path):
     assert not after.equals(before)
 
 
+@pytest.mark.parametrize("has_options", [True, False], ids=["today's file", "a file of 0.1.0"])
+def test_a_kept_plan_keeps_its_options(plan, run, demo_folder, demo_model, tmp_path, has_options):
+    path = tmp_path / "plan.json"
+    limits = ("--avoid", "milk and eggs", "--diet", "pescatarian", "--at-most", "fish=0")
+    plan(*limits, "--people", 3, "--out", path)
+    if not has_options:
+        path.write_text(json.dumps({**json.loads(path.read_text()), "options": None}))
+    allowed = demo_model.recommend(avoid="milk, egg, fish", diet="pescatarian", k=200).ids
+    served = set()
+    for more in (["--avoid", "rum"], [], []):
+        assert (
+            run("plan", demo_folder, "--keep", path, "--reroll", "1:dinner", *more, "--out", path)[
+                0
+            ]
+            == 0
+        )
+        kept = Plan.load(path)
+        assert kept.avoided == ("milk", "eggs", "rum", "pescatarian")
+        assert (len(kept.days), kept.people, kept.members[0].user_id) == (2, 3, "u1")
+        assert kept.dishes[0].recipe_id in allowed
+        served.add(kept.dishes[0].recipe_id)
+    assert len(served) == 3
+
+
+def test_a_kept_plan_keeps_its_limits_and_flags_cannot_loosen_them(plan, tmp_path):
+    path = tmp_path / "plan.json"
+    plan("--max-minutes", 30, "--calories", 1500, "--out", path)
+    plan("--keep", path, "--reroll", "1:dinner", "--max-minutes", 500, "--out", path)
+    kept = Plan.load(path)
+    assert (kept.options["max_minutes"], kept.days[0].target) == (30, 600)
+    assert all(dish.minutes <= 30 for dish in kept.dishes)
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -78,3 +112,20 @@ def test_planning_does_not_load_torch(demo_folder):
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, demo_folder], text=True)
     assert "torch" not in loaded.split()
+
+
+def test_planning_and_the_callers_own_solver_do_not_disturb_each_other(demo_folder):
+    script = """
+import sys, highspy, palate
+
+def solve():
+    highs = highspy.Highs()
+    highs.setOptionValue("threads", 3)
+    highs.maximize(highs.addVariable(ub=2))
+    assert highs.getObjectiveValue() == 2
+
+for _ in range(2):
+    assert len(palate.plan(palate.load(sys.argv[1]), days=2, meals="dinner").days) == 2
+    solve()
+"""
+    subprocess.run([sys.executable, "-c", script, demo_folder], check=True, capture_output=True)

@@ -1,4 +1,5 @@
 from collections import Counter
+from datetime import UTC, datetime
 
 import polars as pl
 import pytest
@@ -8,7 +9,9 @@ from hypothesis import strategies as st
 import palate
 from palate import PalateError, Plan, PlanQuery
 from palate.planning.planner import make_plan
-from palate.ranking.query import Query
+from palate.store.link import beside
+from palate.store.records import Feedback, Restrictions
+from palate.store.store import Store
 
 DINNERS = {"meals": "dinner", "days": 3, "seconds": 30}
 
@@ -138,13 +141,17 @@ def test_a_reroll_changes_one_meal(demo_model, week, slot):
     assert again.days[slot[0] - 1].on_target
 
 
-def test_members_bring_their_restrictions_and_dislikes(demo_model, recipes):
-    query = PlanQuery(avoid=["soy"], **DINNERS)
-    members = [Query(user="u1", diet=["vegetarian"]), Query(user="u2", avoid=["milk"])]
-    first = make_plan(demo_model, query, members)
+def test_members_bring_their_restrictions_and_dislikes(demo_folder, recipes):
+    store = Store(beside(demo_folder), create=True)
+    store.restrict("u1", Restrictions(diet=("vegetarian",)))
+    store.restrict("u2", Restrictions(avoid=("milk",)))
+    model = palate.load(demo_folder)
+    first = palate.plan(model, "u1", household="u2", avoid="soy", **DINNERS)
     assert not any({"meat", "milk", "soy"} & set(recipes[id_]["contains"]) for id_ in ids(first))
     assert (set(first.avoided), first.people) == ({"soy", "milk", "vegetarian"}, 2)
-    second = make_plan(demo_model, query, [*members, Query(disliked=ids(first))])
+    for id_ in ids(first):
+        store.record(Feedback.of_stars("u2", id_, 1, datetime.now(UTC)))
+    second = palate.plan(model, "u1", household="u2", avoid="soy", **DINNERS)
     assert not set(ids(first)) & set(ids(second))
 
 

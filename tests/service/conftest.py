@@ -6,9 +6,9 @@ from tests.programs import Server
 
 
 @pytest.fixture(scope="session")
-def server(demo_folder, tmp_path_factory):
+def server(new_demo_folder):
     """Shared, so a test makes its own user and retires what it adds."""
-    with Server(demo_folder, "--database", tmp_path_factory.mktemp("store") / "db") as server:
+    with Server(new_demo_folder()) as server:
         yield server
 
 
@@ -18,11 +18,9 @@ def key():
 
 
 @pytest.fixture(scope="session")
-def keyed_server(demo_folder, tmp_path_factory, key):
+def keyed_server(new_demo_folder, key):
     flags = ("--api-key", key, "--allow-origin", "https://app.example")
-    with Server(
-        demo_folder, "--database", tmp_path_factory.mktemp("store") / "db", *flags
-    ) as server:
+    with Server(new_demo_folder(), *flags) as server:
         yield server
 
 

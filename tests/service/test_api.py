@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from urllib.parse import quote
 
 import pytest
 
@@ -79,6 +80,43 @@ def test_a_misspelt_allergen_is_not_saved(server, user):
     response = server.put(f"/v1/users/{user}/restrictions", json={"avoid": ["peenut"]})
     assert response.status_code == 422
     assert "peanut" in response.json()["detail"]
+
+
+def test_a_phrase_is_saved_as_its_foods_or_not_at_all(server, user):
+    path = f"/v1/users/{user}/restrictions"
+    saved = server.put(path, json={"avoid": ["nut and egg allergy", "no mushrooms"]}).json()
+    assert saved == {"diet": [], "avoid": ["nut", "egg", "mushrooms"]}
+    assert server.ids(user=user, k=100) == server.ids(avoid=["nuts", "egg", "mushroom"], k=100)
+    for phrase in ("milk and zzzz", "nuts but not almonds"):
+        assert server.put(path, json={"avoid": [phrase]}).status_code == 422
+    assert server.get(path).json() == saved
+
+
+def test_restrictions_have_their_own_routes(server, user):
+    path = f"/v1/users/{user}"
+    server.restrict(user, avoid=["milk"])
+    server.ask("feedback", user_id=user, recipe_id="beef-lasagne", liked=True)
+    assert server.get(f"{path}/restrictions").json() == {"diet": [], "avoid": ["milk"]}
+    for slip in ("/", "/feedback", "/restrictions/", "//restrictions"):
+        assert server.get(path + slip).status_code == server.delete(path + slip).status_code == 404
+    assert server.delete(f"{path}/restrictions").status_code == 204
+    data = server.get(path).json()
+    assert (data["restrictions"]["avoid"], len(data["feedback"])) == ([], 1)
+
+
+@pytest.mark.parametrize("ending", ["/restrictions", "/"])
+def test_any_id_can_be_addressed_with_its_slashes_escaped(server, user, ending):
+    path = f"/v1/users/{quote(user + ending, safe='')}"
+    server.put(f"{path}/restrictions", json={"avoid": ["egg"]}).raise_for_status()
+    data = server.get(path).json()
+    assert (data["user_id"], data["restrictions"]["avoid"]) == (user + ending, ["egg"])
+    assert server.delete(path).status_code == 204
+    assert server.get(f"{path}/restrictions").json()["avoid"] == []
+
+
+def test_a_redirect_names_no_scheme(server):
+    response = server.post("/v1/recommendations/?a=1", json={})
+    assert (response.status_code, response.headers["location"]) == (307, "/v1/recommendations?a=1")
 
 
 def test_a_recipe_is_added_screened_and_retired(server):

@@ -1,5 +1,6 @@
 import json
 import resource
+import signal
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from palate import PalateError
 from palate.ranking.folder import POINTER
 from palate.service.app import create_app
 from palate.service.routes import plans
+from palate.service.server import _listening
 from palate.service.settings import MOST_PLANS, Settings
 from palate.store import tables
 from palate.store.records import Restrictions
@@ -129,8 +131,8 @@ def client(app):
 
 @pytest.mark.anyio
 async def test_slow_plans_queue_and_do_not_stall_lists(app, client, monkeypatch):
-    released, live_plan = Event(), plans.live_plan
-    monkeypatch.setattr(plans, "live_plan", lambda *given: released.wait() and live_plan(*given))
+    released, make_plan = Event(), plans.make_plan
+    monkeypatch.setattr(plans, "make_plan", lambda *given: released.wait() and make_plan(*given))
 
     async def plan():
         return await client.post("/v1/plans", json={"days": 1, "meals": "dinner"})
@@ -182,6 +184,38 @@ async def test_the_overview_follows_the_catalogue(client):
     assert (await client.get("/v1/catalogue")).json()["recipes"] == 200
     await client.delete("/v1/recipes/beef-lasagne")
     assert (await client.get("/v1/catalogue")).json()["recipes"] == 199
+
+
+@pytest.mark.anyio
+async def test_a_body_that_stalls_is_given_up_on(client, monkeypatch):
+    async def stalling():
+        yield b'{"user"'
+        await anyio.sleep_forever()
+
+    monkeypatch.setattr("palate.service.guard.BODY_SECONDS", 0.05)
+    response = await client.post("/v1/recommendations", content=stalling())
+    assert response.status_code == 408
+
+
+def test_a_stalled_client_does_not_keep_the_server_from_stopping(demo_folder):
+    with (
+        Server(demo_folder) as server,
+        socket.create_connection(("127.0.0.1", server.base_url.port)) as stalled,
+    ):
+        head = "POST /v1/feedback HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n"
+        stalled.sendall(f"{head}Expect: 100-continue\r\n\r\n{{".encode())
+        assert b"100" in stalled.recv(99)
+        server.process.terminate()
+        assert server.process.wait(PATIENCE_SECONDS) in (0, -signal.SIGTERM)
+
+
+def test_connections_send_without_delay(demo_folder):
+    with (
+        _listening(Settings(demo_folder, port=0)) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as accepted,
+    ):
+        assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_one_of_several_workers_never_makes_a_database(demo_folder, tmp_path):

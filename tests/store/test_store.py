@@ -1,16 +1,21 @@
+import re
 import sqlite3
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
 
 import polars as pl
 import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
 
 import palate
-from palate.data.schema import INTERACTIONS
+from palate.data.schema import INTERACTIONS, RECIPES
 from palate.ranking.live import Live
 from palate.store import tables
-from palate.store.database import UnavailableError, beside
+from palate.store.database import MissingError, UnavailableError
+from palate.store.link import beside
 from palate.store.merging import merged
 from palate.store.records import Feedback, Restrictions
 from palate.store.store import Store
@@ -59,18 +64,22 @@ def test_deleting_a_user_leaves_only_a_mark_that_new_writes_keep(store):
 
 
 def test_each_change_of_the_catalogue_is_a_revision(store):
-    store.add_recipes(recipes(pie="Pie"))
+    store.add_recipes(recipes(pie="Pie"), RECIPES.to_frame())
     store.retire("pie")
     changes = store.changes()
-    assert (changes.revision, changes.retired, changes.added[0]["name"]) == (2, {"pie"}, "Pie")
-    store.add_recipes(recipes(pie="Better pie"))
+    assert (changes.revision, changes.retired, changes.added[0].recipe["name"]) == (
+        2,
+        {"pie"},
+        "Pie",
+    )
+    store.add_recipes(recipes(pie="Better pie"), RECIPES.to_frame())
     assert (store.person(None).revision, store.changes().retired) == (3, set())
 
 
 def test_training_data_takes_the_stores_rows(store):
     log = pl.DataFrame({"user_id": ["ann", "ann", "bo"], "recipe_id": ["a", "b", "a"]})
     data = palate.read(recipes=recipes(a="Pie", b="Stew"), interactions=log)
-    store.add_recipes(recipes(c="Soup"))
+    store.add_recipes(recipes(c="Soup"), RECIPES.to_frame())
     store.retire("b")
     store.delete_user("bo")
     for row in (("ann", "a", 1), ("cy", "c", 5), ("cy", "gone", 5)):
@@ -83,13 +92,38 @@ def test_training_data_takes_the_stores_rows(store):
     ]
 
 
+@pytest.mark.parametrize(
+    ("table_date", "opinion"),
+    [(datetime(2026, 1, 1), -1), (datetime(2020, 1, 1), 1), (None, 1)],
+)
+def test_the_newer_rating_wins_in_training_and_in_every_list(store, table_date, opinion):
+    log = pl.DataFrame(
+        {"user_id": ["bo", "ann", "ann"], "recipe_id": ["b", "b", "a"], "rating": [5, 5, 1]}
+    ).with_columns(date=pl.Series([NOON, NOON, table_date and table_date.replace(tzinfo=UTC)]))
+    data = palate.read(recipes=recipes(a="Pie", b="Stew"), interactions=log)
+    store.record(stars("ann", "a", 5))
+    assert merged(data, store).interactions.filter(recipe_id="a")["opinion"].item() == opinion
+    for trained_on in (data, merged(data, store)):
+        live = Live(palate.train(trained_on, "popularity"), store)
+        options = {"among": ["a"], "repeats": True}  # A like is listed, and a dislike is not.
+        batch = [row.user_id for answer in live.recommend_all(**options) for row in answer]
+        assert bool(live.recommend("ann", **options)) == ("ann" in batch) == (opinion == 1)
+
+
+def test_feedback_after_training_beats_a_rating_dated_in_the_future(store):
+    log = pl.DataFrame({"user_id": ["ann"], "recipe_id": "a", "date": datetime(2200, 1, 1)})
+    live = Live(palate.train(palate.read(interactions=log), "popularity"), store)
+    store.record(Feedback.of_stars("ann", "a", 1, datetime.now(UTC)))
+    assert not live.recommend("ann", repeats=True)
+
+
 def test_recipes_that_training_took_in_are_not_added_again(store):
-    store.add_recipes(recipes(c="Soup"))
+    store.add_recipes(recipes(c="Soup"), RECIPES.to_frame())
     data = merged(palate.read(recipes=recipes(a="Pie", b="Stew")), store)
     trained = palate.train(data, "content", device="cpu")
     live = Live(trained, store)
     assert live.current().enlarged is trained
-    store.add_recipes(recipes(c="Broth"))
+    store.add_recipes(recipes(c="Broth"), RECIPES.to_frame())
     assert live.current().recommender.details("c").name == "Broth"
 
 
@@ -139,6 +173,33 @@ def test_servers_that_start_together_make_one_schema(database):
         store.database.close()
 
 
+def test_the_migrations_make_the_schema_that_the_code_uses(store):
+    with store.database.reading() as connection:
+        context = MigrationContext.configure(
+            connection, opts={"version_table": "palate_alembic_version"}
+        )
+        assert compare_metadata(context, tables.metadata) == []
+        assert context.get_current_revision() == str(tables.VERSION)
+
+
+def test_a_file_is_private_and_keeps_no_trace_of_a_deleted_user(tmp_path):
+    store = Store(tmp_path / "db", create=True)
+    for terms in (("frobnitz",), ("quokka",)):
+        store.restrict("ann", Restrictions(avoid=terms))
+    store.record(stars("ann", "secret-pie", 5))
+    store.delete_user("ann")
+    files = list(tmp_path.iterdir())
+    assert {file.name: file.stat().st_mode & 0o777 for file in files} == dict.fromkeys(
+        ("db", "db-wal", "db-shm"), 0o600
+    )
+    # Read by another process: closing the file in this one would drop SQLite's locks.
+    content = subprocess.check_output(["cat", *files])
+    assert not re.search(b"frobnitz|quokka|secret-pie", content)
+    with store.database.reading() as connection:
+        assert connection.exec_driver_sql("PRAGMA fullfsync").scalar() == 1
+    store.database.close()
+
+
 def test_a_newer_schema_is_refused(store, database):
     with store.database.writing() as connection:
         connection.execute(tables.state.update().values(schema_version=tables.VERSION + 1))
@@ -147,7 +208,7 @@ def test_a_newer_schema_is_refused(store, database):
 
 
 def test_only_a_server_makes_a_database(database):
-    with pytest.raises(palate.PalateError, match="palate serve"):
+    with pytest.raises(MissingError):
         Store(database)
 
 

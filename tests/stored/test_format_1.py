@@ -3,10 +3,15 @@ import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import palate
+from palate.data import screenings
 from palate.data.schema import Opinion
+from palate.food.allergens import screen
+from palate.ranking.live import Live
+from palate.store.merging import merged
 from palate.store.records import Feedback, Restrictions
 from palate.store.store import Store
 
@@ -26,9 +31,15 @@ def stored(database):
     return database
 
 
-def check(run, case, *flags):
+@pytest.fixture
+def model(tmp_path):
+    """A copy, as opening a model may write to its folder."""
+    return shutil.copytree(HERE / "model", tmp_path / "model")
+
+
+def check(run, model, case, *flags):
     command, *words = case["command"]
-    status, out, _ = run(command, HERE / "model", *words, "--health=0", "--format=json", *flags)
+    status, out, _ = run(command, model, *words, "--health=0", "--format=json", *flags)
     rows = json.loads(out)
     assert status == 0
     assert [[row[column] for column in COLUMNS] for row in rows] == [r[1:] for r in case["rows"]]
@@ -37,15 +48,46 @@ def check(run, case, *flags):
 
 
 @pytest.mark.parametrize("case", ANSWERS["model"], ids=lambda case: " ".join(case["command"]))
-def test_the_model_gives_the_same_answers(run, case):
-    check(run, case)
+def test_the_model_gives_the_same_answers(run, model, case):
+    check(run, model, case)
 
 
-def test_the_model_is_whole():
-    model = palate.load(HERE / "model")
+def test_the_model_is_whole(model):
+    model = palate.load(model)
     assert (model.record.model, model.record.seed, len(model.catalogue)) == ("blend", 0, 24)
     assert model.record.settings["mkcln"]["dimensions"] == 4
     assert len(model.model.tastes.histories.opinions) == ANSWERS["rows"]
+
+
+def test_the_model_is_screened_again_once_and_stays_the_same_version(model, monkeypatch):
+    pointer = (model / "palate-model.json").read_bytes()
+    monkeypatch.setattr(screenings, "screen", lambda *_: screen(None, ["peanuts"], None))
+    assert not palate.load(model).recommend(avoid="peanut")
+    monkeypatch.undo()
+    assert not palate.load(model).recommend(avoid="peanut")  # So it was not screened again.
+    assert (model / "palate-model.json").read_bytes() == pointer
+    (kept,) = model.glob("*/screening-*")
+    kept.write_bytes(kept.read_bytes().replace(b"peanut", b"walnut"))
+    assert "walnut" not in str(palate.load(model).details("chana-masala").allergens)
+    assert palate.load(model).recommend(avoid="peanut")
+
+
+def test_a_recipe_stored_under_schema_1_may_be_older_than_the_tables(stored, caplog):
+    row = {"recipe_id": "stew", "name": "Stew", "ingredients": ["peanuts"]}
+    data, store = palate.read(recipes=pl.DataFrame([row])), Store(stored)
+    for trained_on, shown in ((data, "Chickpea and Spinach Stew"), (merged(data, store), "Stew")):
+        live = Live(palate.train(trained_on, "content"), store)
+        assert live.details("stew").name == shown
+        assert not live.recommend(avoid="peanut").ids + live.recommend(avoid="spinach").ids
+    assert "which is newer: 1 ('stew')" in caplog.text
+    store.database.close()
+
+
+def test_the_file_is_no_longer_readable_by_everyone(tmp_path):
+    path = Path(shutil.copy(HERE / "feedback.db", tmp_path))
+    path.chmod(0o664)
+    Store(path).database.close()
+    assert path.stat().st_mode & 0o777 == 0o660
 
 
 def test_the_database_is_whole(stored):
@@ -57,11 +99,11 @@ def test_the_database_is_whole(stored):
     assert store.restrictions() == {"zoë": Restrictions(diet=("vegetarian",), avoid=("nuts",))}
     assert store.deleted_users() == [ANSWERS["deleted"]]
     changes = store.changes()
-    assert [recipe["name"] for recipe in changes.added] == ["Chickpea and Spinach Stew"]
+    assert [each.recipe["name"] for each in changes.added] == ["Chickpea and Spinach Stew"]
     assert changes.retired == {ANSWERS["retired"]}
     store.database.close()
 
 
-def test_the_database_gives_the_same_answers(run, stored):
+def test_the_database_gives_the_same_answers(run, model, stored):
     for case in ANSWERS["database"]:
-        check(run, case, "--database", stored)
+        check(run, model, case, "--database", stored)

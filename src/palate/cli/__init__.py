@@ -11,7 +11,7 @@ from importlib import import_module
 
 from cyclopts import App, Parameter
 
-from palate.cli.terminal import tell
+from palate.cli.terminal import tell, tolerate_any_encoding
 from palate.errors import PalateError
 
 COMMANDS = {
@@ -59,6 +59,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)
     # torch's idle threads spin for long, which slows training severalfold beside a busy process.
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+    tolerate_any_encoding()
     arguments = sys.argv[1:] if arguments is None else arguments
     logging.getLogger("palate").handlers = [_Teller()]
     logging.getLogger("palate.evaluation").setLevel(logging.INFO)

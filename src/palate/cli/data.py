@@ -39,7 +39,7 @@ def inspect(
     shares = {"ingredients": report.ingredient_share, **report.nutrient_shares}
     rows = ((name, f"{share:.1%}") for name, share in shares.items())
     print_table(["Recipes with", "Share"], rows, right=["Share"])
-    say("\n" + ("\n".join(map(str, report.findings)) or "Nothing was skipped or doubted."))
+    say("", *map(str, report.findings or ["Nothing was skipped or doubted."]))
 
 
 def simulate(

@@ -205,7 +205,7 @@ def reproduce(
         device=device,
         ray=ray,
     )
-    say("\n".join([*findings.page.lead, *findings.page.warnings]))
+    say(*findings.page.lead, *findings.page.warnings)
     for section in findings.page.sections:
         _print(section, f"\n{section.title}")
     tell(f"Wrote {findings.report}, with its tables and figures beside it.")

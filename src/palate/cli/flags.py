@@ -14,7 +14,6 @@ from palate.errors import PalateError
 
 if TYPE_CHECKING:
     from palate.data.dataset import Dataset
-    from palate.ranking.live import Live
     from palate.ranking.recommender import Recommender
 
 Several = Annotated[list[str], Parameter(consume_multiple=1, show_default=False)]
@@ -59,6 +58,22 @@ class ReadingFlags:
         return data
 
 
+@Parameter(name="*", group=Group("Database", sort_key=4))
+@dataclass(frozen=True, kw_only=True)
+class DatabaseFlags:
+    """
+    Attributes:
+        database: The service's URL or file. By default, the one that the model is used with.
+        no_database: Ignore it, and with it saved allergies, feedback and deletions.
+    """
+
+    database: Database = None
+    no_database: bool = False
+
+    def load(self, folder: Path) -> "Recommender":
+        return palate.load(folder, False if self.no_database else self.database)
+
+
 @Parameter(name="*", group=Group("Choosing recipes", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
 class ListFlags:
@@ -79,7 +94,6 @@ class ListFlags:
         profile: A TOML file of these options, so that an allergy is typed once.
         among: Only the recipes whose ids are in this table.
         add_recipes: Recipes that the model has never seen, to be ranked from their content.
-        database: The service's URL or file, to use its feedback, recipes and restrictions too.
     """
 
     health: float | None = None
@@ -97,11 +111,11 @@ class ListFlags:
     profile: Path | None = None
     among: Path | None = None
     add_recipes: Path | None = None
-    database: Database = None
+    stored: DatabaseFlags = DatabaseFlags()
     reading: ReadingFlags = ReadingFlags()
 
     def load(self, folder: Path) -> "Recommender":
-        model = palate.load(folder)
+        model = self.stored.load(folder)
         if self.add_recipes is None:
             return model
         added = self.reading.read(self.add_recipes)
@@ -111,19 +125,10 @@ class ListFlags:
             )
         return model.with_recipes(added)
 
-    def live(self, model: "Recommender") -> "Live | None":
-        """The model together with --database, if that is given."""
-        if self.database is None:
-            return None
-        from palate.ranking.live import Live
-        from palate.store.store import Store
-
-        return Live(model, Store(self.database))
-
     def options(self) -> dict[str, Any]:
         """As keyword arguments of the Python API. None is "not given"."""
         options = asdict(self)
-        del options["add_recipes"], options["database"], options["reading"]
+        del options["add_recipes"], options["stored"], options["reading"]
         return options | {
             "max": pairs("--max", self.max),
             "min": pairs("--min", self.min),

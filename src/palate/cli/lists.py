@@ -57,13 +57,12 @@ def recommend(
     if histories:  # The flags for reading describe that table, and no other.
         choice = replace(choice, reading=ReadingFlags())
     recommender, options = choice.load(model), choice.options() | {"k": k}
-    live = choice.live(recommender)
     if all_users or histories:
-        answers = (live or recommender).recommend_all(log, reasons=reasons, ray=ray, **options)
+        answers = recommender.recommend_all(log, reasons=reasons, ray=ray, **options)
         print_answers(answers, to, many=True)
     else:
         query = parse(Query, {"user": user, "liked": liked, "disliked": disliked, **options})
-        print_answers([(live or recommender).answer(query)], to)
+        print_answers([recommender.answer(query)], to)
 
 
 def similar(
@@ -85,12 +84,12 @@ def similar(
         model: A model folder.
         recipe: An id or, where it is unambiguous, a name.
         healthier: Only the same kind of dish with more WHO points, and what improves.
-        user: With --database, whose saved restrictions apply.
+        user: Whose saved restrictions apply.
     """
     output.check_ending(to.out, to.format)
     asked = {"recipe": recipe, "healthier": healthier, "user": user, "k": k}
     recommender, query = choice.load(model), parse(SimilarQuery, asked | choice.options())
-    print_answers([(choice.live(recommender) or recommender).answer_similar(query)], to)
+    print_answers([recommender.answer_similar(query)], to)
 
 
 def print_answers(answers: Iterable[Answer], to: OutputFlags, *, many: bool = False) -> None:

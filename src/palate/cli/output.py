@@ -7,7 +7,7 @@ from typing import BinaryIO, Literal
 
 import polars as pl
 
-from palate.cli.terminal import tell
+from palate.cli.terminal import CONTROLS, tell
 from palate.errors import PalateError
 from palate.writing import replacing
 
@@ -31,6 +31,8 @@ def write(tables: Iterable[pl.DataFrame], format: Format | None, out: Path | Non
     """Write parts of one table to `out`, by its ending, or else to standard output."""
     if out is None:
         sys.stdout.flush()
+        if sys.stdout.isatty():
+            tables = map(_without_controls, tables)
         # Under PYTHONUNBUFFERED, sys.stdout would drop the end of a write that does not fit.
         with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
             _STREAMS[f".{format}"](tables, stream)
@@ -41,6 +43,13 @@ def write(tables: Iterable[pl.DataFrame], format: Format | None, out: Path | Non
         else:
             with draft.open("wb") as file:
                 _STREAMS[out.suffix.lower()](tables, file)
+
+
+def _without_controls(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(
+        pl.col(pl.String).str.replace_all(CONTROLS, " "),
+        pl.col(pl.List(pl.String)).list.eval(pl.element().str.replace_all(CONTROLS, " ")),
+    )
 
 
 def _csv(tables: Iterable[pl.DataFrame], file: BinaryIO) -> None:

@@ -15,7 +15,7 @@ from palate.cli.terminal import print_table, say, tell
 from palate.errors import PalateError
 from palate.planning.ical import to_ical
 from palate.planning.plan import Day, Dish, Plan
-from palate.planning.planner import live_plan, make_plan
+from palate.planning.planner import make_plan
 from palate.planning.query import PlanQuery
 from palate.ranking.query import parse
 from palate.writing import replacing
@@ -89,7 +89,7 @@ def plan(
         user: A user of the training data. Several make a household.
         liked: A recipe that the first user likes, by id or name.
         disliked: A recipe that they do not.
-        keep: The JSON file of a plan that these same flags made, for --reroll.
+        keep: The JSON file of a plan, for --reroll. It keeps its options.
         reroll: DAY:MEAL, the one meal of that plan to change, such as 3:dinner.
         shopping: Add the shopping list to the table, or write it in place of the meals as CSV.
         format: How to print the plan. The default is table; ics is iCalendar.
@@ -102,9 +102,7 @@ def plan(
     query = parse(PlanQuery, people | shape.options() | choice.options())
     if keep is not None and reroll is not None:
         query = query.rerolling(Plan.load(keep), **_slot("--reroll", reroll))
-    recommender = choice.load(model)
-    live = choice.live(recommender)
-    made = make_plan(recommender, query) if live is None else live_plan(live, query)
+    made = make_plan(choice.load(model), query)
 
     kind = out.suffix.lower()[1:] if out else format or "table"
     if kind == "table":

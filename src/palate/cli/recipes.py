@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
-import palate
+from palate.cli.flags import DatabaseFlags
 from palate.cli.terminal import print_table, say, tell
 from palate.food.health import Verdict
 from palate.ranking.details import Details
@@ -17,7 +17,14 @@ HEALTH_CAVEAT = (
 )
 
 
-def show(model: Path, recipe: str, /, *, format: Literal["table", "json"] = "table") -> None:
+def show(
+    model: Path,
+    recipe: str,
+    /,
+    *,
+    format: Literal["table", "json"] = "table",
+    stored: DatabaseFlags = DatabaseFlags(),
+) -> None:
     """Show a recipe, its seven health criteria and the line behind each allergen.
 
     Example: `palate show model "Beef Lasagne"`
@@ -27,7 +34,7 @@ def show(model: Path, recipe: str, /, *, format: Literal["table", "json"] = "tab
         recipe: An id or, where it is unambiguous, a name.
         format: How to print it.
     """
-    details = palate.load(model).details(recipe)
+    details = stored.load(model).details(recipe)
     if format == "json":
         print(json.dumps(asdict(details), indent=2))
         return
@@ -36,7 +43,7 @@ def show(model: Path, recipe: str, /, *, format: Literal["table", "json"] = "tab
     _print_allergens(details)
 
 
-def export(model: Path, /, *, out: Path) -> None:
+def export(model: Path, /, *, out: Path, stored: DatabaseFlags = DatabaseFlags()) -> None:
     """Write the vectors as Parquet, for pgvector, Faiss and the like.
 
     Example: `palate export model --out vectors`
@@ -45,7 +52,7 @@ def export(model: Path, /, *, out: Path) -> None:
         model: A model folder.
         out: The folder for users.parquet and recipes.parquet.
     """
-    palate.load(model).export(out)
+    stored.load(model).export(out)
     tell(f"Wrote users.parquet and recipes.parquet to {out}. The score is their inner product.")
 
 
@@ -57,7 +64,8 @@ def _print_recipe(recipe: Details) -> None:
     say(", ".join(facts) + "\n")
     for line in recipe.ingredients:
         say(f"  {line}")
-    say(f"\n{recipe.instructions}\n" if recipe.instructions else "")
+    steps = [f"  - {step}" for step in (recipe.instructions or "").splitlines() if step.strip()]
+    say("", *steps, *([""] if steps else []))
 
 
 def print_goals(verdicts: Sequence[Verdict]) -> None:
@@ -82,6 +90,6 @@ def _print_allergens(recipe: Details) -> None:
     if rows:
         print_table(["Allergen or group", "Finding", "Because of"], rows)
     if recipe.unreadable:
-        say(f"\nWithheld under any allergen or diet: {recipe.unreadable}")
+        say(f"\nWithheld under any avoided food or diet: {recipe.unreadable}")
     elif not rows:
         say("No allergen was found in the recipe's words. Check the labels of what you buy.")

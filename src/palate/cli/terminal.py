@@ -1,11 +1,21 @@
 """Text for a person to read. Whatever the data holds stays text."""
 
+import io
 import re
 import sys
 from collections.abc import Iterable, Sequence
 
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+CONTROLS = r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+"""What could move the cursor, start a line or turn one round."""
+_CONTROLS = re.compile(CONTROLS)
+_INNER_TEXT = re.compile(r"[^\n](?:.*[^\n])?", re.DOTALL)
 PIPED_WIDTH = 160
+
+
+def tolerate_any_encoding() -> None:
+    """Print "?" for a character that the output's encoding lacks."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
 
 
 def tell(message: str) -> None:
@@ -13,8 +23,10 @@ def tell(message: str) -> None:
     print(_harmless(message), file=sys.stderr)
 
 
-def say(message: str) -> None:
-    print(_harmless(message))
+def say(*lines: str) -> None:
+    """Each stays one line, though it may ask for empty ones before and after it."""
+    for line in lines:
+        print(_INNER_TEXT.sub(lambda text: _harmless(text[0]), line))
 
 
 def print_table(

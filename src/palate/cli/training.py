@@ -10,13 +10,14 @@ from cyclopts import Parameter
 
 import palate
 from palate.cli.data import summary
-from palate.cli.flags import Database, OutputFlags, ReadingFlags, TrainingFlags
+from palate.cli.flags import DatabaseFlags, OutputFlags, ReadingFlags, TrainingFlags
 from palate.cli.lists import print_answers
 from palate.cli.terminal import print_table, say, tell
 from palate.data.dataset import Dataset
 from palate.ranking import folder
 from palate.ranking.model import Record
 from palate.ranking.recommender import Recommender
+from palate.store.link import remember, store_of
 
 DEMO_LIKES = ("Chana Masala", "Beef Lasagne")
 
@@ -27,11 +28,14 @@ def train(
     *,
     out: Path,
     model: str = "blend",
-    database: Database = None,
+    stored: DatabaseFlags = DatabaseFlags(),
     training: TrainingFlags = TrainingFlags(),
     reading: ReadingFlags = ReadingFlags(),
 ) -> None:
     """Train a model and save it.
+
+    If the model has a database, its feedback and recipes are learned from too, and its deleted
+    users and retired recipes are left out.
 
     Example: `palate train my-site --out model`
 
@@ -39,17 +43,18 @@ def train(
         data: A folder, a zip or one file. Its layout is recognised.
         out: The model folder. A model that is already there is replaced once the new one is whole.
         model: blend, mkcln, cghf, or another from docs/models.md.
-        database: The service's URL or file. Its feedback and recipes are learned from too, and
-            its deleted users and retired recipes are left out.
     """
     folder.check_destination(out)
+    store = None if stored.no_database else store_of(out, stored.database)
     dataset = reading.read(data)
-    if database is not None:
+    if store is not None:
         from palate.store.merging import merged
-        from palate.store.store import Store
 
-        dataset = merged(dataset, Store(database))
-    _print_figures(_train(dataset, out, model, training).record)
+        dataset = merged(dataset, store)
+    trained = _train(dataset, out, model, training)
+    if store is not None:
+        remember(out, store)
+    _print_figures(trained.record)
 
 
 def demo(
@@ -57,6 +62,7 @@ def demo(
     out: Path = Path("palate-demo"),
     serve: Annotated[bool, Parameter(negative="--no-serve")] = True,
     port: int = 8000,
+    new_database: bool = False,
 ) -> None:
     """Train on 200 bundled recipes and simulated cooks, and show what palate does.
 
@@ -66,6 +72,7 @@ def demo(
         out: The model folder. Likes are kept beside it, so they outlast another run.
         serve: End by serving the web page.
         port: The page's port.
+        new_database: Serve although the likes of an earlier run are lost.
     """
     folder.check_destination(out)
     tell("The recipes are model-written, their nutrients illustrative and their cooks simulated.")
@@ -81,7 +88,7 @@ def demo(
         from palate.cli import serving
 
         sys.stdout.flush()
-        serving.serve(out, port=port)
+        serving.serve(out, port=port, new_database=new_database)
 
 
 def _train(data: Dataset, out: Path, model: str, flags: TrainingFlags) -> Recommender:

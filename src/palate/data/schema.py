@@ -9,6 +9,14 @@ from palate.food.nutrients import NUTRIENTS
 FEWEST_STARS_LIKED = 4
 MOST_STARS_DISLIKED = 2
 
+LONGEST_TEXT = 10_000
+"""The most characters in a cell, or in a name that a query gives."""
+LONGEST_CELLS = {
+    **dict.fromkeys(("ingredients", "tags", "instructions"), 200_000),
+    "image_url": 5_000_000,  # It may hold the picture itself.
+}
+"""The columns that may have more."""
+
 
 class Opinion(IntEnum):
     """What an interaction says about the user's taste."""
@@ -40,6 +48,19 @@ RECIPES = pl.Schema(
         "per_serving": pl.Boolean(),
     }
 )
+
+EVIDENCE = ("name", "ingredients", "instructions", "ingredients_complete")
+"""The columns that allergen screening reads."""
+
+MERGED = pl.Schema(
+    {
+        # Another version of the recipe, which may be the newer. Its allergens count too.
+        "other_version": pl.Struct({name: RECIPES[name] for name in EVIDENCE}),
+        # The `Posted.key` of the database's version, if training has weighed it against this row.
+        "merged_with": pl.String(),
+    }
+)
+"""The columns that merging with the service's database adds to a recipe."""
 
 INTERACTIONS = pl.Schema(
     {

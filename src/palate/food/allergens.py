@@ -1,7 +1,10 @@
 """Screening a recipe for allergens, food groups and named foods."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
 
 from palate.food.screening.hierarchy import TAGS
 from palate.food.screening.lines import Reading, read_line
@@ -12,6 +15,10 @@ __all__ = ["TAGS", "Reading", "Screening", "TagFinding", "read_line", "screen"]
 NO_INGREDIENTS = "no ingredients"
 _TAGS = frozenset(TAGS)
 _LONGEST_QUOTE = 120
+_RULES = (
+    *("allergens.py", "phrases.py", "words.py", "screening/*.py", "lexicons/foods/*.txt"),
+    *("lexicons/allergen_words.toml", "lexicons/amounts.toml", "lexicons/ingredient_words.toml"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +43,18 @@ class Screening:
     possible_foods: frozenset[str]
     """Those that it only may have; none of them is in `foods`."""
     unreadable: str | None
-    """Why it must be withheld under an allergen, a food group or a diet."""
+    """Why it must be withheld from anyone who avoids a food or keeps a diet."""
+
+    def or_else(self, other: "Screening") -> "Screening":
+        """For a recipe that may really be `other`, whose foods it therefore may have."""
+        findings = {each.tag: replace(each, certain=False) for each in other.findings}
+        findings |= {each.tag: each for each in self.findings}
+        return Screening(
+            findings=tuple(findings[tag] for tag in TAGS if tag in findings),
+            foods=self.foods,
+            possible_foods=(self.possible_foods | other.foods | other.possible_foods) - self.foods,
+            unreadable=self.unreadable or other.unreadable,
+        )
 
 
 def screen(
@@ -69,6 +87,17 @@ def screen(
         possible_foods=_union(possible) - foods,
         unreadable=_why_unreadable(lines, complete),
     )
+
+
+@cache
+def rules_version() -> str:
+    """A digest of the lexicons and the code that screening depends on."""
+    food = Path(__file__).parent
+    digest = blake2b(digest_size=8)
+    for pattern in _RULES:
+        for path in sorted(food.glob(pattern)):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
 def _union(evidence: list[tuple[str, frozenset[str]]]) -> frozenset[str]:

@@ -25,7 +25,7 @@ from palate.ranking.catalogue import Catalogue
 from palate.ranking.content import Vocabulary
 from palate.ranking.model import Record, TrainedModel
 from palate.ranking.recommender import Recommender
-from palate.ranking.tastes import Histories, Tastes
+from palate.ranking.tastes import Histories, Tastes, history_dates
 
 log = logging.getLogger(__name__)
 
@@ -81,10 +81,11 @@ def recommender_of(data: Dataset, graph: Graph, fit: Fit[Any], record: Record) -
     opinions = data.interactions["opinion"].to_numpy()
     histories = Histories.of(graph.users, graph.recipes, opinions, graph.shape[0])
     history_map = fit_history_map(graph, vectors, record.seed)
+    dates = history_dates(graph.users, graph.recipes, data.interactions["date"])
     trained = TrainedModel(
         record,
         Catalogue(recipes, Vocabulary.of(recipes["terms"])),
-        Tastes(data.user_ids, vectors.users, histories, history_map),
+        Tastes(data.user_ids, vectors.users, histories, history_map, dates),
         vectors.recipes,
         vectors.bias,
         fit_content_map(graph, vectors),

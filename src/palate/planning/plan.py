@@ -3,7 +3,7 @@
 import datetime
 import os
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -89,6 +89,8 @@ class Plan(_Frozen):
     unmet: tuple[str, ...]
     """Each aim that the plan misses."""
     notes: tuple[str, ...]
+    options: dict[str, Any] | None = None
+    """The query's options, apart from pins and with every member's restrictions."""
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

@@ -1,7 +1,7 @@
 """Making a plan."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from palate.errors import PalateError
 from palate.planning.brief import Brief
@@ -12,11 +12,8 @@ from palate.planning.plan import Plan
 from palate.planning.query import PlanQuery
 from palate.planning.review import reviewed
 from palate.planning.search import Search
-from palate.ranking.query import Query, parse
+from palate.ranking.query import parse
 from palate.ranking.recommender import Recommender
-
-if TYPE_CHECKING:
-    from palate.ranking.live import Live
 
 
 def plan(model: Recommender, user: str | int | None = None, **fields: Any) -> Plan:
@@ -31,26 +28,19 @@ def plan(model: Recommender, user: str | int | None = None, **fields: Any) -> Pl
     return make_plan(model, parse(PlanQuery, {"user": user, **fields}))
 
 
-def make_plan(model: Recommender, query: PlanQuery, members: Sequence[Query] | None = None) -> Plan:
-    """The plan for a validated query.
-
-    Args:
-        members: Stand in for `query.members`, to bring in stored feedback and restrictions.
-            Each one's filters and dislikes apply to the whole plan, on top of the query's.
+def make_plan(model: Recommender, query: PlanQuery) -> Plan:
+    """The plan for a validated query, with every member's stored feedback and restrictions.
 
     Raises:
         PalateError: No plan fits. The message names the constraint in the way.
     """
-    brief = Brief.of(model, query, query.members if members is None else members)
+    members = [model.prepare(member)[1] for member in query.members]
+    model, query = model.prepare(query)
+    brief = Brief.of(model, query, members)
     pinned, slots = pinned_dishes(brief), fillable_slots(brief)
     search = Search(brief, offers_for(brief), pinned, slots)
-    dishes = search.run()
+    # HiGHS has one scheduler for each thread, and fails if the caller has set theirs up otherwise.
+    with ThreadPoolExecutor(1) as solver:
+        dishes = solver.submit(search.run).result()
     check_complete(brief, dishes, slots, search.timed_out)
     return reviewed(brief, dishes, search.timed_out)
-
-
-def live_plan(live: "Live", query: PlanQuery) -> Plan:
-    """The plan with every member's stored feedback and saved restrictions."""
-    prepared = [live.prepare(member) for member in query.members]
-    newest, _ = prepared[-1]
-    return make_plan(newest, live.edition.known(query), [member for _, member in prepared])

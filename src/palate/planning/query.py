@@ -1,6 +1,7 @@
 """What may be asked of a plan. Python, the command line and HTTP all build this."""
 
 import datetime
+import re
 from collections import Counter
 from typing import Annotated, Any, Self
 
@@ -8,9 +9,19 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo, field_va
 from pydantic.json_schema import SkipJsonSchema
 
 from palate.errors import PalateError
+from palate.food.restrictions import is_diet
 from palate.planning.meals import MEALS, REFERENCE_CALORIES, MealName
 from palate.planning.plan import Plan
-from palate.ranking.query import Options, Query, Recipes, Term, parse, split_terms
+from palate.ranking.query import (
+    Options,
+    Query,
+    Recipes,
+    SavedTerm,
+    Term,
+    parse,
+    split_terms,
+    validated,
+)
 
 MOST_DAYS = 14
 MOST_MEMBERS = 8
@@ -118,7 +129,10 @@ class PlanQuery(Options):
         return self.weekday_minutes if self.weekday_of(day) < SATURDAY else None
 
     def rerolling(self, plan: Plan, day: int, meal: str) -> Self:
-        """The query that changes one meal of a plan: its recipe is excluded, the rest pinned."""
+        """The query that changes one meal of a plan: its recipe is excluded, the rest pinned.
+
+        The plan keeps its own options. This query's come on top, as flags do on a profile.
+        """
         pins = {
             (dish.day, str(dish.meal)): {"recipe": dish.recipe_id, "servings": dish.servings}
             for dish in plan.dishes
@@ -129,7 +143,34 @@ class PlanQuery(Options):
             beside.update(side=side.recipe_id, side_servings=side.servings)
         if (day, meal) not in pins:
             raise PalateError(f"The plan has no {meal} on day {day}.")
-        exclude = (*self.exclude, pins.pop((day, meal))["recipe"])
+        query = self.within(_query_of(plan))
+        exclude = (*query.exclude, pins.pop((day, meal))["recipe"])
         kept = [{"day": slot[0], "meal": slot[1], **pin} for slot, pin in pins.items()]
-        changes = {"pins": kept, "exclude": exclude}
-        return parse(type(self), self.model_dump(exclude_unset=True) | changes)
+        changes = {"pins": kept, "exclude": exclude, "avoid": ()}
+        checked = parse(type(self), query.model_dump(exclude_unset=True) | changes)
+        return checked.model_copy(update={"avoid": query.avoid})  # With its saved terms as such.
+
+
+def _query_of(plan: Plan) -> PlanQuery:
+    options = _evident_options(plan) if plan.options is None else plan.options
+    query = validated(PlanQuery, options, dict.fromkeys(options, "The kept plan"))
+    return query.model_copy(update={"avoid": tuple(map(SavedTerm, query.avoid))})
+
+
+def _evident_options(plan: Plan) -> dict[str, Any]:
+    """What can be told of the options of a plan that 0.1.0 saved without them."""
+    quotas: dict[str, dict[str, str]] = {"at_least": {}, "at_most": {}}
+    for quota in plan.quotas:
+        if found := re.fullmatch(r"at (least|most) (\d+) (.+)", quota.label):
+            quotas[f"at_{found[1]}"][found[3]] = found[2]
+    users = [member.user_id for member in plan.members]
+    return quotas | {
+        "avoid": [term for term in plan.avoided if not is_diet(term)],
+        "diet": [term for term in plan.avoided if is_diet(term)],
+        "user": next(iter(users), None),
+        "household": [user for user in users[1:] if user is not None],
+        "people": plan.people,
+        "days": len(plan.days),
+        "start": next((day.date for day in plan.days), None),
+        "meals": [dish.meal for dish in plan.dishes],
+    }

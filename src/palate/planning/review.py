@@ -3,6 +3,7 @@
 import calendar
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -40,7 +41,21 @@ def reviewed(brief: Brief, chosen: pl.DataFrame, timed_out: bool) -> Plan:
         avoided=brief.household.selection.avoided,
         unmet=(*_empty_slots(brief, chosen), *_sameness(brief, chosen), *_misses(days, goals)),
         notes=tuple(dict.fromkeys(_notes(brief, chosen, timed_out))),
+        options=_options(brief),
     )
+
+
+def _options(brief: Brief) -> dict[str, Any]:
+    """In full for restrictions, so that a kept plan has them with or without the database."""
+    query, selection = brief.query, brief.household.selection
+    whole = {
+        "household": tuple(user for user in query.household if user != query.user),
+        "avoid": tuple(each.name for each in selection.restrictions),
+        "diet": selection.options.diet,
+        "pins": (),
+    }
+    kept = query.model_copy(update=whole)
+    return kept.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
 
 def _dishes(brief: Brief, chosen: pl.DataFrame, amounts: Floats) -> Iterator[Dish]:

@@ -41,11 +41,16 @@ def audience_of(model: TrainedModel, data: "Dataset | None") -> Audience:
     """The users of `data` or, without it, of the model."""
     if data is None:
         return audience_from(model, model.tastes.ids, INTERACTIONS.to_frame())
+    rows = histories_in(data)
+    return audience_from(model, data.user_ids, rows)
+
+
+def histories_in(data: "Dataset") -> pl.DataFrame:
     from palate.data.dataset import dataset_for
 
     if dataset_for("recommend_all", data).interactions.is_empty():
         raise PalateError("The histories have no rows. They need user_id and recipe_id.")
-    return audience_from(model, data.user_ids, data.interactions)
+    return data.interactions
 
 
 def audience_from(model: TrainedModel, ids: pl.Series, log: pl.DataFrame) -> Audience:

@@ -1,20 +1,30 @@
 """Vectors as Parquet, for a vector index."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import polars as pl
 
 from palate.errors import PalateError
 from palate.ranking.model import TrainedModel
+from palate.scoring.arrays import Floats, Vectors
 from palate.writing import replacing
 
 
-def export(model: TrainedModel, cards: pl.DataFrame, folder: Path) -> None:
-    users, recipes = model.vectors.with_bias_folded_in()
+def export(
+    model: TrainedModel,
+    cards: pl.DataFrame,
+    user_ids: pl.Series,
+    user_vectors: Floats,
+    retired: Collection[str],
+    folder: Path,
+) -> None:
+    users, vectors = Vectors(user_vectors, model.recipe_vectors, model.bias).with_bias_folded_in()
     findings = model.catalogue.recipes.select("likes", "allergens", "unreadable")
+    recipes = cards.hstack(findings).with_columns(vector=pl.Series(vectors))
     tables = {
-        folder / "users.parquet": pl.DataFrame({"user_id": model.tastes.ids, "vector": users}),
-        folder / "recipes.parquet": cards.hstack(findings).with_columns(vector=pl.Series(recipes)),
+        folder / "users.parquet": pl.DataFrame({"user_id": user_ids, "vector": users}),
+        folder / "recipes.parquet": recipes.filter(~pl.col("recipe_id").is_in(list(retired))),
     }
     for path in tables:
         if path.exists() and not _is_export(path):

@@ -175,11 +175,18 @@ class Filters:
         """Recipes with its words. Screening has read names and instructions for its foods."""
         lines, words = pl.col("ingredients"), restriction.words
         if restriction.is_known and restriction.foods:
-            return self._where(has_line_with(lines, words))
+            return self._in_any_version(has_line_with(lines, words))
         texts = (lines.list.join("\n"), pl.col("name"), pl.col("instructions"))
-        found = self._where(pl.any_horizontal(has_phrase(text, words) for text in texts))
+        found = self._in_any_version(pl.any_horizontal(has_phrase(text, words) for text in texts))
         if restriction.is_known:
-            found |= self._where(has_line_with(lines, words)) | self._with_name(restriction.name)
+            found |= self._in_any_version(has_line_with(lines, words))
+            found |= self._with_name(restriction.name)
+        return found
+
+    def _in_any_version(self, condition: pl.Expr) -> Flags:
+        found, others = self._where(condition), self._recipes["other_version"]
+        if others.count():
+            found |= others.struct.unnest().select(condition).to_series().to_numpy()
         return found
 
     def _where(self, condition: pl.Expr) -> Flags:

@@ -2,16 +2,20 @@
 
 The files lie in a version folder. A pointer file names that folder and holds their checksums.
 Saving writes a new version and then replaces the pointer, so a reader sees one whole model.
+A version may later gain derived tables, which have their checksums in their names.
 """
 
 import json
+import logging
 import os
 import re
 import secrets
 import shutil
+import sys
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -21,8 +25,12 @@ import numpy as np
 import polars as pl
 
 from palate.errors import PalateError
+from palate.store.link import LINK_FILE
+from palate.writing import replacing
 
-FORMAT = 1
+log = logging.getLogger(__name__)
+FORMAT = 2
+"""Format 1 lacks only parts that have a default, and is read as it is."""
 POINTER = "palate-model.json"
 _LOCK = ".palate-model.lock"
 _CHUNK = 1 << 18
@@ -59,17 +67,40 @@ def write(folder: Path, parts: Mapping[str, Any]) -> None:
         ) from error
 
 
-def read(folder: Path) -> dict[str, Any]:
+def read(folder: Path) -> tuple[str, dict[str, Any]]:
+    """The name of the current version, and its parts."""
     pointer = _pointer(folder)
     while True:
         try:
             names, read_part = pointer["checksums"], partial(_read_part, folder, pointer["version"])
             with ThreadPoolExecutor() as pool:
-                return dict(zip(names, pool.map(read_part, names, names.values()), strict=True))
+                parts = pool.map(read_part, names, names.values())
+                return pointer["version"], dict(zip(names, parts, strict=True))
         except OSError as error:
             pointer, earlier = _pointer(folder), pointer
             if pointer == earlier:  # Otherwise a save removed that version meanwhile.
                 raise damaged(folder, f"cannot read {error.filename}: {error.strerror}") from error
+
+
+def derived(
+    folder: Path, version: str, name: str, derive: Callable[[], pl.DataFrame]
+) -> pl.DataFrame:
+    """A table that is worked out from a version the first time, and kept with it.
+
+    The pointer does not change, so a running service sees no new model.
+    """
+    for path in (folder / version).glob(f"{name}-*.parquet"):
+        with suppress(OSError, ValueError, PalateError):
+            return _read_part(folder, version, path.name, int(path.stem.rpartition("-")[2], 16))
+    table, buffer = derive(), BytesIO()
+    table.write_parquet(buffer, compression="lz4")
+    path = folder / version / f"{name}-{zlib.crc32(buffer.getbuffer()):08x}.parquet"
+    try:
+        with replacing(path) as draft:
+            draft.write_bytes(buffer.getbuffer())
+    except PalateError as error:
+        log.warning("%s Until it can be, the work is repeated whenever the model is opened.", error)
+    return table
 
 
 def damaged(folder: Path, cause: str) -> PalateError:
@@ -77,7 +108,7 @@ def damaged(folder: Path, cause: str) -> PalateError:
 
 
 def _is_ours(path: Path) -> bool:
-    return path.name == _LOCK or bool(_VERSION.fullmatch(path.name))
+    return path.name in (_LOCK, LINK_FILE) or bool(_VERSION.fullmatch(path.name))
 
 
 def _replace_version(folder: Path, parts: Mapping[str, Any]) -> None:
@@ -122,15 +153,24 @@ def _write_part(path: Path, part: Any) -> int:
             case _:
                 sink.write(json.dumps(part, indent=2).encode())
         file.flush()
-        os.fsync(file.fileno())
+        _flush(file.fileno())
     return sink.checksum
+
+
+def _flush(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # There, fsync stops at the drive's cache.
+        import fcntl
+
+        with suppress(OSError):  # Network file systems refuse it.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
 
 
 def _flush_folder(folder: Path) -> None:
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _flush(descriptor)
         finally:
             os.close(descriptor)
 

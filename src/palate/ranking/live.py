@@ -1,30 +1,40 @@
 """A trained model together with all that the store has received since."""
 
-from collections.abc import Iterator
+import logging
+import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
+from pathlib import Path
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from palate.data.dataset import Dataset
+from palate.data.findings import EXAMPLES
 from palate.data.schema import Opinion
 from palate.data.screenings import screened
 from palate.errors import PalateError
 from palate.ranking.answer import Answer
-from palate.ranking.audience import Audience, audience_from
+from palate.ranking.audience import Audience, audience_from, histories_in
+from palate.ranking.details import Details
+from palate.ranking.export import export
 from palate.ranking.model import TrainedModel
 from palate.ranking.query import O, Options, Query, SavedTerm, SearchQuery, SimilarQuery, parse
 from palate.ranking.recommender import Recommender
-from palate.store.merging import added_recipes
-from palate.store.records import Changes, Person, Restrictions
+from palate.ranking.selection import Selection
+from palate.store.link import remember
+from palate.store.merging import newest, recipes_to_add
+from palate.store.records import Changes, Person, Posted, Restrictions
 from palate.store.store import Store
 
-Q = TypeVar("Q", bound=Query | SimilarQuery | SearchQuery)
+log = logging.getLogger(__name__)
 _FIELDS = {Opinion.LIKE: "liked", Opinion.DISLIKE: "disliked", Opinion.SEEN: "seen"}
 _NAMING_RECIPES = (*_FIELDS.values(), "exclude")
+_USERS_AT_A_TIME = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +63,12 @@ class Edition:
         return options.model_copy(update=kept) if kept else options
 
 
-class Live:
+class Live(Recommender):
     """Each call sees every write that the store had acknowledged, from any process."""
 
     def __init__(self, trained: Recommender, store: Store, *, warm: bool = False) -> None:
         """`warm` readies each edition for many lists, which `is_quick` counts on."""
+        super().__init__(trained.model)
         self.store, self._warm = store, warm
         self._trained = trained
         self._lock = Lock()
@@ -67,9 +78,9 @@ class Live:
     def current(self) -> Edition:
         return self._edition_at(self.store.person(None).revision)
 
-    def prepare(self, query: Q, person: Person | None = None) -> tuple[Recommender, Q]:
+    def prepare(self, query: O, person: Person | None = None) -> tuple[Recommender, O]:
         """Whom to ask, and the query with its user's restrictions and feedback written in."""
-        person = person or self.store.person(query.user)
+        person = person or self.store.person(getattr(query, "user", None))
         edition = self._edition_at(person.revision)
         recommender, query = (
             edition.recommender,
@@ -112,30 +123,89 @@ class Live:
         **fields: Any,
     ) -> Iterator[Answer]:
         """As `Recommender.recommend_all`. Users with the same restrictions come together."""
-        edition, deleted = self.current(), self.store.deleted_users()
+        edition = self.current()
         recommender, options = edition.recommender, edition.known(parse(Options, fields))
-        audience = self._audience(recommender.model, histories, deleted)
-        hidden = audience.ids.is_in(deleted).to_numpy()
-        audience = replace(audience, rows=np.where(hidden, -1, audience.rows))
+        recommender.select(options)  # A mistake here is nobody's saved restriction.
+        audience = self._audience(recommender.model, histories)
+        return recommender.answer_all(self._groups(recommender, audience, options), reasons, ray)
+
+    def details(self, recipe: str | int) -> Details:
+        edition = self.current()
+        if str(recipe) not in edition.forgotten:
+            details = edition.recommender.details(recipe)
+            if details.recipe_id not in edition.changes.retired:
+                return details
+        raise PalateError(f"The recipe {recipe!r} is retired.")
+
+    @property
+    def users(self) -> pl.Series:
+        """The id of everyone with any row in the training data, less deleted users."""
+        ids = self.model.tastes.ids
+        return ids.filter(~ids.is_in(self.store.deleted_users()))
+
+    def export(self, folder: str | os.PathLike[str]) -> None:
+        """With stored feedback and added recipes, and without deleted users or retired recipes."""
+        edition = self.current()
+        recommender, model = edition.recommender, edition.recommender.model
+        ids, vectors = self.users, model.tastes.vectors[:0]
+        if len(ids) or not self.store.interactions().is_empty():
+            audience = self._audience(model, None)
+            ids = audience.ids
+            vectors = np.zeros((len(ids), vectors.shape[1]), np.float32)
+            vectors[audience.rows >= 0] = model.tastes.vectors[audience.rows[audience.rows >= 0]]
+            moved = np.flatnonzero(audience.news.rows.sizes)
+            for users in np.split(moved, range(_USERS_AT_A_TIME, len(moved), _USERS_AT_A_TIME)):
+                vectors[users] = recommender.cohort(audience.take(users)).vectors
+        export(model, recommender.cards.table, ids, vectors, edition.changes.retired, Path(folder))
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write a model folder that remembers the same database."""
+        super().save(folder)
+        remember(Path(folder), self.store)
+
+    def with_screened(self, recipes: pl.DataFrame) -> Recommender:
+        return Live(self._trained.with_screened(recipes), self.store)
+
+    def without_recipes(self, recipe_ids: Iterable[str]) -> Recommender:
+        return Live(self._trained.without_recipes(recipe_ids), self.store)
+
+    def _audience(self, model: TrainedModel, histories: Dataset | None) -> Audience:
+        """A deleted user is left out unless they have come back, and then starts afresh."""
+        deleted, tastes = self.store.deleted_users(), model.tastes
+        stored = self.store.interactions().join(model.catalogue.recipes, on="recipe_id", how="semi")
+        is_deleted = pl.col("user_id").is_in(deleted)
+        outdated = tastes.rated_later(
+            tastes.rows_of(stored["user_id"]),
+            model.catalogue.rows_of(stored["recipe_id"]),
+            stored["date"].to_numpy(),
+        )
+        rows = stored.filter(is_deleted | ~pl.Series(outdated))
+        if histories is None:
+            ids = pl.concat([self.users, rows["user_id"]])
+        else:
+            given = histories_in(histories)
+            rows = newest(rows.join(given, on="user_id", how="semi"), given.filter(~is_deleted))
+            ids = rows["user_id"]
+        if ids.is_empty() and deleted:
+            raise PalateError("Every one of these users has been deleted.")
+        audience = audience_from(model, ids.unique().sort(), rows)
+        is_hidden = audience.ids.is_in(deleted).to_numpy()
+        return replace(audience, rows=np.where(is_hidden, -1, audience.rows))
+
+    def _groups(
+        self, recommender: Recommender, audience: Audience, options: Options
+    ) -> Iterator[tuple[Audience, Selection]]:
         saved, none = self.store.restrictions(), Restrictions()
         groups: dict[Restrictions, list[int]] = {}
         for place, user in enumerate(audience.ids):
             groups.setdefault(saved.get(user, none), []).append(place)
-        selected = (
-            (audience.take(np.array(places)), recommender.select(_restricted(options, theirs)))
-            for theirs, places in groups.items()
-        )
-        return recommender.answer_all(selected, reasons, ray)
-
-    def _audience(
-        self, model: TrainedModel, histories: Dataset | None, deleted: list[str]
-    ) -> Audience:
-        log = self.store.interactions().join(model.catalogue.recipes, on="recipe_id", how="semi")
-        if histories is None:
-            trained = model.tastes.ids.filter(~model.tastes.ids.is_in(deleted))
-            return audience_from(model, pl.concat([trained, log["user_id"]]).unique().sort(), log)
-        theirs = log.join(histories.interactions, on="user_id", how="semi")
-        return audience_from(model, histories.user_ids, pl.concat([theirs, histories.interactions]))
+        for theirs, places in groups.items():
+            group = audience.take(np.array(places))
+            try:
+                yield group, recommender.select(_restricted(options, theirs))
+            except PalateError as error:  # One person's words must not stop everyone's lists.
+                examples = ", ".join(map(repr, group.ids[:EXAMPLES]))
+                log.warning("Users who get no list: %s (%s). %s", len(places), examples, error)
 
     def _edition_at(self, revision: int) -> Edition:
         if self.edition.changes.revision != revision:
@@ -154,16 +224,17 @@ class Live:
         return Edition(changes, enlarged, enlarged.without_recipes(changes.retired))
 
 
-def _enlarged(trained: Recommender, added: list[dict[str, Any]]) -> Recommender:
+def _enlarged(trained: Recommender, posted: list[Posted]) -> Recommender:
     """Adding copies the model, which is spared once training has taken these recipes in."""
-    if not added:
+    added = recipes_to_add(posted, trained.catalogue.recipes)
+    if added.recipes.is_empty():
         return trained
-    recipes = screened(added_recipes(added).described)
+    recipes = screened(added.described)
     own = trained.catalogue.recipes.filter(
         pl.col("recipe_id").is_in(recipes["recipe_id"].implode())
     )
     fresh = recipes.join(own, recipes.columns, "anti", nulls_equal=True, maintain_order="left")
-    return trained if fresh.is_empty() else Recommender(trained.model.with_recipes(fresh))
+    return trained if fresh.is_empty() else trained.with_screened(fresh)
 
 
 def _restricted(options: O, saved: Restrictions) -> O:
@@ -180,9 +251,14 @@ def _history(recommender: Recommender, query: Query, person: Person) -> dict[str
         catalogue.ids[row] for row in catalogue.find(query.liked + query.disliked + query.seen)
     }
     lists = {opinion.value: list(getattr(query, name)) for opinion, name in _FIELDS.items()}
-    for recipe_id, opinion in person.opinions.items():
-        if recipe_id in catalogue and recipe_id not in given:
-            lists[opinion].append(recipe_id)
-    untrained = recommender.model.tastes.row_of(query.user) < 0
+    stored = [id_ for id_ in person.opinions if id_ in catalogue and id_ not in given]
+    tastes = recommender.model.tastes
+    row = -1 if query.afresh or person.deleted else tastes.row_of(query.user)
+    if row >= 0 and tastes.dates is not None:
+        dates = np.array([person.dates[id_] for id_ in stored], "datetime64[us]")
+        outdated = tastes.rated_later(np.full(len(stored), row), catalogue.find(stored), dates)
+        stored = list(compress(stored, ~outdated))
+    for recipe_id in stored:
+        lists[person.opinions[recipe_id]].append(recipe_id)
     fields = {name: tuple(lists[opinion]) for opinion, name in _FIELDS.items()}
-    return {**fields, "afresh": query.afresh or person.deleted or untrained}
+    return {**fields, "afresh": row < 0}

@@ -1,5 +1,6 @@
 """All that training leaves behind, and how it is laid out in a model folder."""
 
+import logging
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -7,11 +8,14 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from palate.food.allergens import rules_version
 from palate.ranking import folder
 from palate.ranking.catalogue import Catalogue
 from palate.ranking.content import Vocabulary
 from palate.ranking.tastes import Histories, HistoryMap, Tastes
 from palate.scoring.arrays import Floats, Rows, Vectors
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,9 @@ class TrainedModel:
         mapped = content.times(self.content_map[:-1]) + self.content_map[-1]
 
         likes = np.where(known, self.catalogue.like_counts[rows], 0)
-        both = pl.concat([self.catalogue.recipes, recipes.with_columns(likes=likes)])
+        both = pl.concat(
+            [self.catalogue.recipes, recipes.with_columns(likes=likes)], how="diagonal"
+        )
         if known.any():
             order = np.concatenate([np.arange(count), count + np.flatnonzero(~known)])
             order[rows[known]] = count + np.flatnonzero(known)
@@ -65,6 +71,7 @@ class TrainedModel:
         tastes, vocabulary = self.tastes, self.catalogue.vocabulary
         parts = {
             "record.json": asdict(self.record),
+            "screening.json": {"rules": rules_version()},
             "recipes.parquet": self.catalogue.recipes,
             "terms.parquet": pl.DataFrame(
                 {"term": vocabulary.terms, "rarity": vocabulary.rarities}
@@ -79,23 +86,29 @@ class TrainedModel:
             "history_map.npy": np.vstack([tastes.history_map.matrix, tastes.history_map.centre]),
             "content_map.npy": self.content_map,
         }
+        if tastes.dates is not None:
+            parts["history_dates.npy"] = tastes.dates
         folder.write(path, parts)
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        parts = folder.read(path)
+        version, parts = folder.read(path)
         try:
             terms, history_map = parts["terms.parquet"], parts["history_map.npy"]
             rows = Rows(parts["history_offsets.npy"], parts["history_recipes.npy"])
             vocabulary = Vocabulary(terms["term"], terms["rarity"].to_numpy())
+            recipes = parts["recipes.parquet"]
+            if parts.get("screening.json") != {"rules": rules_version()}:
+                recipes = _screened_again(recipes, path, version)
             return cls(
                 Record(**parts["record.json"]),
-                Catalogue(parts["recipes.parquet"], vocabulary),
+                Catalogue(recipes, vocabulary),
                 Tastes(
                     parts["users.parquet"]["user_id"],
                     parts["user_vectors.npy"],
                     Histories(rows, parts["history_opinions.npy"]),
                     HistoryMap(history_map[-1], history_map[:-1]),
+                    parts.get("history_dates.npy"),
                 ),
                 parts["recipe_vectors.npy"],
                 parts["recipe_bias.npy"],
@@ -103,3 +116,16 @@ class TrainedModel:
             )
         except KeyError as error:
             raise folder.damaged(path, f"{folder.POINTER} does not list {error}") from None
+
+
+def _screened_again(recipes: pl.DataFrame, path: Path, version: str) -> pl.DataFrame:
+    """The recipes of a model that other rules screened, with today's verdicts."""
+    from palate.data.screenings import verdicts, with_verdicts
+
+    def screen() -> pl.DataFrame:
+        log.warning("Screening the recipes of %s again, as the allergen rules have changed.", path)
+        return verdicts(recipes)
+
+    return with_verdicts(
+        recipes, folder.derived(path, version, f"screening-{rules_version()}", screen)
+    )

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, ValidationError
 
+from palate.data.schema import LONGEST_TEXT
 from palate.errors import PalateError, unknown
 
 DEFAULT_HEALTH = 0.5
@@ -41,8 +42,9 @@ def split_terms(value: Any) -> Any:
 
 
 Term = Annotated[str, Field(min_length=1, max_length=200)]
+Reference = Annotated[str, Field(max_length=LONGEST_TEXT)]
 Terms = Annotated[tuple[Term, ...], Field(max_length=MOST_TERMS), BeforeValidator(split_terms)]
-Recipes = Annotated[tuple[str, ...], BeforeValidator(_several)]
+Recipes = Annotated[tuple[Reference, ...], BeforeValidator(_several)]
 """Ids or, where they are unambiguous, names."""
 Amount = Annotated[float, Field(ge=0)]
 
@@ -125,7 +127,7 @@ class Query(Options):
 class SimilarQuery(Options):
     """A list of recipes like one recipe."""
 
-    recipe: str
+    recipe: Reference
     healthier: bool = Field(False, description="Only the same kind of dish, with a better score.")
     user: str | None = Field(None, description="Whose saved restrictions apply.")
 
@@ -165,13 +167,13 @@ def parse(kind: type[O], fields: Mapping[str, Any]) -> O:
     given = {name: _plain(value) for name, value in fields.items() if value is not None}
     path = given.pop("profile", None)
     if path is None:
-        return _validate(kind, given)
+        return validated(kind, given)
     table = read_toml(path)
-    saved = _validate(_Profile, table, dict.fromkeys(table, path))
+    saved = validated(_Profile, table, dict.fromkeys(table, path))
     # Options beyond those of every list have their limits in `kind`.
     own = kind.model_fields.keys() - Options.model_fields.keys() - given.keys()
     taken = saved.model_dump(include=own, exclude_unset=True)
-    return _validate(kind, taken | given, dict.fromkeys(taken, path)).within(saved)
+    return validated(kind, taken | given, dict.fromkeys(taken, path)).within(saved)
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -188,7 +190,7 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     return fields
 
 
-def _validate(kind: type[O], fields: Mapping[str, Any], files: Mapping[str, str] = {}) -> O:
+def validated(kind: type[O], fields: Mapping[str, Any], files: Mapping[str, str] = {}) -> O:
     """`files` has the file that a field was read from, if any."""
     try:
         return kind.model_validate(fields)

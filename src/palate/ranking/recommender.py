@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from copy import copy
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,7 @@ from palate.ranking.export import export
 from palate.ranking.filters import Filter, Filters
 from palate.ranking.lister import Batch, Listed, Lister
 from palate.ranking.model import Record, TrainedModel
-from palate.ranking.query import Options, Query, SearchQuery, SimilarQuery, parse
+from palate.ranking.query import O, Options, Query, SearchQuery, SimilarQuery, parse
 from palate.ranking.ranker import Ranking, pool_size
 from palate.ranking.reasons import Reason
 from palate.ranking.search import Search
@@ -66,7 +66,8 @@ class Recommender:
 
     def export(self, folder: str | os.PathLike[str]) -> None:
         """Write `users.parquet` and `recipes.parquet`. The vectors' inner product is the score."""
-        export(self.model, self.cards.table, Path(folder))
+        tastes = self.model.tastes
+        export(self.model, self.cards.table, tastes.ids, tastes.vectors, (), Path(folder))
 
     @property
     def record(self) -> Record:
@@ -160,16 +161,17 @@ class Recommender:
         """A recipe with its seven health criteria, and the line behind each allergen."""
         return details_of(self.catalogue, int(self.catalogue.find([str(recipe)])[0]))
 
-    def with_recipes(self, data: "Dataset") -> Self:
+    def with_recipes(self, data: "Dataset") -> "Recommender":
         """A model that also ranks these recipes, from their content. This one is unchanged."""
         from palate.data.dataset import dataset_for
         from palate.data.screenings import screened
 
-        recipes = dataset_for("with_recipes", data).described
-        larger = type(self)(self.model.with_recipes(screened(recipes)))
-        return larger.without_recipes(self._retired_ids)
+        return self.with_screened(screened(dataset_for("with_recipes", data).described))
 
-    def without_recipes(self, recipe_ids: Iterable[str]) -> Self:
+    def with_screened(self, recipes: pl.DataFrame) -> "Recommender":
+        return Recommender(self.model.with_recipes(recipes)).without_recipes(self._retired_ids)
+
+    def without_recipes(self, recipe_ids: Iterable[str]) -> "Recommender":
         """A model that never lists these recipes, though a like of one still tells of taste.
 
         That holds in this process: `save` and `export` write every recipe.
@@ -183,6 +185,10 @@ class Recommender:
         other._retired_ids, other._retired = ids, [Filter("retired", passes)] if len(rows) else []
         return other
 
+    def prepare(self, query: O) -> tuple["Recommender", O]:
+        """Whom to ask, and what. A model with a database writes the user's stored rows in."""
+        return self, query
+
     def select(self, options: Options, more: Sequence[Filter] = ()) -> Selection:
         """The recipes that pass the filters of `options`, and `more`."""
         return Selection(
@@ -193,7 +199,10 @@ class Recommender:
         told = query.seen or query.liked or query.disliked
         news = self._history(query) if told else _NO_NEWS
         row = -1 if query.afresh else self.model.tastes.row_of(query.user)
-        return self._lister.cohort(Audience(_alone(query.user), np.array([row]), news, []))
+        return self.cohort(Audience(_alone(query.user), np.array([row]), news, []))
+
+    def cohort(self, audience: Audience) -> Cohort:
+        return self._lister.cohort(audience)
 
     def _history(self, query: Query) -> Histories:
         seen, liked, disliked = map(self.catalogue.find, (query.seen, query.liked, query.disliked))
@@ -217,8 +226,3 @@ class Recommender:
 
 def _alone(user: str | None) -> pl.Series:
     return pl.Series([user], dtype=pl.String)
-
-
-def load(folder: str | os.PathLike[str]) -> Recommender:
-    """Open a model folder."""
-    return Recommender(TrainedModel.load(Path(folder)))

@@ -2,15 +2,19 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from palate.data.places import places
 from palate.data.schema import Opinion
 from palate.scoring.arrays import Flags, Floats, Ints, Rows
+
+Dates = NDArray[np.datetime64]
 
 SHRINKAGE = 10
 """A history is averaged as if it had this many more rows that say nothing."""
@@ -25,6 +29,22 @@ def raw_clues(recipe_vectors: Floats, like_counts: Ints) -> Floats:
     return recipe_vectors * (1 / (like_counts + TYPICAL_LIKES)).astype(np.float32)[:, None]
 
 
+def history_dates(users: Ints, recipes: Ints, dates: pl.Series) -> Dates | None:
+    """The dates of distinct pairs, in the order of `Histories.of`.
+
+    None lies in the future, or feedback that arrives after training could lose to it.
+    """
+    if dates.is_null().all():
+        return None
+    now = datetime.now(UTC).replace(tzinfo=None)
+    return dates.clip(upper_bound=now).to_numpy()[np.argsort(_keys(users, recipes))]
+
+
+def _keys(users: Ints, recipes: Ints) -> Ints:
+    """One number for each pair, which sorts by user and then by recipe."""
+    return (users.astype(np.int64) << 32) + recipes
+
+
 @dataclass(frozen=True, eq=False)
 class Histories:
     """Each user's recipes, with an `Opinion` of each."""
@@ -37,7 +57,7 @@ class Histories:
         """The last of a user's rows for a recipe wins."""
         if not len(users):
             return cls(Rows(np.zeros(count + 1, int), recipes), opinions)
-        keys = (users.astype(np.int64) << 32) + recipes
+        keys = _keys(users, recipes)
         kept = len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
         return cls(Rows.from_pairs(users[kept], recipes[kept], count), opinions[kept])
 
@@ -101,6 +121,19 @@ class Tastes:
     vectors: Floats
     histories: Histories
     history_map: HistoryMap
+    dates: Dates | None = None
+    """For each entry of `histories`, if any has a date."""
+
+    def rated_later(self, users: Ints, recipes: Ints, dates: Dates) -> Flags:
+        """For each rating, whether training had a later one. An unknown user's row is -1."""
+        known = np.unique(users[users >= 0])
+        if self.dates is None or not len(known):
+            return np.zeros(len(users), bool)
+        entries = self.histories.rows.places(known)
+        keys = _keys(known[entries.owners], self.histories.rows.items[entries.items])
+        wanted = _keys(users, recipes)
+        at = keys.searchsorted(wanted).clip(max=len(keys) - 1)
+        return (keys[at] == wanted) & (self.dates[entries.items[at]] > dates)
 
     def rows_of(self, ids: pl.Series) -> Ints:
         """Each id's row, or -1."""

@@ -34,7 +34,9 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
     )
     app.state.worker = Worker(settings)
-    for routes in (lists, users, recipes, plans, status):
+    app.include_router(lists.router)
+    app.include_router(users.restrictions_router)  # Before an id could take in "/restrictions".
+    for routes in (users, recipes, plans, status):
         app.include_router(routes.router)
     app.add_api_route("/", _page, include_in_schema=False, name="page")
     app.mount("/page", StaticFiles(directory=PAGE), "page")

@@ -1,14 +1,18 @@
 """What a request must pass before a route sees it, and the headers of every response."""
 
+import asyncio
 import secrets
+import time
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from palate.service.problems import problem
-from palate.service.settings import MOST_BODY_BYTES, Settings, is_loopback
+from palate.service.settings import BODY_SECONDS, MOST_BODY_BYTES, Settings, is_loopback
+from palate.store.database import waiting_since
 
 _POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
@@ -36,8 +40,11 @@ class Guard:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_HEADERS]
+                if message["status"] == HTTPStatus.TEMPORARY_REDIRECT:
+                    _make_relative(MutableHeaders(scope=message))
             await send(message)
 
+        waiting_since.set(time.monotonic())
         refusal = self._refusal(scope["path"], Headers(scope=scope))
         await (refusal or self._app)(scope, _limited(receive), send_with_headers)
 
@@ -71,14 +78,24 @@ class Guard:
         return matches and scheme.lower() == "bearer"
 
 
+def _make_relative(headers: MutableHeaders) -> None:
+    """Starlette redirects to http://HOST/PATH, which behind a TLS proxy would leave HTTPS."""
+    headers["location"] = urlsplit(headers["location"])._replace(scheme="", netloc="").geturl()
+
+
 def _limited(receive: Receive) -> Receive:
     """Bytes are counted as they come, as a chunked body states no length."""
-    size = 0
+    size, is_whole = 0, False
 
     async def counting() -> Message:
-        nonlocal size
-        message = await receive()
-        size += len(message.get("body", b""))
+        nonlocal size, is_whole
+        try:
+            async with asyncio.timeout(None if is_whole else BODY_SECONDS):
+                message = await receive()
+        except TimeoutError:
+            advice = f"The body paused for over {BODY_SECONDS} s. Send it again."
+            raise HTTPException(408, advice, {"Connection": "close"}) from None
+        size, is_whole = size + len(message.get("body", b"")), not message.get("more_body")
         if size > MOST_BODY_BYTES:
             raise HTTPException(413, f"A body may have at most {MOST_BODY_BYTES:,} bytes.")
         return message

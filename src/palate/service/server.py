@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 from uvicorn.supervisors import Multiprocess
 
 from palate.errors import PalateError
-from palate.service.settings import Settings
+from palate.service.settings import SHUTDOWN_SECONDS, Settings
 
 log = logging.getLogger(__name__)
 SWITCH_SECONDS = 0.0002
@@ -46,6 +46,7 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
         server_header=False,
         proxy_headers=False,
         timeout_worker_healthcheck=HUNG_SECONDS,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     with _listening(settings) as listener:
         if settings.workers == 1:
@@ -62,11 +63,11 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
 
 def _prepare(settings: Settings) -> None:
     """A bad model or database is reported here, and not by each worker as it dies."""
-    from palate.ranking.recommender import load
-    from palate.store.store import Store
+    from palate.ranking.model import TrainedModel
+    from palate.service.worker import open_store
 
-    load(settings.model)
-    Store(settings.database, create=True).database.close()
+    TrainedModel.load(settings.model)
+    open_store(settings, create=True).database.close()
 
 
 def _address(listener: socket.socket) -> str:
@@ -103,9 +104,13 @@ def _stop_after(supervisor: BaseProcess) -> None:
 def _listening(settings: Settings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
     except OSError as error:
         raise PalateError(
             f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. Give "
             "another --port or --host."
         ) from error
+    # Connections inherit this. asyncio sets it only on sockets that name TCP as their protocol,
+    # and without it each body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -16,12 +16,17 @@ MOST_PLAN_SECONDS = 10
 MOST_PLANS = 4
 """On one worker: one being solved, and the rest waiting."""
 SHORTEST_KEY = 16
+BODY_SECONDS = 10
+"""The longest pause in a request's body."""
+SHUTDOWN_SECONDS = 10
+"""How long requests under way may take, once the server is told to stop."""
 
 
 @dataclass(frozen=True)
 class Settings:
     model: Path
-    database: str
+    database: str | None = None
+    """By default, the model's own."""
     host: str = "127.0.0.1"
     port: int = 8000
     workers: int = 1
@@ -30,6 +35,8 @@ class Settings:
     """Names that the Host header may have, besides those of loopback."""
     allowed_origins: tuple[str, ...] = ()
     """Other sites whose pages may call the API."""
+    new_database: bool = False
+    """Serve even if the database is not the one that the model remembers."""
 
     def __post_init__(self) -> None:
         if self.workers < 1 or not 0 <= self.port < 1 << 16:

@@ -12,10 +12,12 @@ from starlette.requests import Request
 
 from palate.ranking.folder import POINTER
 from palate.ranking.live import Live
-from palate.ranking.recommender import load
+from palate.ranking.model import TrainedModel
+from palate.ranking.recommender import Recommender
 from palate.service.listings import Listings
 from palate.service.metrics import RELOADS
 from palate.service.settings import Settings
+from palate.store.link import remember, served_store
 from palate.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -29,9 +31,9 @@ class Worker:
         self._folder = settings.model
         self._pointer = _pointer_of(settings.model)
         """Of the model that is being served."""
-        trained = load(settings.model)
+        trained = Recommender(TrainedModel.load(settings.model))
         # One of several may be a replacement, for which a missing database is not a new one.
-        self.store = Store(settings.database, create=settings.workers == 1)
+        self.store = open_store(settings, create=settings.workers == 1)
         self.listings = Listings(Live(trained, self.store, warm=True))
         self.stale = False
         """True while the folder holds a model that cannot be loaded."""
@@ -61,7 +63,9 @@ class Worker:
 
     def _reload(self, pointer: bytes) -> None:
         try:
-            self.listings = Listings(Live(load(self._folder), self.store, warm=True))
+            trained = Recommender(TrainedModel.load(self._folder))
+            self.listings = Listings(Live(trained, self.store, warm=True))
+            remember(self._folder, self.store, replace=False)  # The folder may be a new one.
         except Exception as error:  # Whatever is wrong with the new model, the old one works.
             log.error("Keeping the earlier model. %s", error)
             self.stale = True
@@ -69,6 +73,15 @@ class Worker:
             log.warning("Now serving the newly saved model in %s.", self._folder)
             self._pointer, self.stale = pointer, False
         RELOADS.labels("failed" if self.stale else "loaded").inc()
+
+
+def open_store(settings: Settings, *, create: bool) -> Store:
+    """The server's database, which the model remembers from now on."""
+    store = served_store(
+        settings.model, settings.database, create=create, anew=settings.new_database
+    )
+    remember(settings.model, store)
+    return store
 
 
 def worker_of(request: Request) -> Worker:

@@ -2,50 +2,79 @@
 
 import os
 import sqlite3
+import stat
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url, select
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from palate.errors import PalateError
 from palate.store import tables
 
-WAIT_SECONDS = 10
-"""For a connection, and for the lock on a SQLite file."""
+LOCK_SECONDS = 10
+"""The longest wait for the lock on a SQLite file."""
+_STALL_SECONDS = 3
+"""A failure that took this long was a timeout."""
 _FORMS = "Give a file, sqlite:///FILE or postgresql://USER@HOST/NAME."
+_UNTRANSLATABLE = "22P05"
+"""PostgreSQL's code for a character that the database's encoding lacks."""
+_PUBLIC_PARAMETERS = {
+    *("host", "hostaddr", "port", "user", "dbname", "service", "options", "target_session_attrs"),
+    *("sslmode", "sslrootcert", "sslcert", "sslkey"),
+}
+"""Those parameters of a URL that say where a database is, and hold no secret."""
+
+waiting_since: ContextVar[float] = ContextVar("waiting_since", default=float("inf"))
+"""When the current request arrived, on the clock of `time.monotonic`."""
 
 
 class UnavailableError(PalateError):
     """The database cannot be reached, read or written."""
 
 
+class MissingError(PalateError):
+    """There is no database of palate's at a location."""
+
+
+class UnstorableError(PalateError):
+    """A text cannot be written in the database's encoding."""
+
+
 class Database:
-    """A database that holds this version of the schema.
+    """A database with the current schema. One with an earlier schema is migrated as it opens.
 
     Only a server may `create` one: elsewhere, a mistyped name would pass for a database in which
     nobody has an allergy.
     """
 
     def __init__(self, location: str | os.PathLike[str], *, create: bool = False) -> None:
-        url = _url_of(os.fspath(location))
+        url = _url_of(location)
         self.is_local = url.get_backend_name() == "sqlite"
-        self.name = str(url.database if self.is_local else url.set(query={}))  # No password.
+        self.name = name_of(location)
+        self._stalled_at = float("-inf")
         if self.is_local and not Path(self.name).exists():
             if not create:
-                raise PalateError(f"There is no database at {self.name}. `palate serve` makes one.")
+                raise MissingError(f"There is no database at {self.name}.")
             with self._reporting():
-                Path(self.name).touch(0o644)
-        self._engine = _sqlite(url) if self.is_local else _postgresql(url)
+                Path(self.name).touch(0o600)  # SQLite gives its other files the same mode.
+        self._engine = _sqlite(Path(self.name)) if self.is_local else _postgresql(url)
         try:
             self._check_schema(create)
+            with self.reading() as connection:
+                self.identity: str = connection.scalars(select(tables.state.c.identity)).one()
         except PalateError:
             self.close()
             raise
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
+        # Requests that queued behind a timeout share it, or each would wait for one of its own.
+        if waiting_since.get() < self._stalled_at:
+            raise UnavailableError(f"Cannot use the database {self.name}: it does not answer.")
         with self._reporting(), self._engine.connect() as connection:
             yield connection
 
@@ -55,61 +84,93 @@ class Database:
         with self.reading() as connection, connection.begin():
             yield connection
 
+    def erase_log(self) -> None:
+        """Empty SQLite's write-ahead log, in which deleted rows can still be read."""
+        if self.is_local:
+            with self.reading() as connection:
+                is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            if is_busy:
+                raise UnavailableError(f"Cannot empty the log of {self.name}: it is being read.")
+
     def close(self) -> None:
         self._engine.dispose()
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
+        start = time.monotonic()
         try:
             yield
         except (exc.DBAPIError, exc.TimeoutError, OSError) as error:
             cause = getattr(error, "orig", None) or getattr(error, "strerror", error)
+            if getattr(cause, "sqlstate", None) == _UNTRANSLATABLE:
+                raise UnstorableError(
+                    "The database's encoding lacks one of these characters. Use an id without "
+                    "it, or a database in UTF8."
+                ) from error
+            if time.monotonic() - start > _STALL_SECONDS:
+                self._stalled_at = time.monotonic()
             line = str(cause).partition("\n")[0]
             raise UnavailableError(f"Cannot use the database {self.name}: {line}.") from error
 
     def _check_schema(self, create: bool) -> None:
-        with self.writing() as connection:
-            if create:
-                tables.create(connection)
+        with self.reading() as connection:
             version = tables.version_in(connection)
-        if version is None:
-            raise PalateError(f"{self.name} has no tables of palate's. `palate serve` makes them.")
-        if version != tables.VERSION:
+        if version is None and not create:
+            raise MissingError(f"{self.name} has no tables of palate's.")
+        if version is None or version < tables.VERSION:
+            from palate.store.migrations import upgrade
+
+            with self.writing() as connection:
+                upgrade(connection)
+            if self.is_local and version == 1:
+                _keep_from_others(self.name)
+                with suppress(UnavailableError):
+                    self.erase_log()
+        elif version > tables.VERSION:
             raise PalateError(
                 f"{self.name} has schema version {version}, and this palate uses version "
                 f"{tables.VERSION}. Upgrade palate."
             )
 
 
-def beside(model: Path) -> Path:
-    """The default database. It is outside the model folder, which may be replaced or removed."""
-    folder = Path(os.path.normpath(model.absolute()))
-    return folder.parent / f"{folder.name}.sqlite"
+def name_of(location: str | os.PathLike[str]) -> str:
+    """A location in one spelling and without any password: an absolute path, or a URL."""
+    url = _url_of(location)
+    if url.get_backend_name() == "sqlite":
+        return os.path.abspath(str(url.database))  # noqa: PTH100, which would keep "..".
+    return _public(url.set(drivername="postgresql"))
 
 
-def _url_of(location: str) -> URL:
+def _public(url: URL) -> str:
+    query = {key: value for key, value in url.query.items() if key in _PUBLIC_PARAMETERS}
+    kept = URL.create(url.drivername, url.username, None, url.host, url.port, url.database, query)
+    return kept.render_as_string()
+
+
+def _url_of(location: str | os.PathLike[str]) -> URL:
+    text = os.fspath(location)
     try:
-        url = make_url(location) if "://" in location else URL.create("sqlite", database=location)
+        url = make_url(text) if "://" in text else URL.create("sqlite", database=text)
     except (exc.ArgumentError, ValueError):
         raise PalateError(f"The database's URL cannot be read. {_FORMS}") from None
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
-        raise PalateError(f"palate cannot keep feedback in {url.set(query={})}. {_FORMS}")
-    return url.set(drivername="sqlite")
+        raise PalateError(f"palate cannot keep feedback in {_public(url)}. {_FORMS}")
+    return url
 
 
-def _sqlite(url: URL) -> Engine:
-    path = Path(str(url.database)).absolute()
+def _sqlite(path: Path) -> Engine:
     # A reconnection never makes the file: SQLite would discard the log of the one that is away.
-    existing = url.set(database=path.as_uri(), query={"uri": "true", "mode": "rw"})
+    url = URL.create("sqlite", database=path.as_uri(), query={"uri": "true", "mode": "rw"})
     # With no cap on connections and a write-ahead log, a reader never waits for a writer.
-    engine = create_engine(existing, connect_args={"timeout": WAIT_SECONDS}, max_overflow=-1)
+    engine = create_engine(url, connect_args={"timeout": LOCK_SECONDS}, max_overflow=-1)
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, entry: ConnectionPoolEntry) -> None:
         entry.info["file"] = path.stat()
-        for pragma in ("synchronous = FULL", "secure_delete = ON"):
+        # Without fullfsync, macOS leaves a commit in the drive's cache.
+        for pragma in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON"):
             connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "checkout")
@@ -122,9 +183,15 @@ def _sqlite(url: URL) -> Engine:
 
 
 def _postgresql(url: URL) -> Engine:
-    waits = {"connect_timeout": str(WAIT_SECONDS), "tcp_user_timeout": str(WAIT_SECONDS * 1000)}
-    url = url.set(query={**waits, **url.query})
     try:
-        return create_engine(url, pool_pre_ping=True, pool_timeout=WAIT_SECONDS)
+        from palate.store.postgresql import engine_for
     except ImportError:
         raise PalateError("PostgreSQL needs a driver: pip install 'psycopg[binary]'") from None
+    return engine_for(url)
+
+
+def _keep_from_others(name: str) -> None:
+    """Files of schema 1 were made readable by every account on the machine."""
+    for path in (Path(name + ending) for ending in ("", "-wal", "-shm")):
+        with suppress(OSError):  # Only the owner may change it.
+            path.chmod(path.stat().st_mode & ~stat.S_IRWXO)

@@ -1,30 +1,113 @@
-"""The store's rows as data to learn from."""
+"""The store's rows together with a table's or a model's. The newer of two wins.
 
-from collections.abc import Sequence
+Ratings have dates. Recipes do not, so each posted recipe records the versions that it replaced,
+and whether a table has caught up with it since. Where that does not tell which of two versions
+is newer, one is shown and the other is kept as its `other_version`, so the allergens of both count.
+"""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from palate.data.dataset import Dataset
-from palate.data.schema import INTERACTIONS, RECIPES
+from palate.data.findings import EXAMPLES
+from palate.data.schema import EVIDENCE, INTERACTIONS, MERGED, RECIPES
+from palate.store.records import Posted, version_of
 from palate.store.store import Store
 
-
-def added_recipes(rows: Sequence[dict[str, Any]]) -> Dataset:
-    return Dataset(pl.DataFrame(rows, RECIPES), INTERACTIONS.to_frame())
+log = logging.getLogger(__name__)
+Row = Mapping[str, Any]
+_PAIR = ("user_id", "recipe_id")
 
 
 def merged(data: Dataset, store: Store) -> Dataset:
-    """The data with the store's rows on top, and without deleted users and retired recipes."""
+    """What to train on: the data and the store's rows, less deleted users and retired recipes."""
     changes = store.changes()
-    recipes = _on_top(data.recipes, added_recipes(changes.added).recipes, "recipe_id")
+    posted = [each for each in changes.added if each.recipe_id not in changes.retired]
+    own = _rows_for(posted, data.recipes)
+    chosen = _frame([_for_training(each, own.get(each.recipe_id)) for each in posted])
+    store.mark_absorbed([each for each in posted if _is_absorbed(each, own.get(each.recipe_id))])
+    if doubted := chosen.drop_nulls("other_version")["recipe_id"].to_list():
+        log.warning(
+            "Recipes that differ between the table and the database, with no telling which is "
+            "newer: %s (%s). The table's are shown, and the allergens of both count. To settle "
+            "one, POST it as it should be.",
+            f"{len(doubted):,}",
+            ", ".join(map(repr, doubted[:EXAMPLES])),
+        )
+    others = data.recipes.join(chosen, on="recipe_id", how="anti", maintain_order="left")
+    recipes = pl.concat([others, chosen], how="diagonal")
     recipes = recipes.filter(~pl.col("recipe_id").is_in(list(changes.retired)))
+
     earlier = data.interactions.filter(~pl.col("user_id").is_in(store.deleted_users()))
-    log = _on_top(earlier, store.interactions(), "user_id", "recipe_id")
-    log = log.join(recipes, on="recipe_id", how="semi", maintain_order="left")
-    return replace(data, recipes=recipes, interactions=log)
+    rows = newest(earlier, store.interactions())
+    rows = rows.join(recipes, on="recipe_id", how="semi", maintain_order="left")
+    return replace(data, recipes=recipes, interactions=rows)
 
 
-def _on_top(earlier: pl.DataFrame, later: pl.DataFrame, *key: str) -> pl.DataFrame:
-    return pl.concat([earlier.join(later, on=key, how="anti", maintain_order="left"), later])
+def newest(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
+    """Of each user's rows for a recipe, the later. Without two dates, it is that of `second`."""
+    dates = first.select(*_PAIR, rival="date")
+    second = second.join(dates, on=_PAIR, how="left", maintain_order="left")
+    second = second.filter((pl.col("date") >= pl.col("rival")).fill_null(True)).drop("rival")
+    return pl.concat([first.join(second, on=_PAIR, how="anti", maintain_order="left"), second])
+
+
+def recipes_to_add(posted: Sequence[Posted], catalogue: pl.DataFrame) -> Dataset:
+    """The rows that posted recipes add to a model's catalogue, or change in it."""
+    own = _rows_for(posted, catalogue)
+    rows = [row for each in posted for row in _for_serving(each, own.get(each.recipe_id))]
+    return Dataset(_frame(rows), INTERACTIONS.to_frame())
+
+
+def _for_training(posted: Posted, own: Row | None) -> Row:
+    if own is None:
+        row: Row = posted.recipe
+    elif posted.is_newer_than(own):
+        # A table that had caught up and has now gone back may have done so on purpose.
+        row = _both(own, posted.recipe) if posted.absorbed else posted.recipe
+    else:
+        row = own if posted.absorbed else _both(own, posted.recipe)
+    return {**row, "merged_with": posted.key}
+
+
+def _for_serving(posted: Posted, own: Row | None) -> Iterator[Row]:
+    if own is not None and own["merged_with"] == posted.key:
+        return
+    if own is None or posted.is_newer_than(own):
+        yield posted.recipe
+    elif posted.replaces is None:  # It was stored under schema 1, and has been shown ever since.
+        yield _both(posted.recipe, own)
+    elif _evidence(own) != _evidence(posted.recipe):
+        yield _both(own, posted.recipe)
+
+
+def _is_absorbed(posted: Posted, own: Row | None) -> bool:
+    """Whether the table has just been seen to catch up, so that its next change is the newer."""
+    if own is None or posted.absorbed or _evidence(own) != _evidence(posted.recipe):
+        return False
+    return version_of(own) == version_of(posted.recipe) or not posted.is_newer_than(own)
+
+
+def _both(shown: Row, other: Row) -> Row:
+    differs = _evidence(shown) != _evidence(other)
+    return {**shown, "other_version": _evidence(other) if differs else None}
+
+
+def _evidence(recipe: Row) -> Row:
+    is_complete = recipe["ingredients_complete"] is not False
+    return {name: recipe[name] for name in EVIDENCE} | {"ingredients_complete": is_complete}
+
+
+def _rows_for(posted: Sequence[Posted], recipes: pl.DataFrame) -> dict[str, Row]:
+    ids = pl.Series([each.recipe_id for each in posted], dtype=pl.String)
+    rows = recipes.filter(pl.col("recipe_id").is_in(ids.implode())).iter_rows(named=True)
+    return {row["recipe_id"]: row for row in rows}
+
+
+def _frame(rows: Sequence[Row]) -> pl.DataFrame:
+    schema = pl.Schema({**RECIPES, **MERGED})
+    return pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], schema)

@@ -1,10 +1,13 @@
 """What goes into the store and comes out of it."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
+from hashlib import blake2b
 from typing import Any, Self
 
-from palate.data.schema import FEWEST_STARS_LIKED, MOST_STARS_DISLIKED, Opinion
+from palate.data.schema import FEWEST_STARS_LIKED, MOST_STARS_DISLIKED, RECIPES, Opinion
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Person:
 
     opinions: dict[str, int]
     """An `Opinion` for each recipe id."""
+    dates: dict[str, datetime]
+    """When each was given, in UTC."""
     restrictions: Restrictions
     deleted: bool
     """True once they have been deleted: what a model learned of them is not to be used."""
@@ -41,10 +46,42 @@ class Person:
 
 
 @dataclass(frozen=True)
+class Posted:
+    """A recipe that was added through the service."""
+
+    recipe: dict[str, Any]
+    """A row of `schema.RECIPES`."""
+    revision: int
+    """The catalogue's, when it was posted."""
+    replaces: list[str] | None
+    """The `version_of` each row that was served before it. None if it dates from schema 1."""
+    absorbed: bool = field(compare=False)
+    """True once training has found the table to agree with it."""
+
+    @property
+    def recipe_id(self) -> str:
+        return self.recipe["recipe_id"]
+
+    @property
+    def key(self) -> str:
+        """Tells this posting from every other."""
+        return f"{self.revision}:{version_of(self.recipe)}"
+
+    def is_newer_than(self, recipe: Mapping[str, Any]) -> bool:
+        """False also where that is not known."""
+        return version_of(recipe) in (self.replaces or ())
+
+
+def version_of(recipe: Mapping[str, Any]) -> str:
+    """A digest of a recipe, the same in a table and in a model, which rewrites only the course."""
+    content = json.dumps([recipe.get(name) for name in RECIPES if name != "course"])
+    return blake2b(content.encode(), digest_size=8).hexdigest()
+
+
+@dataclass(frozen=True)
 class Changes:
     """How the catalogue differs from a model's."""
 
     revision: int
-    added: list[dict[str, Any]]
-    """Rows of `schema.RECIPES`."""
+    added: list[Posted]
     retired: frozenset[str]

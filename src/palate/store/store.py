@@ -1,27 +1,31 @@
 """Reading and writing the store. Every write is an upsert, so a retried one counts once."""
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Connection, Table, bindparam, null, select, union_all
+from sqlalchemy import Connection, Table, bindparam, null, select, type_coerce, union_all
 from sqlalchemy.dialects import postgresql, sqlite
 
 from palate.data.schema import INTERACTIONS, Opinion
-from palate.store.database import Database
-from palate.store.records import Changes, Feedback, Person, Restrictions
+from palate.store.database import Database, UnstorableError
+from palate.store.records import Changes, Feedback, Person, Posted, Restrictions, version_of
 from palate.store.tables import feedback, recipes, state, users
 
 _ROWS_AT_A_TIME = 100_000
+_MOST_VERSIONS = 100
+"""How many earlier versions a posted recipe remembers."""
 _USER = bindparam("user", type_=users.c.user_id.type)
+_NO_DATE = type_coerce(null(), feedback.c.date.type)
 _PERSON = union_all(
-    select(state.c.revision, users.c.restrictions, users.c.deleted, null(), null()).select_from(
-        state.outerjoin(users, users.c.user_id == _USER)
-    ),
-    select(null(), null(), null(), feedback.c.recipe_id, feedback.c.opinion).where(
+    select(
+        state.c.revision, users.c.restrictions, users.c.deleted, null(), null(), _NO_DATE
+    ).select_from(state.outerjoin(users, users.c.user_id == _USER)),
+    select(null(), null(), null(), feedback.c.recipe_id, feedback.c.opinion, feedback.c.date).where(
         feedback.c.user_id == _USER
     ),
 )
@@ -33,11 +37,16 @@ class Store:
         self.database = Database(location, create=create)
 
     def person(self, user_id: str | None) -> Person:
-        with self.database.reading() as connection:
-            rows = connection.execute(_PERSON, {"user": user_id}).all()
+        try:
+            with self.database.reading() as connection:
+                rows = connection.execute(_PERSON, {"user": user_id}).all()
+        except UnstorableError:  # So nothing is stored under this id.
+            return self.person(None)
         revision, restrictions, deleted, *_ = next(row for row in rows if row[0] is not None)
-        opinions = {recipe: opinion for *_, recipe, opinion in rows if recipe is not None}
-        return Person(opinions, _restrictions(restrictions), bool(deleted), revision)
+        said = [row[3:] for row in rows if row[0] is None]
+        opinions = {recipe: opinion for recipe, opinion, _ in said}
+        dates = {recipe: date for recipe, _, date in said}
+        return Person(opinions, dates, _restrictions(restrictions), bool(deleted), revision)
 
     def feedback_of(self, user_id: str) -> list[Feedback]:
         """The oldest first."""
@@ -52,14 +61,15 @@ class Store:
     def interactions(self) -> pl.DataFrame:
         """Everyone's feedback, in the columns of `INTERACTIONS`."""
         schema = {column.name: INTERACTIONS[column.name] for column in feedback.columns}
-        everything = select(feedback).order_by(*feedback.primary_key)
         with self.database.reading() as connection:
-            result = connection.execution_options(yield_per=_ROWS_AT_A_TIME).execute(everything)
+            streaming = select(feedback).execution_options(yield_per=_ROWS_AT_A_TIME)
+            result = connection.execute(streaming)
             parts = [
                 pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
                 for rows in result.partitions()
             ]
-        table = pl.concat([pl.DataFrame(schema=schema), *parts])
+        # Sorted here: a server that sorts is silent for so long that it would be given up on.
+        table = pl.concat([pl.DataFrame(schema=schema), *parts]).sort("user_id", "recipe_id")
         return table.match_to_schema(INTERACTIONS, missing_columns="insert")
 
     def restrictions(self) -> dict[str, Restrictions]:
@@ -79,7 +89,11 @@ class Store:
             # In this order, a write in between makes the revision look stale, never the rows.
             revision = connection.execute(select(state.c.revision)).scalar_one()
             rows = connection.execute(select(recipes).order_by(recipes.c.recipe_id)).all()
-        added = [row.recipe for row in rows if row.recipe is not None]
+        added = [
+            Posted(row.recipe, row.revision, row.replaces, row.absorbed)
+            for row in rows
+            if row.recipe is not None
+        ]
         return Changes(revision, added, frozenset(row.recipe_id for row in rows if row.retired))
 
     def record(self, given: Feedback) -> None:
@@ -102,19 +116,49 @@ class Store:
                 connection, users, [{"user_id": user_id, "restrictions": None, "deleted": True}]
             )
             connection.execute(feedback.delete().filter_by(user_id=user_id))
+        self.database.erase_log()
 
-    def add_recipes(self, table: pl.DataFrame) -> None:
-        """Add, replace or bring back recipes, given in the columns of `RECIPES`."""
-        rows = table.iter_rows(named=True)
-        self._revise([{"recipe_id": r["recipe_id"], "recipe": r, "retired": False} for r in rows])
+    def add_recipes(self, table: pl.DataFrame, served: pl.DataFrame) -> None:
+        """Add, replace or bring back recipes, in place of any that the model has in `served`."""
+        ids = table["recipe_id"]
+        own = served.filter(pl.col("recipe_id").is_in(ids.implode())).iter_rows(named=True)
+        older = defaultdict(list, {row["recipe_id"]: [version_of(row)] for row in own})
+        earlier = select(recipes).where(recipes.c.recipe_id.in_(ids), recipes.c.recipe.is_not(None))
+        with self.database.writing() as connection:
+            revision = _next_revision(connection)
+            for row in connection.execute(earlier):
+                older[row.recipe_id] += [version_of(row.recipe), *(row.replaces or ())]
+            rows = [
+                {
+                    "recipe_id": recipe_id,
+                    "recipe": recipe,
+                    "retired": False,
+                    "revision": revision,
+                    "replaces": list(dict.fromkeys(older[recipe_id]))[:_MOST_VERSIONS],
+                    "absorbed": False,
+                }
+                for recipe_id, recipe in zip(ids, table.iter_rows(named=True), strict=True)
+            ]
+            _upsert(connection, recipes, rows)
 
     def retire(self, recipe_id: str) -> None:
-        self._revise([{"recipe_id": recipe_id, "retired": True}])
-
-    def _revise(self, rows: Sequence[Mapping[str, Any]]) -> None:
         with self.database.writing() as connection:
-            connection.execute(state.update().values(revision=state.c.revision + 1))
-            _upsert(connection, recipes, rows)
+            _next_revision(connection)
+            _upsert(connection, recipes, [{"recipe_id": recipe_id, "retired": True}])
+
+    def mark_absorbed(self, posted: Sequence[Posted]) -> None:
+        """A recipe that has been posted again meanwhile is left as it is."""
+        if posted:
+            same = recipes.update().filter_by(recipe_id=bindparam("id"), revision=bindparam("at"))
+            rows = [{"id": each.recipe_id, "at": each.revision} for each in posted]
+            with self.database.writing() as connection:
+                connection.execute(same.values(absorbed=True), rows)
+
+
+def _next_revision(connection: Connection) -> int:
+    """It also locks out other changes to the catalogue, until the transaction ends."""
+    connection.execute(state.update().values(revision=state.c.revision + 1))
+    return connection.execute(select(state.c.revision)).scalar_one()
 
 
 def _restrictions(fields: Mapping[str, list[str]] | None) -> Restrictions:

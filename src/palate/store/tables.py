@@ -1,4 +1,4 @@
-"""The schema. Its names have a prefix, so that it can share a database with an app."""
+"""The schema, which `migrations` makes. Its names have a prefix, to share an app's database."""
 
 from sqlalchemy import (
     JSON,
@@ -13,25 +13,25 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
-    func,
+    false,
     inspect,
     select,
 )
 
-VERSION = 1
-_CREATION_LOCK = int.from_bytes(b"palate")
+VERSION = 2
 
-_metadata = MetaData()
+metadata = MetaData()
 
 state = Table(
     "palate_state",  # One row.
-    _metadata,
+    metadata,
     Column("schema_version", Integer, nullable=False),
-    Column("revision", BigInteger, nullable=False),
+    Column("revision", BigInteger, nullable=False),  # Counts the changes to `recipes`.
+    Column("identity", Text),  # Random. A model folder knows its database by it.
 )
 feedback = Table(
     "palate_feedback",
-    _metadata,
+    metadata,
     Column("user_id", Text, primary_key=True),
     Column("recipe_id", Text, primary_key=True),
     Column("opinion", SmallInteger, nullable=False),
@@ -41,17 +41,21 @@ feedback = Table(
 )
 users = Table(
     "palate_users",
-    _metadata,
+    metadata,
     Column("user_id", Text, primary_key=True),
     Column("restrictions", JSON(none_as_null=True)),
     Column("deleted", Boolean, nullable=False, default=False),
 )
 recipes = Table(
     "palate_recipes",
-    _metadata,
+    metadata,
     Column("recipe_id", Text, primary_key=True),
     Column("recipe", JSON(none_as_null=True)),  # Null for a retired recipe of the model's own.
     Column("retired", Boolean, nullable=False),
+    # `records.Posted` explains these.
+    Column("revision", BigInteger, nullable=False, server_default="0"),
+    Column("replaces", JSON(none_as_null=True)),
+    Column("absorbed", Boolean, nullable=False, server_default=false()),
 )
 
 
@@ -60,15 +64,3 @@ def version_in(connection: Connection) -> int | None:
     if not inspect(connection).has_table(state.name):
         return None
     return connection.scalar(select(state.c.schema_version))
-
-
-def create(connection: Connection) -> None:
-    """Make the tables, once, however many servers start together."""
-    if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("PRAGMA journal_mode = WAL")  # The file keeps this.
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
-    else:
-        connection.execute(select(func.pg_advisory_xact_lock(_CREATION_LOCK)))
-    if version_in(connection) is None:
-        _metadata.create_all(connection)
-        connection.execute(state.insert().values(schema_version=VERSION, revision=0))

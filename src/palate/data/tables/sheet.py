@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from palate.data.findings import EXAMPLES, Finding
+from palate.data.schema import LONGEST_CELLS, LONGEST_TEXT
 from palate.data.tables.columns import Header, Vocabulary, column_key
 from palate.errors import PalateError
 
@@ -69,6 +70,8 @@ class Sheet:
         self.cells = pl.DataFrame(
             self.cells.to_series(at).alias(name) for name, at in positions.items()
         )
+        for column in self.cells:
+            self._refuse_long(column)
 
     def require(self, *names: str) -> None:
         if missing := [name for name in names if name not in self.cells]:
@@ -106,6 +109,16 @@ class Sheet:
             first = self._examples(where, values)[0]
             others = f" ({count:,} rows are like this.)" if count > 1 else ""
             raise PalateError(f"{self.source}, column {values.name!r}, {first} {problem}{others}")
+
+    def _refuse_long(self, column: pl.Series) -> None:
+        if column.dtype in (pl.String, pl.List(pl.String)):
+            texts = column if column.dtype == pl.String else column.list.join("")
+            most = LONGEST_CELLS.get(column.name, LONGEST_TEXT)
+            if (texts.str.len_bytes() > most).any():  # Bytes are far quicker to count.
+                problem = (
+                    f"has over {most:,} characters. Shorten it, or look for an unclosed quote."
+                )
+                self.refuse(texts.str.len_chars() > most, texts.str.head(60), problem)
 
     def _examples(self, where: pl.Series, values: pl.Series) -> tuple[str, ...]:
         first = where.arg_true().head(EXAMPLES)

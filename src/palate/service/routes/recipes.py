@@ -42,7 +42,8 @@ def add_recipes(body: RecipesBody, request: Request) -> Added:
     """Add, replace or bring back recipes. The notes say what was skipped or doubted."""
     given = pl.DataFrame([recipe.model_dump() for recipe in body.recipes], RECIPES)
     data = read(recipes=given)
-    worker_of(request).store.add_recipes(data.recipes)
+    worker = worker_of(request)
+    worker.store.add_recipes(data.recipes, worker.live.catalogue.recipes)
     return Added(data.recipes["recipe_id"].to_list(), [str(each) for each in data.findings])
 
 

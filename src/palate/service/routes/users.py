@@ -3,17 +3,32 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.routing import APIRoute
+from starlette.routing import Match
+from starlette.types import Scope
 
 from palate.data.schema import Opinion
-from palate.ranking.query import Options, Query, parse
+from palate.ranking.query import MOST_TERMS, Options, Query, SavedTerm, parse
 from palate.ranking.recommender import Recommender
 from palate.service.bodies import FeedbackBody, Id, RestrictionsBody
 from palate.service.routes.recipes import edition_with
 from palate.service.worker import worker_of
-from palate.store.records import Feedback, Restrictions
+from palate.store.records import Feedback, Person, Restrictions
+
+_RESTRICTIONS = "/v1/users/{user_id:path}/restrictions"
+
+
+class _RestrictionsRoute(APIRoute):
+    """Starlette routes by the decoded path, but `u1%2Frestrictions` is an id and no more."""
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        last = scope["raw_path"].rpartition(b"/")[2]
+        return (Match.NONE, {}) if b"%2f" in last.lower() else super().matches(scope)
+
 
 router = APIRouter(tags=["Users"])
+restrictions_router = APIRouter(tags=["Users"], route_class=_RestrictionsRoute)
 
 
 @dataclass(frozen=True)
@@ -43,32 +58,78 @@ def withdraw_feedback(user_id: Id, recipe_id: Id, request: Request) -> None:
     worker_of(request).store.withdraw(user_id, recipe_id)
 
 
-@router.put("/v1/users/{user_id:path}/restrictions")
+@restrictions_router.put(_RESTRICTIONS)
 def save_restrictions(user_id: Id, body: RestrictionsBody, request: Request) -> Restrictions:
-    """Replace the diet and allergens that apply to every answer for this user."""
+    """Replace the diet and allergens that apply to every answer for this user.
+
+    A phrase is saved as the foods that it names, and the answer lists them.
+    """
     worker = worker_of(request)
     # A misspelt allergen is refused now. One that is already saved need be in no recipe.
-    saved = worker.store.person(user_id).restrictions.avoid
-    typed = {"diet": body.diet, "avoid": [term for term in body.avoid if term not in saved]}
-    worker.live.current().recommender.select(parse(Options, typed))
-    restrictions = Restrictions(body.diet, body.avoid)
+    saved = _person(user_id, request).restrictions.avoid
+    avoid = tuple(SavedTerm(term) if term in saved else term for term in body.avoid)
+    options = Options.model_construct(diet=body.diet, avoid=avoid)
+    foods = dict.fromkeys(
+        each.name for each in worker.live.current().recommender.select(options).restrictions
+    )
+    if len(foods) > MOST_TERMS:
+        raise HTTPException(422, f"avoid: give at most {MOST_TERMS} foods.")
+    restrictions = Restrictions(body.diet, tuple(foods))
     worker.store.restrict(user_id, restrictions)
     return restrictions
+
+
+@restrictions_router.get(_RESTRICTIONS)
+def restrictions(user_id: Id, request: Request) -> Restrictions:
+    """The diet and allergens that apply to every answer for this user."""
+    return _person(user_id, request).restrictions
+
+
+@restrictions_router.delete(_RESTRICTIONS, status_code=204)
+def clear_restrictions(user_id: Id, request: Request) -> None:
+    """Remove them all. The user's feedback stays."""
+    if _person(user_id, request).restrictions != Restrictions():
+        worker_of(request).store.restrict(user_id, Restrictions())
 
 
 @router.get("/v1/users/{user_id:path}")
 def export_user(user_id: Id, request: Request) -> UserData:
     """All that is held on a user. An opinion is 1 for a like, 0 for seen and -1 for a dislike."""
-    worker = worker_of(request)
-    person = worker.store.person(user_id)
+    worker, person = worker_of(request), _person(user_id, request, ends_path=True)
     trained_on = {} if person.deleted else _history(worker.live.edition.recommender, user_id)
-    return UserData(user_id, person.restrictions, worker.store.feedback_of(user_id), trained_on)
+    feedback = worker.store.feedback_of(user_id) if person.opinions else []
+    return UserData(user_id, person.restrictions, feedback, trained_on)
 
 
 @router.delete("/v1/users/{user_id:path}", status_code=204)
 def delete_user(user_id: Id, request: Request) -> None:
     """Erase their feedback and restrictions, and hide what the model learned of them."""
+    _person(user_id, request, ends_path=True)
     worker_of(request).store.delete_user(user_id)
+
+
+def _person(user_id: str, request: Request, *, ends_path: bool = False) -> Person:
+    """What is stored of a user, unless the id is a slip for another's: "u1/" or "u1/feedback"."""
+    worker = worker_of(request)
+
+    def has_rows(user: str, person: Person) -> bool:
+        is_trained = not person.deleted and worker.live.model.tastes.row_of(user) >= 0
+        return is_trained or bool(person.opinions) or person.restrictions != Restrictions()
+
+    person = worker.store.person(user_id)
+    parent, slash, last = user_id.rpartition("/")
+    is_escaped = b"%2f" in request.scope["raw_path"].lower().split(b"/")[-1 if ends_path else -2]
+    if not slash or is_escaped or has_rows(user_id, person):
+        return person
+    if not last or (
+        ends_path and not person.deleted and has_rows(parent, worker.store.person(parent))
+    ):
+        raise HTTPException(
+            404,
+            f"No user has the id {user_id!r}. Did you mean {parent!r}? If the slash belongs to "
+            "the id, write it as %2F.",
+        )
+    return person
 
 
 def _history(recommender: Recommender, user_id: str) -> dict[str, Opinion]:

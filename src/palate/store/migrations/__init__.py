@@ -1,0 +1,36 @@
+"""Bringing a database to the current schema, with Alembic.
+
+Revision N makes schema version N. A released revision is never edited.
+"""
+
+from pathlib import Path
+from threading import Lock
+
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import Connection, func, select
+
+from palate.store import tables
+
+_ADVISORY_LOCK = int.from_bytes(b"palate")
+_ALEMBIC_LOCK = Lock()
+"""Alembic keeps its state in module globals."""
+
+
+def upgrade(connection: Connection) -> None:
+    """Make or migrate the tables: all or nothing, and once, however many start together."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")  # The file keeps this.
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+    version = tables.version_in(connection)
+    if version is not None and version >= tables.VERSION:
+        return
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    with _ALEMBIC_LOCK:
+        # Schema 1 has no table of Alembic's, so palate's own number says where to start.
+        command.stamp(config, "base" if version is None else str(version), purge=True)
+        command.upgrade(config, str(tables.VERSION))
+    connection.execute(tables.state.update().values(schema_version=tables.VERSION))
