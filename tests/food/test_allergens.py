@@ -1,7 +1,12 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
+from palate import food
 from palate.data.simulation import demo_recipes
-from palate.food.allergens import TagFinding, screen
+from palate.food.allergens import _RULES, TagFinding, screen
 
 
 def tags(name, ingredients, instructions=None):
@@ -51,6 +56,7 @@ def test_unreadable(ingredients, complete, reason):
         (None, ["onion"], "Serve with crusty bread.", "gluten"),
         (None, ["onion"], "Add the sugar and cream.", "milk"),
         (None, ["onion"], "Add the stock.", "meat"),
+        (None, ["onion"], "Stir in 20 grams flour.", "gluten"),
         (None, ["peanut butter"], "Grease the tin with butter.", "milk"),
         (None, ["vegan butter"], "Brush with milk.", "milk"),
         ("Vegan Chili", ["beans"], "Top with sour cream.", "milk"),
@@ -88,3 +94,24 @@ def test_figures_of_speech_add_nothing(name, ingredients, instructions):
 def test_every_demo_recipe_is_readable():
     for recipe in demo_recipes()["name", "ingredients", "instructions"].rows():
         assert screen(*recipe).unreadable is None
+
+
+def test_the_rules_version_covers_every_file_that_screening_reads():
+    script = """
+import sys
+sys.addaudithook(lambda event, given: event == "open" and print(given[0]))
+from palate.food.allergens import screen
+screen("Pie", ["Crust:", "1 cup vegan butter"], "Bake.")
+print(*(getattr(module, "__file__", "") for module in sys.modules.values()), sep="\\n")
+"""
+    folder = Path(food.__file__).parent
+    opened = map(
+        Path, subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    )
+    read = {
+        path
+        for path in opened
+        if folder in path.parents and path.suffix in (".py", ".txt", ".toml")
+    }
+    covered = {path for pattern in _RULES for path in folder.glob(pattern)}
+    assert read - {folder / "__init__.py"} == covered

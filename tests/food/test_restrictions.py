@@ -145,6 +145,18 @@ def test_any_text_is_read_or_refused(text):
     assert all(each.name and (each.foods or each.words) for each in restrictions)
 
 
+@given(
+    st.lists(
+        st.sampled_from([*known_terms()[::40], *ALLERGENS, "red", "raw", "and", "frobnitz"]),
+        min_size=2,
+        max_size=4,
+    )
+)
+def test_a_phrase_that_is_saved_as_its_parts_loses_nothing(words):
+    parts = restrictions_in(" ".join([*words, "kiwi"]))
+    assert [restrictions_in(part.name) for part in parts] == [(part,) for part in parts]
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

@@ -94,6 +94,22 @@ def test_additions_do_not_collide_whatever_the_default_isolation(new_store):
     assert sorted(each.revision for each in store.changes().added) == list(range(1, 41))
 
 
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_process_gets_a_connection_of_its_own(new_store):
+    def backend():
+        with store.database.reading() as connection:
+            return connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
+
+    store = new_store()
+    parents = backend()
+    if (child := os.fork()) == 0:
+        try:
+            os._exit(backend() == parents)
+        finally:
+            os._exit(2)
+    assert (os.waitpid(child, 0)[1], backend()) == (0, parents)
+
+
 def test_a_commit_waits_for_the_disk_whatever_the_default(new_store):
     with new_store(setting="synchronous_commit = off").database.reading() as connection:
         assert connection.exec_driver_sql("SHOW synchronous_commit").scalar() == "on"

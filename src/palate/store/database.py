@@ -4,6 +4,7 @@ import os
 import sqlite3
 import stat
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -30,6 +31,18 @@ _PUBLIC_PARAMETERS = {
 
 waiting_since: ContextVar[float] = ContextVar("waiting_since", default=float("inf"))
 """When the current request arrived, on the clock of `time.monotonic`."""
+
+_ENGINES: weakref.WeakSet[Engine] = weakref.WeakSet()
+
+
+def _leave_connections_to_the_parent() -> None:
+    """A model may be loaded before a web server forks, and no connection can be shared."""
+    for engine in _ENGINES:
+        engine.dispose(close=False)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_connections_to_the_parent)
 
 
 class UnavailableError(PalateError):
@@ -62,6 +75,8 @@ class Database:
             with self._reporting():
                 Path(self.name).touch(0o600)  # SQLite gives its other files the same mode.
         self._engine = _sqlite(Path(self.name)) if self.is_local else _postgresql(url)
+        _ENGINES.add(self._engine)
+        weakref.finalize(self, self._engine.dispose)  # Closing folds SQLite's log into its file.
         try:
             self._check_schema(create)
             with self.reading() as connection:

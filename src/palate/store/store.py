@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC
+from importlib import import_module
 from typing import Any
 
 import polars as pl
 from sqlalchemy import Connection, Table, bindparam, null, select, type_coerce, union_all
-from sqlalchemy.dialects import postgresql, sqlite
 
 from palate.data.schema import INTERACTIONS, Opinion
 from palate.store.database import Database, UnstorableError
@@ -167,7 +167,7 @@ def _restrictions(fields: Mapping[str, list[str]] | None) -> Restrictions:
 
 def _upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     """A row that is already there keeps the columns that these do not have."""
-    insert = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
+    insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
     given = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key}
     upsert = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=given)
     connection.execute(upsert, rows)

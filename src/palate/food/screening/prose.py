@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Set
 
 from palate.food.screening.hierarchy import TAGS, contents, hierarchy, kinds
+from palate.food.screening.measures import line_words
 from palate.food.screening.mentions import Mention, cancelled_by, mentions
 from palate.food.screening.vocabulary import Modifier, Role, Term, prose_vocabulary, rule_words
 from palate.food.words import Words, plain_words
@@ -41,7 +42,7 @@ def prose_evidence(
 
     first_seen: dict[Mention, str] = {}
     for sentence in _SENTENCE.findall(instructions):
-        for mention in mentions(_without_verbs(plain_words(sentence))):
+        for mention in mentions(_without_verbs(line_words(sentence))):
             first_seen.setdefault(mention, sentence)
     known = accounted_for | made
     for mention, sentence in first_seen.items():
