@@ -214,3 +214,8 @@ def test_any_text_gives_distinct_tidy_names(line):
         assert name
         assert name == " ".join(name.lower().split())
         assert not set(name) & set("<>(),:®0123456789")
+
+
+def test_grams_of_flour_are_not_gram_flour():
+    assert ingredient_names("200 grams flour") == ingredient_names("200 g flour")
+    assert ingredient_names("200 g gram flour") == ("chickpea flour",)

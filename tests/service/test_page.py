@@ -57,6 +57,16 @@ def test_a_newcomer_gets_a_filtered_list_and_steers_it(page):
         page.get_by_role("slider").press("End")
 
 
+def test_a_typed_phrase_becomes_its_foods_or_is_refused(page):
+    page.goto("/")
+    for phrase in ("no milk or mushrooms", "nuts except almonds"):
+        page.get_by_label("Anything else").fill(phrase)
+        button(page, "Add").click()
+        for food in ("Milk", "Mushrooms"):
+            expect(button(page, food)).to_have_attribute("aria-pressed", "true")
+    expect(page.get_by_role("alert").first).to_contain_text("Not saved")
+
+
 def test_a_recipe_has_its_ranges_caveat_and_swaps(page):
     page.goto("/#for-you")
     page.get_by_label("Search").fill("beef lasagne")

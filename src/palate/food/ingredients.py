@@ -19,6 +19,8 @@ from palate.food.words import (
 )
 
 _LONGEST_LINE = 500  # The food is named early, so reading no further bounds the work on any line.
+_GRAMS = re.compile(r"(?:\d[ -]*grams?|grams)(?= flour)", re.IGNORECASE)
+"""A weight of flour, which is not gram flour."""
 _REMARK, _BRAND = "<remark>", "®"
 _COMMA, _AND, _OR = _JOINERS = "<comma>", "<and>", "<or>"
 
@@ -50,7 +52,7 @@ def ingredient_names(line: str) -> tuple[str, ...]:
     if not line.isascii():
         line = with_plain_marks(line)
         line = _lexicon().unspaced_amount.sub(" ", line)
-    words = words_of(line)
+    words = words_of(_GRAMS.sub(" g", line))
     if "(" in words:
         words = _outside_brackets(words)
     if not line[:1].isdigit():

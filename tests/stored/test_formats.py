@@ -15,26 +15,35 @@ from palate.store.merging import merged
 from palate.store.records import Feedback, Restrictions
 from palate.store.store import Store
 
-HERE = Path(__file__).parent / "format-1"
-ANSWERS = json.loads((HERE / "answers.json").read_text("utf-8"))
 COLUMNS = ("user_id", "recipe_id", "name", "health", "contains", "may_contain")
+of_format_1 = pytest.mark.parametrize("files", [1], indirect=True)
+
+
+@pytest.fixture(params=[1, 2])
+def files(request):
+    return Path(__file__).parent / f"format-{request.param}"
 
 
 @pytest.fixture
-def stored(database):
+def answers(files):
+    return json.loads((files / "answers.json").read_text("utf-8"))
+
+
+@pytest.fixture
+def stored(files, database):
     """A copy of the stored database, of each kind."""
     if database.startswith("sqlite"):
-        shutil.copy(HERE / "feedback.db", database.removeprefix("sqlite:///"))
+        shutil.copy(files / "feedback.db", database.removeprefix("sqlite:///"))
     else:
         with pytest.importorskip("psycopg").connect(database) as connection:
-            connection.execute((HERE / "feedback.sql").read_bytes())
+            connection.execute((files / "feedback.sql").read_bytes())
     return database
 
 
 @pytest.fixture
-def model(tmp_path):
+def model(files, tmp_path):
     """A copy, as opening a model may write to its folder."""
-    return shutil.copytree(HERE / "model", tmp_path / "model")
+    return shutil.copytree(files / "model", tmp_path / "model")
 
 
 def check(run, model, case, *flags):
@@ -47,18 +56,19 @@ def check(run, model, case, *flags):
     assert [row["score"] for row in rows] == pytest.approx(scores, abs=1e-4)
 
 
-@pytest.mark.parametrize("case", ANSWERS["model"], ids=lambda case: " ".join(case["command"]))
-def test_the_model_gives_the_same_answers(run, model, case):
-    check(run, model, case)
+def test_the_model_gives_the_same_answers(run, model, answers):
+    for case in answers["model"]:
+        check(run, model, case)
 
 
-def test_the_model_is_whole(model):
+def test_the_model_is_whole(model, answers):
     model = palate.load(model)
-    assert (model.record.model, model.record.seed, len(model.catalogue)) == ("blend", 0, 24)
-    assert model.record.settings["mkcln"]["dimensions"] == 4
-    assert len(model.model.tastes.histories.opinions) == ANSWERS["rows"]
+    assert (model.record.seed, len(model.catalogue)) == (0, 24)
+    assert model.record.settings.get("mkcln", model.record.settings)["dimensions"] == 4
+    assert len(model.model.tastes.histories.opinions) == answers["rows"]
 
 
+@of_format_1
 def test_the_model_is_screened_again_once_and_stays_the_same_version(model, monkeypatch):
     pointer = (model / "palate-model.json").read_bytes()
     monkeypatch.setattr(screenings, "screen", lambda *_: screen(None, ["peanuts"], None))
@@ -72,6 +82,7 @@ def test_the_model_is_screened_again_once_and_stays_the_same_version(model, monk
     assert palate.load(model).recommend(avoid="peanut")
 
 
+@of_format_1
 def test_a_recipe_stored_under_schema_1_may_be_older_than_the_tables(stored, caplog):
     row = {"recipe_id": "stew", "name": "Stew", "ingredients": ["peanuts"]}
     data, store = palate.read(recipes=pl.DataFrame([row])), Store(stored)
@@ -83,27 +94,28 @@ def test_a_recipe_stored_under_schema_1_may_be_older_than_the_tables(stored, cap
     store.database.close()
 
 
-def test_the_file_is_no_longer_readable_by_everyone(tmp_path):
-    path = Path(shutil.copy(HERE / "feedback.db", tmp_path))
+@of_format_1
+def test_the_file_is_no_longer_readable_by_everyone(files, tmp_path):
+    path = Path(shutil.copy(files / "feedback.db", tmp_path))
     path.chmod(0o664)
     Store(path).database.close()
     assert path.stat().st_mode & 0o777 == 0o660
 
 
-def test_the_database_is_whole(stored):
+def test_the_database_is_whole(stored, answers):
     store, day = Store(stored), datetime(2027, 1, 2, 12, tzinfo=UTC)
     assert store.feedback_of("zoë") == [
         Feedback("zoë", "chana-masala", Opinion.LIKE, 4.5, day),
         Feedback("zoë", "beef-lasagne", Opinion.DISLIKE, None, day.replace(day=3)),
     ]
     assert store.restrictions() == {"zoë": Restrictions(diet=("vegetarian",), avoid=("nuts",))}
-    assert store.deleted_users() == [ANSWERS["deleted"]]
+    assert store.deleted_users() == [answers["deleted"]]
     changes = store.changes()
-    assert [each.recipe["name"] for each in changes.added] == ["Chickpea and Spinach Stew"]
-    assert changes.retired == {ANSWERS["retired"]}
+    assert changes.added[-1].recipe["name"] == "Chickpea and Spinach Stew"
+    assert changes.retired == {answers["retired"]}
     store.database.close()
 
 
-def test_the_database_gives_the_same_answers(run, model, stored):
-    for case in ANSWERS["database"]:
+def test_the_database_gives_the_same_answers(run, model, stored, answers):
+    for case in answers["database"]:
         check(run, model, case, "--database", stored)
