@@ -239,6 +239,7 @@ def tandoor_step(*foods, name="", instruction=""):
         (tandoor_step("green sauces"), ["rice", "green sauces", "walnuts"], True),
         (tandoor_step(name="Green Sauce"), ["rice", "walnuts"], True),
         (tandoor_step(name="Green Sauce", instruction="Make it."), ["rice", "walnuts"], True),
+        (tandoor_step(instruction="Make the green sauce now."), ["rice", "walnuts"], True),
         (tandoor_step(), ["rice"], False),
         (tandoor_step(name="Red Sauce"), ["rice"], False),
         (tandoor_step(instruction="Serve."), ["rice"], True),
@@ -255,6 +256,21 @@ def test_tandoors_export_has_lost_its_links(folder, step, lines, complete):
     bowl = read(folder(files)).recipes.row(0, named=True)
     assert (bowl["ingredients"], bowl["ingredients_complete"]) == (lines, complete)
     assert ("tahini" in (bowl["instructions"] or "")) == ("walnuts" in lines)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        {"recipeIngredient": [{"food": {"name": "Green sauce"}}]},
+        {"recipeInstructions": [{"text": "Add [this](/g/home/r/sauce-1)."}]},
+        {"recipeInstructions": [{"summary": "Add the walnuts", "text": "Stir them in."}]},
+    ],
+)
+def test_mealies_other_ways_to_name_a_food(folder, use):
+    sauce = {"slug": "sauce-1", "name": "Green Sauce", "recipeIngredient": ["walnuts"]}
+    bowl = {"slug": "bowl", "name": "Bowl", "recipeIngredient": ["rice"]} | use
+    recipes = read(folder({"a.json": bowl, "b.json": sauce})).recipes
+    assert "walnuts" in str(recipes["ingredients", "instructions"].row(0))
 
 
 def test_nextclouds_copy_of_the_imported_page_is_not_a_recipe(folder):
@@ -277,6 +293,11 @@ STEP = {"@type": "HowToStep", "@id": "#nuts", "text": "Add peanuts."}
         {"recipeInstructions": [{"@type": "HowToSection", "steps": [{"@id": "#nuts"}] * 2}]},
         {"recipeInstructions": [{"@type": "HowToStep", "@id": "#nuts"}]},
         {"recipeInstructions": {"1": STEP}},
+        {"recipeInstructions": {"@list": [{"@id": "#nuts", "name": "Step 1"}]}},
+        {
+            "recipeInstructions": None,
+            "hasPart": {"@type": "Recipe", "recipeIngredient": "Add peanuts."},
+        },
         {"recipeInstructions": [{"name": "Step 1", "description": "Add peanuts."}]},
         {"recipeInstructions": [{"name": "Add pea...", "text": "Add peanuts."}]},
         {"recipeInstructions": [{"name": "Add peanuts."}]},

@@ -101,6 +101,15 @@ def test_a_misspelt_diet_gets_a_suggestion():
         ("egg tomato allergy", "egg,tomato"),
         ("eggs noodles", "egg,noodle"),
         ("fish meat", "fish,meat"),
+        ("soy-milk-free", "soy,milk"),
+        ("onion cheese", "onion,cheese"),
+        # Foods that share their last word.
+        ("tree or pea nuts", "tree_nut,peanut"),
+        ("kidney, navy or black beans", "kidney,kidney bean,navy bean,black bean"),
+        ("cream or cottage cheese", "cream,cream cheese,cottage cheese"),
+        ("shellfish (shrimp, crab, etc.)", "crustacean,mollusc,shrimp,crab"),
+        ("only egg(s), but also no milk", "egg,milk"),
+        ("leche, cacahuete", "milk,peanut"),
         # Names of products that start like an allergy.
         ("dairy milk", "milk"),
         ("just eggs", "egg"),
@@ -173,7 +182,13 @@ def test_a_narrower_food_is_matched_as_written(text, words):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("nuts except almonds", "makes an exception"), ("milk is ok", "exception"), ("no", "no food")],
+    [
+        ("nuts except almonds", "makes an exception"),
+        ("milk is ok", "exception"),
+        ("no", "no food"),
+        ("kosher", "diet"),
+        ("I only eat fish", "exception"),
+    ],
 )
 def test_a_phrase_that_cannot_be_followed_is_refused(text, message):
     with pytest.raises(PalateError, match=message):
@@ -183,7 +198,7 @@ def test_a_phrase_that_cannot_be_followed_is_refused(text, message):
 def test_the_word_lists_name_foods():
     lists = word_lists("restriction_words.toml")
     texts = [*lists["groups"].values(), *lists["wholes"].values()]
-    texts += [lists["wording"]["products"], lists["wording"]["classes"]]
+    texts += [lists["wording"][name] for name in ("products", "classes", "species")]
     assert set(listed("|".join(texts))) - set(hierarchy().links) == set()
 
 

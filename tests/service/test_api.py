@@ -97,7 +97,7 @@ def test_restrictions_have_their_own_routes(server, user):
     server.restrict(user, avoid=["milk"])
     server.ask("feedback", user_id=user, recipe_id="beef-lasagne", liked=True)
     assert server.get(f"{path}/restrictions").json() == {"diet": [], "avoid": ["milk"]}
-    for slip in ("/", "/feedback", "/restrictions/", "//restrictions"):
+    for slip in ("/", "/feedback", "/restrictions/milk", "/restrictions/", "//restrictions"):
         assert server.get(path + slip).status_code == server.delete(path + slip).status_code == 404
     assert server.delete(f"{path}/restrictions").status_code == 204
     data = server.get(path).json()

@@ -81,6 +81,15 @@ def test_a_table_that_goes_back_to_an_old_row_loses_no_allergen(site):
     assert site.state == (["peanuts"], ["peanuts", "milk"])
 
 
+def test_a_correction_outlasts_the_row_that_made_it(site):
+    site.train()
+    site.post(pie("milk"))
+    site.train(pie("peanuts"))
+    for with_store in (True, False):
+        site.train(None, with_store)
+        assert site.state == (["milk"], ["peanuts", "milk"])
+
+
 def test_both_versions_count_under_later_rules_too(site, monkeypatch):
     site.train()
     site.post(pie("milk"))

@@ -68,7 +68,9 @@ class _Role(Enum):
     VARIETY = auto()
     """It picks out some of a food, and lines say so: the "sour" of "sour cherries"."""
     STATE = auto()
-    """A state or a part, which lines often leave unsaid: "raw", "juice"."""
+    """Lines often leave it unsaid: "raw"."""
+    PART = auto()
+    """The whole food holds it: "juice"."""
 
 
 class _Food(NamedTuple):
@@ -103,7 +105,9 @@ def restrictions_in(text: str) -> tuple[Restriction, ...]:
     runs = [list(run) for between, run in groupby(phrases, _is_connective) if not between]
     # In "eggs, raw or cooked" the states add nothing.
     telling = [run for run in runs if any(phrase.meaning is not _Role.STATE for phrase in run)]
-    found = [restriction for run in telling or runs for restriction in _restrictions(run)]
+    is_allergy = not _wording("allergy").isdisjoint(_words(phrases))
+    completed = _with_shared_endings(telling or runs)
+    found = [restriction for run in completed for restriction in _restrictions(run, is_allergy)]
     if not found:
         raise PalateError(f"{text!r} names no food to avoid.")
     return tuple(dict.fromkeys(found))
@@ -158,7 +162,7 @@ def _letters_of(name: str) -> str:
 
 def _phrases_in(text: str) -> list[_Phrase]:
     """The longest known phrases of a text, each with the part of the text that it came from."""
-    text, names = with_plain_marks(text), hierarchy().names
+    text, names = with_plain_marks(text).replace("(s)", "s"), hierarchy().names
     spans: list[tuple[str, tuple[int, int]]] = []
     after_plural = False
     for typed in _TYPED_WORD.finditer(text):
@@ -180,12 +184,32 @@ def _is_connective(phrase: _Phrase) -> bool:
     return phrase.meaning is _Role.CONNECTIVE
 
 
-def _restrictions(run: Sequence[_Phrase]) -> Iterator[Restriction]:
+def _with_shared_endings(runs: Sequence[list[_Phrase]]) -> Iterator[list[_Phrase]]:
+    """ "Kidney or black beans" names kidney beans, and "red or green lentils" red lentils."""
+    for at, run in enumerate(runs):
+        longer = next((later for later in runs[at + 1 :] if len(_words(later)) > 1), None)
+        if longer is None or len(_words(run)) > 1 or _PLURAL.search(run[0].typed):
+            yield run
+            continue
+        whole = _phrases_in(f"{run[0].typed} {_TYPED_WORD.findall(longer[-1].typed)[-1]}")
+        is_name = len(whole) == 1 or is_common_ingredient(" ".join(_words(whole)))
+        if isinstance(meaning := run[0].meaning, _Food):
+            yield run
+            if is_name and not _is_broad(meaning):
+                yield whole
+        else:
+            is_variety = meaning is _Role.VARIETY and isinstance(whole[-1].meaning, _Food)
+            yield whole if is_name or is_variety else run
+
+
+def _restrictions(run: Sequence[_Phrase], is_allergy: bool) -> Iterator[Restriction]:
     """From words with no connective among them: one food, or a list such as "soy dairy eggs"."""
     places = [at for at, phrase in enumerate(run) if isinstance(phrase.meaning, _Food)]
     is_list = len(places) > 2 or (
         len(places) == 2 and not _is_one_food(*(run[at] for at in places))
     )
+    if is_allergy and len(places) == 2 and all(_is_broad(_food(run[at])) for at in places):
+        is_list = not _is_kind(*(_food(run[at]) for at in places))
     ends = [at + 1 for at in places[:-1]] if is_list else []
     for start, end in pairwise([0, *ends, len(run)]):
         yield _restriction(run[start:end])
@@ -217,13 +241,15 @@ def _restriction(run: Sequence[_Phrase]) -> Restriction:
     """From the words for one food. It is avoided whole unless lines can be trusted to narrow it."""
     name = " ".join(dict.fromkeys(phrase.typed for phrase in run))
     foods = [phrase for phrase in run if isinstance(phrase.meaning, _Food)]
+    if not foods and not _wording("unknown_diets").isdisjoint(_words(run)):
+        raise PalateError(f"palate does not know the diet {name!r}. Name the foods to avoid.")
     if not foods:
         return Restriction(name, words=_words(run), is_known=False)
     food = _food(foods[0])
     if any(phrase.meaning is None for phrase in run):
         return Restriction(name, food.meant, _words(run), is_known=False)
 
-    telling = [phrase for phrase in run if phrase.meaning is not _Role.STATE]
+    telling = [phrase for phrase in run if phrase.meaning not in (_Role.STATE, _Role.PART)]
     if len(foods) == 2 and (_is_kind(food, _food(foods[1])) or _is_part(foods[1])):
         telling.remove(foods.pop())  # "Cheddar cheese" is cheddar, and cumin holds "cumin seeds".
     is_imitation = len(foods) == 2 and is_diet(foods[0].typed)
@@ -281,10 +307,12 @@ def _table(name: str) -> dict[Words, frozenset[str]]:
 def _vocabulary() -> Phrases[_Food | _Role]:
     """Later lists override earlier ones."""
     dropped, fillers = word_lists()["dropped"], rules("fillers")
-    states = (dropped[name] for name in ("containers", "portions", "sizes", "preparation"))
     texts = {
         _Role.VARIETY: [fillers["states"], fillers["varieties"], rules("roles")["ordinary"]],
-        _Role.STATE: [*states, dropped["descriptions"], fillers["parts"], fillers["uses"]],
+        _Role.STATE: [
+            dropped[name] for name in ("containers", "sizes", "preparation", "descriptions")
+        ],
+        _Role.PART: [dropped["portions"], fillers["parts"], fillers["uses"]],
     }
     links, names = hierarchy()
     meanings: dict[Words, _Food | _Role] = {}
@@ -295,7 +323,7 @@ def _vocabulary() -> Phrases[_Food | _Role]:
     wider = _table("wholes") | _table("groups")
     for phrase, food in names.items():
         words = tuple(phrase.split())
-        own = frozenset() if links[food].vague else frozenset({food})
+        own = kinds(food) & _wording("species") or frozenset(() if links[food].vague else [food])
         # There is an egg tomato, but whoever types that means eggs and tomatoes.
         is_list = (
             len(words) == 2 and words[0] in ALLERGENS and words[0] not in contents(food).certain

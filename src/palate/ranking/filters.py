@@ -21,7 +21,7 @@ from palate.food.restrictions import Restriction, restrictions_in
 from palate.food.words import plain_words
 from palate.ranking.catalogue import Catalogue
 from palate.ranking.matching import has_line_with, has_phrase
-from palate.ranking.query import Options, SavedTerm
+from palate.ranking.query import MOST_AVOIDED, Options, SavedTerm
 from palate.scoring.arrays import Flags
 
 REMEMBERED_FILTERS = 256
@@ -56,6 +56,9 @@ class Filters:
         return all(wanted in self._made for wanted in self._terms(options))
 
     def of(self, options: Options) -> list[Filter]:
+        typed = (term for term in options.avoid if not isinstance(term, SavedTerm))
+        if sum(len(restrictions_in(term)) for term in typed) > MOST_AVOIDED:
+            raise PalateError(f"Give at most {MOST_AVOIDED} foods to avoid.")
         made = (self._remembered(make, term) for make, term in self._terms(options))
         filters = [each for several in made for each in several]
         if any(each.strict for each in filters):

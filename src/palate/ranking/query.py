@@ -15,6 +15,8 @@ from palate.errors import PalateError, unknown
 DEFAULT_HEALTH = 0.5
 MOST_RESULTS = 100_000
 MOST_TERMS = 100
+MOST_AVOIDED = 300
+"""Foods in all, as each term may be a phrase."""
 
 
 def _several(value: Any) -> Any:
@@ -42,6 +44,12 @@ def split_terms(value: Any) -> Any:
 
 
 Term = Annotated[str, Field(min_length=1, max_length=200)]
+Phrases = Annotated[
+    tuple[Annotated[str, Field(min_length=1, max_length=2000)], ...],
+    Field(max_length=MOST_TERMS),
+    BeforeValidator(_several),
+]
+"""Each may name several foods, so its commas stay."""
 Reference = Annotated[str, Field(max_length=LONGEST_TEXT)]
 Terms = Annotated[tuple[Term, ...], Field(max_length=MOST_TERMS), BeforeValidator(split_terms)]
 Recipes = Annotated[tuple[Reference, ...], BeforeValidator(_several)]
@@ -90,7 +98,7 @@ class Options(BaseModel):
     k: int = Field(10, ge=1, le=MOST_RESULTS, description="How many recipes.")
     health: float = Field(DEFAULT_HEALTH, ge=0, le=1, description="0 is taste alone.")
     variety: float = Field(0, ge=0, le=1, description="Spreads a list over different dishes.")
-    avoid: Terms = Field((), description="Allergens, food groups or ingredients.")
+    avoid: Phrases = Field((), description="Allergens, food groups or ingredients.")
     diet: Terms = Field((), description="vegan, vegetarian, pescatarian, gluten-free, dairy-free.")
     with_: Terms = Field((), alias="with", description="Ingredients that a recipe must have.")
     tag: Terms = Field((), description="Tags or cuisines that a recipe must have.")

@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from palate.planning.query import MOST_MEMBERS, PlanQuery
-from palate.ranking.query import Query, SearchQuery, SimilarQuery, Terms
+from palate.ranking.query import Phrases, Query, SearchQuery, SimilarQuery, Terms
 from palate.service import settings
 
 ID_PATTERN = r"^[^\x00-\x1f]+$"
@@ -104,7 +104,7 @@ class FeedbackBody(_Body):
 
 class RestrictionsBody(_Body):
     diet: Terms = ()
-    avoid: Terms = ()
+    avoid: Phrases = ()
 
 
 class RecipeBody(_Body):

@@ -77,7 +77,10 @@ def remember(folder: Path, store: "Store", *, replace: bool = True) -> None:
     if new == old:
         return
     if old is not None and old.identity != new.identity:
-        log.warning("%s now uses %s, and nothing of %s.", folder, new.location, old.location)
+        log.warning(
+            "%s now uses %s. The allergies in %s no longer apply; serve with that to go back.",
+            *(folder, new.location, old.location),
+        )
     try:
         with replacing(folder / LINK_FILE) as draft:
             draft.write_text(json.dumps(asdict(new), indent=2), encoding="utf-8")

@@ -29,11 +29,11 @@ def merged(data: Dataset, store: Store) -> Dataset:
     posted = [each for each in changes.added if each.recipe_id not in changes.retired]
     own = _rows_for(posted, data.recipes)
     chosen = _frame([_for_training(each, own.get(each.recipe_id)) for each in posted])
-    store.mark_absorbed([each for each in posted if _is_absorbed(each, own.get(each.recipe_id))])
+    store.note_training([seen for each in posted for seen in _noted(each, own.get(each.recipe_id))])
     if doubted := chosen.drop_nulls("other_version")["recipe_id"].to_list():
         log.warning(
             "Recipes that differ between the table and the database, with no telling which is "
-            "newer: %s (%s). The table's are shown, and the allergens of both count. To settle "
+            "newer: %s (%s). The allergens of both count. To settle "
             "one, POST it as it should be.",
             f"{len(doubted):,}",
             ", ".join(map(repr, doubted[:EXAMPLES])),
@@ -65,7 +65,7 @@ def recipes_to_add(posted: Sequence[Posted], catalogue: pl.DataFrame) -> Dataset
 
 def _for_training(posted: Posted, own: Row | None) -> Row:
     if own is None:
-        row: Row = posted.recipe
+        row = _both(posted.recipe, posted.rival or posted.recipe)
     elif posted.is_newer_than(own):
         # A table that had caught up and has now gone back may have done so on purpose.
         row = _both(own, posted.recipe) if posted.absorbed else posted.recipe
@@ -77,7 +77,9 @@ def _for_training(posted: Posted, own: Row | None) -> Row:
 def _for_serving(posted: Posted, own: Row | None) -> Iterator[Row]:
     if own is not None and own["merged_with"] == posted.key:
         return
-    if own is None or posted.is_newer_than(own):
+    if own is None:
+        yield _both(posted.recipe, posted.rival or posted.recipe)
+    elif posted.is_newer_than(own):
         yield posted.recipe
     elif posted.replaces is None:  # It was stored under schema 1, and has been shown ever since.
         yield _both(posted.recipe, own)
@@ -85,11 +87,21 @@ def _for_serving(posted: Posted, own: Row | None) -> Iterator[Row]:
         yield _both(own, posted.recipe)
 
 
-def _is_absorbed(posted: Posted, own: Row | None) -> bool:
-    """Whether the table has just been seen to catch up, so that its next change is the newer."""
-    if own is None or posted.absorbed or _evidence(own) != _evidence(posted.recipe):
-        return False
-    return version_of(own) == version_of(posted.recipe) or not posted.is_newer_than(own)
+def _noted(posted: Posted, own: Row | None) -> Iterator[Posted]:
+    """The posting with what the table's row tells of it, if that is new.
+
+    A table that has caught up is the newer when it next changes. And a row that may be the newer
+    must go on counting if the table drops it.
+    """
+    if own is None:
+        return
+    is_same, is_older = version_of(own) == version_of(posted.recipe), posted.is_newer_than(own)
+    if is_older and not (is_same or posted.absorbed):
+        return
+    agrees = _evidence(own) == _evidence(posted.recipe)
+    absorbed, rival = posted.absorbed or agrees, None if agrees else _evidence(own)
+    if (absorbed, rival) != (posted.absorbed, posted.rival):
+        yield replace(posted, absorbed=absorbed, rival=rival)
 
 
 def _both(shown: Row, other: Row) -> Row:

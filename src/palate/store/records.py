@@ -57,6 +57,8 @@ class Posted:
     """The `version_of` each row that was served before it. None if it dates from schema 1."""
     absorbed: bool = field(compare=False)
     """True once training has found the table to agree with it."""
+    rival: Mapping[str, Any] | None = field(compare=False)
+    """The `EVIDENCE` of the table's row as training last saw it, unless that was the older."""
 
     @property
     def recipe_id(self) -> str:

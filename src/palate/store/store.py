@@ -90,7 +90,7 @@ class Store:
             revision = connection.execute(select(state.c.revision)).scalar_one()
             rows = connection.execute(select(recipes).order_by(recipes.c.recipe_id)).all()
         added = [
-            Posted(row.recipe, row.revision, row.replaces, row.absorbed)
+            Posted(row.recipe, row.revision, row.replaces, row.absorbed, row.rival)
             for row in rows
             if row.recipe is not None
         ]
@@ -136,6 +136,7 @@ class Store:
                     "revision": revision,
                     "replaces": list(dict.fromkeys(older[recipe_id]))[:_MOST_VERSIONS],
                     "absorbed": False,
+                    "rival": None,
                 }
                 for recipe_id, recipe in zip(ids, table.iter_rows(named=True), strict=True)
             ]
@@ -146,13 +147,16 @@ class Store:
             _next_revision(connection)
             _upsert(connection, recipes, [{"recipe_id": recipe_id, "retired": True}])
 
-    def mark_absorbed(self, posted: Sequence[Posted]) -> None:
-        """A recipe that has been posted again meanwhile is left as it is."""
+    def note_training(self, posted: Sequence[Posted]) -> None:
+        """Store `absorbed` and `rival`, unless the recipe has been posted again meanwhile."""
         if posted:
             same = recipes.update().filter_by(recipe_id=bindparam("id"), revision=bindparam("at"))
-            rows = [{"id": each.recipe_id, "at": each.revision} for each in posted]
+            rows = [
+                {"id": p.recipe_id, "at": p.revision, "absorbed": p.absorbed, "rival": p.rival}
+                for p in posted
+            ]
             with self.database.writing() as connection:
-                connection.execute(same.values(absorbed=True), rows)
+                connection.execute(same, rows)
 
 
 def _next_revision(connection: Connection) -> int:

@@ -56,6 +56,7 @@ recipes = Table(
     Column("revision", BigInteger, nullable=False, server_default="0"),
     Column("replaces", JSON(none_as_null=True)),
     Column("absorbed", Boolean, nullable=False, server_default=false()),
+    Column("rival", JSON(none_as_null=True)),
 )
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 from palate.data.tables.columns import column_key
 from palate.data.tables.frames import as_text
+from palate.data.tables.identifiers import slug
+from palate.food.words import singular
 
 _HUGE_ENTITY = re.compile(r"&#\d{20,};?")
 """It is no character, and html.unescape fails on one of thousands of digits."""
@@ -105,6 +107,11 @@ def titled(title: object, step: object) -> list[str]:
     name, body = text(title), texts(step)
     is_redundant = _STEP_NUMBER.fullmatch(name) or text(body).startswith(name.rstrip(".… "))
     return body if is_redundant else [name, *body]
+
+
+def name_key(name: str) -> str:
+    """The same for the food "meatball" and the recipe "Meatballs"."""
+    return "-".join(map(singular, slug(name).split("-")))
 
 
 def _unescaped(markup: str) -> str:

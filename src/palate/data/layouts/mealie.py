@@ -1,11 +1,14 @@
 """Mealie's recipe export."""
 
+import re
+
 from palate.data.layouts.entries import (
     Entry,
     Node,
     heading,
     ingredient_line,
     items,
+    name_key,
     node,
     text,
     texts,
@@ -13,6 +16,9 @@ from palate.data.layouts.entries import (
 )
 from palate.data.tables.identifiers import slug
 from palate.data.tables.portions import is_per_serving
+
+_LINK = re.compile(r"\]\([^)\s]*/(?:r|recipe)/([\w-]+)/?\)")
+"""In Markdown, to another recipe of the app or of some site."""
 
 
 def recognises(recipe: Node) -> bool:
@@ -42,9 +48,11 @@ def entry(recipe: Node) -> Entry:
         recipe_yield=recipe_yield,
         per_serving=is_per_serving(recipe_yield, ""),
         rating=text(recipe.get("rating") or None),
-        known_as=texts([recipe["slug"], recipe.get("id")]),
+        known_as=texts([recipe["slug"], recipe.get("id"), name_key(name)]),
     )
     _add_ingredients(found, recipe)
+    written = "\n".join([*found.ingredients, found.cells["instructions"]])
+    found.possible_references += _LINK.findall(written)
     return found
 
 
@@ -59,14 +67,17 @@ def _add_ingredients(found: Entry, recipe: Node) -> None:
             found.cells["instructions"] = "\n".join(filter(None, steps))
         elif used or link:
             found.references.append(link)
+        found.possible_references += map(name_key, texts(parts.get("food")))
         if title := heading(parts.get("title")):
             found.ingredients.append(title)
         found.ingredients.append(_line(parts) if parts else text(written))
 
 
 def _steps(recipe: Node) -> list[str]:
-    steps = items(recipe.get("recipeinstructions"))
-    return [line for step in steps for line in titled(node(step).get("title"), step)]
+    steps = []
+    for step in items(recipe.get("recipeinstructions")):
+        steps += texts(node(step).get("title")) + titled(node(step).get("summary"), step)
+    return steps
 
 
 def _line(parts: Node) -> str:

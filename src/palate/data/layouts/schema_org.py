@@ -7,6 +7,7 @@ from typing import Any
 from palate.data.layouts.entries import (
     Entry,
     Node,
+    heading,
     ingredient_line,
     items,
     node,
@@ -20,7 +21,16 @@ from palate.data.tables.identifiers import slug
 from palate.data.tables.portions import is_per_serving
 
 _STEPS = ("recipeinstructions", "step", "steps")
-_INNER_STEPS = (*_STEPS, "itemlistelement", "item", "haspart", "supply")
+_INNER_STEPS = (
+    *_STEPS,
+    "itemlistelement",
+    "item",
+    "list",
+    "set",
+    "haspart",
+    "supply",
+    "recipeingredient",
+)
 """The properties under which a step or a section holds more."""
 _LINK_KEYS = {"@id", "@type", "position"}
 _ADDRESS = re.compile(r"(#|_:|https?://)\S*")
@@ -51,7 +61,7 @@ class Links:
             value = {"@id": value}
         if not isinstance(value, dict):
             return value
-        if _is_link(value):
+        if _is_link(value) or _is_stub(value, self._objects):
             address = str(value["@id"])
             if address not in self._objects:
                 missing.append(address)
@@ -74,7 +84,11 @@ def entry(written: Node, links: Links) -> Entry:
     missing: list[str] = []
     lines = written.get("recipeingredient") or written.get("ingredients")
     ingredients = _ingredients(links.filled_in(lines, set(), missing))
-    methods = (_steps(links.filled_in(written.get(key), set(), missing)) for key in _STEPS)
+    parts = [
+        part for part in items(written.get("haspart")) if recognises(node(links.followed(part)))
+    ]
+    given = [*map(written.get, _STEPS), parts]
+    methods = (_steps(links.filled_in(method, set(), missing)) for method in given)
     steps = dict.fromkeys("\n".join(method) for method in methods if method)
     name = text(recipe.get("name"), recipe.get("headline"))
     page = _address(recipe.get("url"), recipe.get("mainentityofpage"), recipe.get("id"))
@@ -118,6 +132,11 @@ def _is_link(value: object) -> bool:
     return isinstance(value, dict) and "@id" in value and value.keys() <= _LINK_KEYS
 
 
+def _is_stub(step: dict[str, Any], objects: dict[str, dict[str, Any]]) -> bool:
+    """Whether it has no text, though another object with its @id has."""
+    return "text" not in step and "text" in objects.get(str(step.get("@id")), {})
+
+
 def _holds_steps(key: str) -> bool:
     """PHP writes a list with a gap as {"0": ..., "2": ...}."""
     return key.isdigit() or column_key(key) in _INNER_STEPS
@@ -143,10 +162,12 @@ def _duration(value: object) -> str:
 def _ingredients(value: object) -> list[str]:
     if isinstance(value, str):
         return texts(plain(value).splitlines())
-    lines = []
+    lines: list[str] = []
     for each in items(value):
         parts = node(each)
         if "itemlistelement" in parts or "item" in parts:
+            if "itemlistelement" in parts and (title := heading(parts.get("name"))):
+                lines.append(title)
             lines += _ingredients(parts.get("itemlistelement") or parts.get("item"))
         elif "name" in parts:
             amount = parts.get("value") or parts.get("amount")
@@ -166,8 +187,8 @@ def _steps(value: object) -> list[str]:
     for each in items(value):
         if isinstance(each, dict):
             step = node(each)
-            body = step.get("text") or step.get("value") or step.get("description")
-            steps += titled(step.get("name"), body)
+            body = dict.fromkeys(texts([step.get(key) for key in ("text", "value", "description")]))
+            steps += titled(step.get("name"), list(body))
             steps += _steps([part for key, part in step.items() if _holds_steps(key)])
         else:
             steps += [plain(each).strip()] if isinstance(each, str) else texts(each)

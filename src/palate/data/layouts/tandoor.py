@@ -4,19 +4,25 @@ The export leaves out the links between recipes. A recipe that is used as a step
 with nothing in it, and one that is used as an ingredient as a food with that recipe's name.
 """
 
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+
 from palate.data.layouts.entries import (
     Entry,
     Node,
     heading,
     ingredient_line,
     items,
+    name_key,
     node,
     text,
     texts,
     titled,
 )
 from palate.data.tables.identifiers import slug
-from palate.food.words import singular
+
+_MAKE = re.compile(r"(?i)(?:make|prepare|cook) (?:the |some )?([^.,]{1,80})")
 
 
 def recognises(recipe: Node) -> bool:
@@ -29,7 +35,6 @@ def entry(recipe: Node) -> Entry:
     listed = [node(each) for step in steps for each in items(step.get("ingredients"))]
     foods = [node(parts.get("food")) for parts in listed]
     used = [*map(_used_by, steps), *(food.get("recipe") or None for food in foods)]
-    names = [each.get("name") for each in (*steps, *foods) if not each.get("ingredients")]
     instructions = [titled(step.get("name"), step.get("instruction")) for step in steps]
     return Entry(
         layout="Tandoor",
@@ -48,9 +53,9 @@ def entry(recipe: Node) -> Entry:
         # The export does not say what amount its nutrients are for.
         per_serving=False,
         rating=text(recipe.get("rating") or None),
-        known_as=[_key(name)] if name else [],
-        references=[_key(text(each)) for each in used if each is not None],
-        possible_references=[_key(each) for each in texts(names)],
+        known_as=[name_key(name)] if name else [],
+        references=[name_key(text(each)) for each in used if each is not None],
+        possible_references=[name_key(each) for each in _names_in(steps, listed)],
     )
 
 
@@ -62,9 +67,13 @@ def _used_by(step: Node) -> object:
     return text(step.get("name")) if is_empty else None
 
 
-def _key(name: str) -> str:
-    """The same for the food "meatball" and the recipe "Meatballs"."""
-    return "-".join(map(singular, slug(name).split("-")))
+def _names_in(steps: list[Node], listed: list[Node]) -> Iterator[str]:
+    """Each text that may be another recipe's name."""
+    yield from texts([parts.get("food") or parts.get("note") for parts in listed])
+    for step in steps:
+        yield from texts(step.get("name"))
+        if not step.get("ingredients") and (order := _MAKE.match(text(step.get("instruction")))):
+            yield from accumulate(order[1].split(), "{} {}".format)
 
 
 def _line(parts: Node) -> str:

@@ -27,13 +27,13 @@ def line_words(line: str) -> Words:
     "1 cup noodles" is not Cup Noodles.
     """
     words = list(plain_words(_PLURAL_GRAMS.sub("g", line)))
-    numbers, sizes = rule_words("measures", "numbers"), rule_words("measures", "sizes")
-    units = _units()
+    numbers, units = rule_words("measures", "numbers"), _units()
+    between = rule_words("measures", "sizes") | {" - "}
     counting = False
     for at, word in enumerate(words):
         if counting and word in units and word not in _JAR_SIZES:
             words[at] = "g"
-        counting = word in numbers or word in (NUMBER, "a") or (counting and word in sizes)
+        counting = word in numbers or word in (NUMBER, "a") or (counting and word in between)
     return tuple(words)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import accumulate
 
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.routing import APIRoute
@@ -117,17 +118,18 @@ def _person(user_id: str, request: Request, *, ends_path: bool = False) -> Perso
         return is_trained or bool(person.opinions) or person.restrictions != Restrictions()
 
     person = worker.store.person(user_id)
-    parent, slash, last = user_id.rpartition("/")
     is_escaped = b"%2f" in request.scope["raw_path"].lower().split(b"/")[-1 if ends_path else -2]
-    if not slash or is_escaped or has_rows(user_id, person):
+    if "/" not in user_id or is_escaped or has_rows(user_id, person):
         return person
-    if not last or (
-        ends_path and not person.deleted and has_rows(parent, worker.store.person(parent))
-    ):
+    meant = [user_id.strip("/")] if user_id != user_id.strip("/") else []
+    if ends_path and not person.deleted:
+        starts = accumulate(user_id.split("/")[:-1], "{}/{}".format)
+        meant += [start for start in starts if has_rows(start, worker.store.person(start))]
+    if meant:
         raise HTTPException(
             404,
-            f"No user has the id {user_id!r}. Did you mean {parent!r}? If the slash belongs to "
-            "the id, write it as %2F.",
+            f"No user has the id {user_id!r}. Did you mean {meant[-1]!r}? If the slashes belong "
+            "to the id, write them as %2F.",
         )
     return person
 

@@ -17,5 +17,6 @@ def upgrade() -> None:
         sa.Column("revision", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("replaces", sa.JSON),
         sa.Column("absorbed", sa.Boolean, nullable=False, server_default=sa.false()),
+        sa.Column("rival", sa.JSON),
     ):
         op.add_column("palate_recipes", column)
