@@ -18,13 +18,13 @@ from threadpoolctl import threadpool_limits
 
 import palate
 from palate.data.dataset import Dataset
-from palate.evaluation.provenance import fingerprint
+from palate.evaluation.settings import fingerprint
 from palate.models.building import graph_of
 from palate.models.graph import Graph
 from palate.models.registry import model_named
 from palate.models.run import Run
 from palate.models.validation import Validation
-from palate.scoring.arrays import Rows, Scores, Vectors
+from palate.scoring.arrays import Csr, Scores, Vectors
 from palate.scoring.metrics import hits, ndcg
 
 PEER_EPOCHS = {"BPR": 300, "LightGCN": 90, "NGCF": 80}
@@ -39,8 +39,8 @@ def held_out(data: Dataset, graph: Graph, path: Path) -> Validation:
     )
     owners, recipes = likes.drop_nulls().to_numpy().T
     users = np.intersect1d(owners, graph.without_validation().likes.nonzero()[0])
-    relevant = Rows.from_pairs(owners, recipes, graph.shape[0])
-    seen = Rows.from_pairs(graph.users, graph.recipes, graph.shape[0])
+    relevant = Csr.from_pairs(owners, recipes, graph.shape[0])
+    seen = Csr.from_pairs(graph.users, graph.recipes, graph.shape[0])
     return Validation(users, relevant.take(users), seen.take(users))
 
 
@@ -83,9 +83,9 @@ def race(graph: Graph, test: Validation, goal: float, peer_seconds: float) -> No
     checkpoints = []
 
     class Recording(Validation):
-        def figure(self, vectors: Vectors | Scores) -> float:
+        def ndcg(self, vectors: Vectors | Scores) -> float:
             checkpoints.append((time.perf_counter() - start, vectors))
-            return super().figure(vectors)
+            return super().ndcg(vectors)
 
     model, start = model_named("mkcln"), time.perf_counter()
     fit = model.fit(

@@ -26,6 +26,7 @@ import httpx
 from measuring import data_folder, in_new_process, peak_gigabytes, serving
 
 import palate
+from palate.ranking.recommender import live_model
 
 QUICK_CALLS, SLOW_CALLS = 100, 3
 Figures = dict[str, tuple[float, float]]
@@ -53,7 +54,7 @@ class Questions:
 
 def questions(case: Case) -> Questions:
     model = palate.load(case.model)
-    recipes = model.catalogue.recipes.sample(QUICK_CALLS, seed=0, shuffle=True)
+    recipes = live_model(model).trained.catalogue.recipes.sample(QUICK_CALLS, seed=0, shuffle=True)
     words = [" ".join(name.split()[:2]) for name in recipes["name"].drop_nulls()]
     users = model.users.sample(QUICK_CALLS, seed=0, shuffle=True)
     return Questions(users.to_list(), recipes["recipe_id"].to_list(), words)

@@ -23,9 +23,12 @@ from threadpoolctl import threadpool_limits
 import palate
 from palate.models.building import graph_of
 from palate.models.run import Fit
-from palate.models.training import recommender_of
-from palate.ranking.model import Record
+from palate.models.training import trained_model
+from palate.ranking.live import LiveModel
+from palate.ranking.pipeline import Pipeline
+from palate.ranking.recommender import live_model
 from palate.scoring.arrays import Vectors
+from palate.trained.model import Record
 
 SINGLE_USERS, EXCLUDED, K = 500, 20, 10
 
@@ -43,15 +46,15 @@ def als_model(data: palate.Dataset, penalty: float, weight: float) -> palate.Rec
     with threadpool_limits(1, "blas"):
         als.fit(sparse.csr_matrix(parts, likes.shape), show_progress=False)
     vectors = Vectors(als.user_factors, als.item_factors, np.zeros(graph.shape[1], np.float32))
-    model = recommender_of(data, graph, Fit(vectors, None), Record("als", {}, 0, {}, "")).model
-    tastes = replace(model.tastes, vectors=vectors.users)  # Not centred, so the very same vectors.
-    return palate.Recommender(
-        replace(model, tastes=tastes, recipe_vectors=vectors.recipes, bias=vectors.bias)
-    )
+    model = trained_model(data, graph, Fit(vectors, None), Record("als", {}, 0, {}, ""))
+    users = replace(model.users, vectors=vectors.users)  # Not centred, so the very same vectors.
+    model = replace(model, users=users, recipe_vectors=vectors.recipes, bias=vectors.bias)
+    return palate.Recommender(LiveModel(Pipeline(model)))
 
 
 def compare(label: str, model: palate.Recommender) -> None:
-    vectors, histories = model.model.vectors, model.model.tastes.histories
+    trained = live_model(model).trained.model
+    vectors, histories = trained.vectors, trained.users.histories
     folded = (
         vectors.with_bias_folded_in() if vectors.bias.any() else (vectors.users, vectors.recipes)
     )
@@ -81,7 +84,7 @@ def compare(label: str, model: palate.Recommender) -> None:
 
     rng = np.random.default_rng(0)
     users, excluded = rng.choice(fans, SINGLE_USERS).tolist(), rng.choice(shape[1], EXCLUDED)
-    ids, names = model.users.to_list(), [model.catalogue.ids[row] for row in excluded]
+    ids, names = model.users.to_list(), [trained.catalogue.ids[row] for row in excluded]
 
     def each(ask: Callable[[int], object]) -> tuple[float, None]:
         ask(users[0])

@@ -43,7 +43,7 @@ def data_folder(name: str, work: Path) -> Path:
 
 def _make(name: str, folder: Path) -> None:
     import palate
-    from palate.data.saving import write_tables
+    from palate.data.dataset import write_tables
 
     if name == "demo":
         write_tables(palate.demo(), folder)

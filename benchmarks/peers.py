@@ -18,7 +18,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 import palate
-from palate.data.places import places
+from palate.data.ids import indices_of
 
 ALS_GRID = ((8, 30, 3), (16, 30, 3), (32, 30, 2), (32, 100, 5))
 """Factors, penalty and the weight of a like."""
@@ -32,7 +32,7 @@ def als(settings: tuple[int, int, int], known: palate.Dataset, seed: int):
         model = AlternatingLeastSquares(*settings, random_state=seed, use_gpu=False)
         model.fit(likes, show_progress=False)
     return lambda ids: (
-        model.user_factors[places(pl.Series(ids), known.user_ids)] @ (model.item_factors.T)
+        model.user_factors[indices_of(pl.Series(ids), known.user_ids)] @ (model.item_factors.T)
     )
 
 

@@ -19,8 +19,9 @@ import numpy as np
 
 import palate
 from palate.food.health import Health
-from palate.planning.brief import Brief
-from palate.planning.meals import portions
+from palate.planning.problem import Problem
+from palate.planning.recipes import portions
+from palate.ranking.recommender import live_model
 from palate.scoring.arrays import Floats, Ints
 
 MAINS = 14
@@ -36,39 +37,39 @@ class Week:
 
 def planned(plan: palate.Plan, model: palate.Recommender) -> Week:
     dishes = plan.table
-    recipes = model.catalogue.rows_of(dishes["recipe_id"])
+    recipes = live_model(model).trained.catalogue.rows_of(dishes["recipe_id"])
     is_main = (dishes["meal"] != "breakfast") & ~dishes["side"]
     servings, days = dishes["servings"].to_numpy(), dishes["day"].to_numpy()
     return Week(recipes, servings, days, recipes[is_main.to_numpy()])
 
 
-def in_order(brief: Brief, order: Ints) -> Week:
+def in_order(problem: Problem, order: Ints) -> Week:
     """The first recipes in `order` that suit each meal and have their calories stated."""
-    calories, sizes = brief.traits.calories, np.array(portions(brief.query.calories))
+    calories, sizes = problem.features.calories, np.array(portions(problem.query.calories))
     recipes, servings = [], []
     for meal in ("dinner", "lunch", "breakfast"):
-        usable = brief.mains[meal][order] & ~np.isnan(calories[order]) & ~np.isin(order, recipes)
+        usable = problem.mains[meal][order] & ~np.isnan(calories[order]) & ~np.isin(order, recipes)
         chosen = order[usable][:7]
         recipes += chosen.tolist()
         servings += sizes[
-            abs(calories[chosen, None] * sizes - brief.targets[meal]).argmin(1)
+            abs(calories[chosen, None] * sizes - problem.targets[meal]).argmin(1)
         ].tolist()
-    days = np.tile(brief.days, 3)
+    days = np.tile(problem.days, 3)
     return Week(np.array(recipes), np.array(servings), days, np.array(recipes[:MAINS]))
 
 
-def figures(brief: Brief, week: Week) -> dict[str, float]:
-    amounts = brief.traits.amounts[week.recipes] * week.servings[:, None]
+def figures(problem: Problem, week: Week) -> dict[str, float]:
+    amounts = problem.features.amounts[week.recipes] * week.servings[:, None]
     health = Health(amounts.sum(axis=0, keepdims=True))
-    missed = brief.catalogue.health.known.any(axis=0).sum() - health.met.sum()
+    missed = problem.catalogue.health.known.any(axis=0).sum() - health.met.sum()
     daily = np.bincount(week.days, amounts[:, 0])[1:]
-    scores = brief.household.scores[0]
-    field = np.sort(scores[brief.mains["lunch"] | brief.mains["dinner"]])
+    scores = problem.household.scores[0]
+    field = np.sort(scores[problem.mains["lunch"] | problem.mains["dinner"]])
     return {
         "Ranges met": health.met.sum(),
         "All but one": missed <= 1,
         "All": missed == 0,
-        "Days within 10%": np.mean(abs(daily / brief.query.calories - 1) <= 0.1),
+        "Days within 10%": np.mean(abs(daily / problem.query.calories - 1) <= 0.1),
         "Taste kept": (scores[week.mains].mean() - field.mean())
         / (field[-MAINS:].mean() - field.mean()),
         "Median rank of a main": np.median((field > scores[week.mains, None]).sum(axis=1) + 1),
@@ -100,14 +101,14 @@ def main() -> None:
         if number < arguments.show:
             show(user, plan)
         query = palate.PlanQuery(user=user)
-        brief = Brief.of(model, query, query.members)
+        problem = Problem.of(live_model(model).trained, query, query.members)
         weeks = {
             "Plan": planned(plan, model),
-            "Top recipes": in_order(brief, np.argsort(-brief.household.scores[0])),
-            "Random": in_order(brief, rng.permutation(len(model.catalogue))),
+            "Top recipes": in_order(problem, np.argsort(-problem.household.scores[0])),
+            "Random": in_order(problem, rng.permutation(len(problem.catalogue))),
         }
         for name, week in weeks.items():
-            results[name].append(figures(brief, week))
+            results[name].append(figures(problem, week))
 
     titles = list(results["Plan"][0])
     print(f"| Week | {' | '.join(titles)} |\n|{' --- |' * (len(titles) + 1)}")

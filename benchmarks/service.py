@@ -22,6 +22,7 @@ from fastapi import FastAPI
 from measuring import Server, running, serving
 
 import palate
+from palate.ranking.recommender import live_model
 
 HERE = Path(__file__).parent
 NEW_QUERIES, REPEATING_USERS = 50_000, 100
@@ -102,7 +103,8 @@ def main() -> None:
     flags = parser.parse_args()
     model, workers = palate.load(flags.model), f"--workers={flags.workers}"
     users = model.users.shuffle(seed=0).to_list() or [None]
-    print(f"{len(model.catalogue):,} recipes, {len(users):,} users in turn, {workers}")
+    recipe_ids = live_model(model).trained.catalogue.ids
+    print(f"{len(recipe_ids):,} recipes, {len(users):,} users in turn, {workers}")
 
     with TemporaryDirectory() as scratch:
         file = Path(scratch, "bodies.jsonl")
@@ -138,7 +140,7 @@ def main() -> None:
                 rate = measure(label, server, "/v1/recommendations", bodies, flags)
                 for kind, floor in floors.items():
                     print(f"  {rate / floor:.0%} of the empty {kind} route's rate")
-            recipes = model.catalogue.ids[:WRITES_EACH]
+            recipes = recipe_ids[:WRITES_EACH]
             faults = mix(server.url, recipes)
     print(f"{WRITERS * len(recipes)} writes among reads: {faults} errors, stale or lost writes")
     sys.exit(bool(faults))

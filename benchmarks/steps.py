@@ -17,11 +17,11 @@ import numpy as np
 import polars as pl
 
 import palate
+from palate.cli.allocator import reused_memory
 from palate.models import mkcln
 from palate.models.baselines import cke, kgcn, lightgcn, ngcf
 from palate.models.building import graph_of
 from palate.models.graph import Graph
-from palate.models.neural.memory import reused_memory
 from palate.models.neural.trainer import Trainer
 from palate.models.run import Run
 

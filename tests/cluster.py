@@ -10,15 +10,29 @@ import pytest
 
 @pytest.fixture(scope="session")
 def ray():
-    """The address of a Ray with two workers, on loopback."""
-    from ray import get_runtime_context
+    """The address of a Ray with two workers, which listens on loopback and contacts nothing.
 
-    from palate.workers.connection import connected
-
+    Ray has no public setting that stops its API server from querying clouds' metadata services.
+    """
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
-        with connected("local", num_cpus=2, num_gpus=0):
-            yield get_runtime_context().gcs_address
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # Or it looks for a public route.
+        import ray
+
+        patch.setattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
+        patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
+        ray.init(
+            "local",
+            num_cpus=2,
+            num_gpus=0,
+            resources={"TPU": 0},  # Discovering a TPU would query them too.
+            include_dashboard=False,
+            log_to_driver=False,
+            logging_level="error",
+        )
+        yield ray.get_runtime_context().gcs_address
+        ray.shutdown()
 
 
 @pytest.fixture

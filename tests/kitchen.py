@@ -6,6 +6,8 @@ from scipy import sparse
 
 import palate
 from palate.models.graph import Graph
+from palate.ranking.live import LiveModel
+from palate.ranking.recommender import live_model
 
 GROUPS = {
     "curry": ["cumin", "turmeric", "coriander", "lentils", "ginger", "chickpeas"],
@@ -82,3 +84,12 @@ def random_graph(seed=0, users=9, recipes=12):
         ages=np.full(len(rows), np.nan),
         held_out=np.zeros(len(rows), bool),
     )
+
+
+def catalogue_of(model):
+    return live_model(model).trained.catalogue
+
+
+def following(model, store):
+    """The model as it answers with a store's feedback and recipes."""
+    return palate.Recommender(LiveModel(live_model(model).trained, store))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from palate.cli import app_for
-from palate.data.saving import write_tables
+from palate.data.dataset import write_tables
 from palate.models.neural.trainer import Trainer
 from tests.programs import Server
 

@@ -7,7 +7,6 @@ import subprocess
 import sys
 from collections import defaultdict
 
-import psutil
 import pytest
 
 from palate.errors import PalateError
@@ -79,21 +78,18 @@ def test_results_cannot_be_taken_after_the_block(ray):
         next(results)
 
 
-def test_a_local_ray_listens_on_loopback_and_has_no_dashboard(ray):
-    processes = psutil.Process().children(recursive=True)
-    details = [process.as_dict(["name", "cmdline", "net_connections"]) for process in processes]
-    hosts = {
-        connection.laddr.ip.removeprefix("::ffff:")
-        for each in details
-        if each["name"] in ("raylet", "gcs_server")
-        for connection in each["net_connections"]
-    }
-    assert hosts == {"127.0.0.1"}
-    assert not any("dashboard.py" in word for each in details for word in each["cmdline"] or ())
+def test_another_process_joins_by_address_and_prints_only_results(ray, demo_folder):
+    command = ["recommend", demo_folder, "--all-users", "-k", "2", "--format", "csv"]
+    alone, spread = (
+        subprocess.check_output([sys.executable, "-m", "palate", *command, *more], text=True)
+        for more in ([], ["--ray", ray])
+    )
+    assert spread == alone
 
 
 @pytest.mark.parametrize(
-    ("address", "message"), [("127.0.0.1:{}", "No Ray answers"), ("lokal", "HOST:PORT")]
+    ("address", "message"),
+    [("127.0.0.1:{}", "No Ray answers"), ("lokal", "HOST:PORT"), ("local", "ray start --head")],
 )
 def test_a_wrong_address_is_named(address, message):
     with socket.socket() as deaf:
@@ -105,7 +101,7 @@ def test_a_wrong_address_is_named(address, message):
 def test_without_ray_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(PalateError, match=r"palate\[ray\]"):
-        workers("local").__enter__()
+        workers("auto").__enter__()
 
 
 def test_working_alone_imports_neither_ray_nor_torch():

@@ -4,11 +4,13 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 import pytest
 
 import palate
+from tests.kitchen import catalogue_of
 
 WITH_LITTLE_ROOM = """
 import resource, sys
@@ -82,7 +84,7 @@ def test_two_trainings_into_one_folder_leave_one_whole_model(tmp_path):
         runs.append(python("-m", "palate", *train, "--model", "popularity"))
     assert [run.communicate() and run.returncode for run in runs] == [0, 0]
     model = palate.load(tmp_path / "model")
-    assert model.catalogue.ids == [f"{model.users[0]}s-pie"]
+    assert catalogue_of(model).ids == [f"{model.users[0]}s-pie"]
 
 
 def test_a_reader_that_stops_early_is_no_error(demo_folder):
@@ -141,3 +143,16 @@ def test_an_enormous_cell_is_refused(run, tmp_path, column, length):
     pl.DataFrame([row]).write_csv(tmp_path / "recipes.csv")
     status, _, err = run("train", tmp_path, "--out", tmp_path / "model")
     assert (status, f"column {column!r}, row 2" in err, len(err) < 400) == (1, True, True)
+
+
+def test_what_another_thread_prints_stays_out_of_the_results(run, demo_folder, monkeypatch):
+    load = palate.load
+
+    def noisy_load(*arguments):
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(print, "A worker died.")
+        return load(*arguments)
+
+    monkeypatch.setattr(palate, "load", noisy_load)
+    status, out, messages = run("recommend", demo_folder, "--format=csv")
+    assert (status, "worker" in out, "A worker died." in messages) == (0, False, True)

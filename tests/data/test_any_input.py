@@ -12,11 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from xlsxwriter import Workbook
 
+from palate.data.ids import slug
 from palate.data.reading import read
 from palate.data.schema import INTERACTIONS, RECIPES
-from palate.data.tables.durations import minutes_in
-from palate.data.tables.identifiers import slug
-from palate.data.tables.portions import servings_in
+from palate.data.tables.numbers import minutes_in, servings_in
 from palate.errors import PalateError
 
 PIECES = [

@@ -6,8 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from palate.data.reading import read
-from palate.data.tables.durations import minutes_in
-from palate.data.tables.portions import is_per_serving, servings_in
+from palate.data.tables.numbers import is_per_serving, minutes_in, servings_in
 from palate.errors import PalateError
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import palate
 from palate.data import splits
-from palate.data.entities import entities
+from palate.data.features import entities
 from palate.errors import PalateError
 from palate.food.courses import COURSES
 

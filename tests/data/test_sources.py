@@ -3,7 +3,7 @@
 import pytest
 
 from palate.data.reading import read
-from palate.data.tables import archives
+from palate.data.tables import files
 from palate.errors import PalateError
 
 RECIPES = "id,title\n1,Pie\n"
@@ -60,7 +60,7 @@ def test_nesting_is_limited(folder, zipped):
     [("MAX_UNPACKED_BYTES", "GiB"), ("LARGE_BYTES", "200 times"), ("MAX_MEMBERS", "may hold")],
 )
 def test_size_is_limited(folder, zipped, monkeypatch, limit, message):
-    monkeypatch.setattr(archives, limit, 1)
+    monkeypatch.setattr(files, limit, 1)
     root = folder({"a.zip": zipped({"recipes.csv": RECIPES + "\n" * 100_000, "b.txt": ""})})
     with pytest.raises(PalateError, match=f"over a limit: .*{message}"):
         read(root / "a.zip")

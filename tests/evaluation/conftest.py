@@ -6,7 +6,7 @@ import pytest
 
 import palate
 from palate.evaluation.papers import reproduction
-from palate.evaluation.papers.paper import Experiment, Variant, paper_named
+from palate.evaluation.papers.experiments import Experiment, Variant, paper_named
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import palate
-from palate.evaluation.settings import shared_out
+from palate.evaluation.settings import settings_by_model
 
 QUICK = {"epochs": 4, "dimensions": 8, "l2": 1, "validate_every": 2}
 
@@ -54,8 +54,8 @@ def test_a_user_without_likes_gets_what_is_popular_as_when_served(planted):
 def test_of_very_many_users_a_stated_sample_is_tested(cooks, holdout, monkeypatch):
     everyone = palate.evaluate(cooks, "content", protocol="random").outcomes["content"][0]
     users = holdout.targets.users
-    monkeypatch.setattr("palate.evaluation.targets.MOST_SCORES", 40 * 120)
-    monkeypatch.setattr("palate.evaluation.targets.SAMPLE_SIZES", (10, 100))
+    monkeypatch.setattr("palate.evaluation.holdout.MOST_SCORES", 40 * 120)
+    monkeypatch.setattr("palate.evaluation.holdout.SAMPLE_SIZES", (10, 100))
     sampled = palate.evaluate(cooks, "content", protocol="random")
     assert f" 40 users (a random sample of {len(users)})" in sampled.holdout.description
     kept = np.isin(users, sampled.holdout.targets.users)
@@ -100,7 +100,7 @@ def test_without_nutrients_health_is_left_out(planted, tmp_path):
 
 def test_settings_go_to_the_models_that_have_them():
     layers = [{"epochs": 9, "mkcln": {"epochs": 3}}, {"cghf.preset": "paper", "half-life": "0.5"}]
-    shared = shared_out(["mkcln", "cghf", "blend", "popularity"], layers)
+    shared = settings_by_model(["mkcln", "cghf", "blend", "popularity"], layers)
     blend = shared["blend"]
     assert (shared["mkcln"].epochs, blend.mkcln.epochs, blend.cghf.epochs) == (3, 3, 9)
     assert (shared["cghf"].loss, shared["mkcln"].loss) == ("pairwise", "squared")

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import palate
-from palate.evaluation.lists import read_lists
+from palate.evaluation.scorers import read_lists
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn import metrics as reference
 
 import palate
-from palate.evaluation import uncertainty
+from palate.evaluation import results
 from palate.scoring import metrics
 
 tied_scores = st.lists(st.integers(-3, 3), min_size=1, max_size=12).map(np.array)
@@ -136,16 +136,16 @@ def test_pooled_auc_and_f1_equal_scikit_learns(positives, negatives, cut):
 def test_with_one_seed_the_interval_and_the_test_are_students():
     first, second = np.random.default_rng(0).random((2, 1, 30))
     interval = stats.ttest_1samp(first[0], 0).confidence_interval()
-    assert uncertainty.margin(first) == pytest.approx((interval.high - interval.low) / 2)
+    assert results.interval_margin(first) == pytest.approx((interval.high - interval.low) / 2)
     expected = stats.ttest_rel(first[0], second[0]).pvalue
-    assert uncertainty.p_value(first, second) == pytest.approx(expected)
-    assert uncertainty.p_value(first, first) == 1
+    assert results.paired_p_value(first, second) == pytest.approx(expected)
+    assert results.paired_p_value(first, first) == 1
 
 
 def test_when_only_seeds_differ_the_test_is_welchs():
     first, second = np.array([0.1, 0.2, 0.4]), np.array([0.5, 0.45, 0.6, 0.52])
     expected = stats.ttest_ind(first, second, equal_var=False).pvalue
     users = np.ones(20)
-    assert uncertainty.p_value(np.outer(first, users), np.outer(second, users)) == pytest.approx(
+    assert results.paired_p_value(np.outer(first, users), np.outer(second, users)) == pytest.approx(
         expected
     )

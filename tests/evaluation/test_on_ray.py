@@ -9,8 +9,8 @@ import torch
 from polars.testing import assert_frame_equal
 
 import palate
-from palate.evaluation.hardware import Device
-from palate.evaluation.papers.findings import Findings
+from palate.evaluation.papers.reproduction import Reproduction
+from palate.evaluation.runs import Device
 from palate.models.registry import MODELS
 
 pytest_plugins = ["tests.cluster"]
@@ -19,13 +19,12 @@ QUICK = {"epochs": 3, "dimensions": 8, "l2": 1, "validate_every": 1}
 
 
 @pytest.mark.usefixtures("killing")
-def test_evaluate(cooks, guesser, ray, capfd):
+def test_evaluate(cooks, guesser, ray):
     options = {"scorers": {"own": guesser}, "settings": QUICK, "seeds": 2, "device": "cpu"}
     alone, spread = (palate.evaluate(cooks, "mkcln", ray=each, **options) for each in (None, ray))
     assert not spread.failures
     for table in ("figures", "groups", "dial", "learning"):
         assert_frame_equal(getattr(alone, table), getattr(spread, table), check_exact=True)
-    assert capfd.readouterr().out == ""
 
 
 @pytest.mark.usefixtures("killing")
@@ -37,12 +36,12 @@ def test_tune(cooks, ray, tmp_path):
     assert alone == spread
     first, second = (json.loads(path.read_text()) for path in tmp_path.glob("*.trials"))
     assert first == second
-    assert any(trial["figure"] is None for trials in first.values() for trial in trials.values())
+    assert any(trial["ndcg"] is None for trials in first.values() for trial in trials.values())
 
 
 @pytest.mark.usefixtures("killing", "small_paper")
 def test_reproduce(cooks, ray, tmp_path, monkeypatch):
-    monkeypatch.setattr(Findings, "write", lambda findings: None)
+    monkeypatch.setattr(Reproduction, "write", lambda findings: None)
     alone = palate.reproduce("cghf", cooks, tmp_path / "alone", seeds=2)
     palate.reproduce("cghf", cooks, tmp_path / "spread", seeds=2, ray=ray)
     saved = palate.reproduce("cghf", cooks, tmp_path / "spread", seeds=2, train=False)

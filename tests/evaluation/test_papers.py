@@ -1,10 +1,13 @@
+import json
+
+import numpy as np
 import polars as pl
 import pytest
 
 import palate
 from palate.evaluation.papers import reproduction
-from palate.evaluation.papers.paper import paper_named
-from palate.evaluation.papers.plan import Plan
+from palate.evaluation.papers.experiments import Schedule, paper_named
+from palate.evaluation.runs import Outcome
 
 
 @pytest.mark.parametrize(
@@ -13,7 +16,7 @@ from palate.evaluation.papers.plan import Plan
 )
 def test_every_row_of_a_paper_is_a_job_or_published(name, jobs, published_only, holdout, tmp_path):
     paper = paper_named(name)
-    plans = [Plan(paper, holdout, [0], p, False, tmp_path) for p in ("default", "paper")]
+    plans = [Schedule(paper, holdout, [0], p, False, tmp_path) for p in ("default", "paper")]
     assert len(plans[0].jobs) == jobs
     assert {job.settings.loss for job in plans[1].jobs[-3:]} == {"pairwise"}
     rows = [row for experiment in paper.experiments for row in experiment.rows]
@@ -48,9 +51,9 @@ def test_the_same_command_runs_only_the_jobs_that_are_left(run, cooks_folder, tm
 
 @pytest.mark.usefixtures("small_paper")
 def test_a_damaged_or_stale_job_is_not_used(cooks, tmp_path, monkeypatch):
-    monkeypatch.setattr(reproduction.Findings, "write", lambda findings: None)
+    monkeypatch.setattr(reproduction.Reproduction, "write", lambda findings: None)
     first = palate.reproduce("cghf", cooks, tmp_path, quick=True)
-    first.plan.path_of(first.plan.jobs[0]).write_bytes(b"PK")
+    first.schedule.path_of(first.schedule.jobs[0]).write_bytes(b"PK")
     unfinished = palate.reproduce("cghf", cooks, tmp_path, quick=True, train=False)
     assert "Recent failed: It has not been run." in unfinished.page.warnings
     again = palate.reproduce("cghf", cooks, tmp_path, quick=True)
@@ -59,3 +62,10 @@ def test_a_damaged_or_stale_job_is_not_used(cooks, tmp_path, monkeypatch):
     fewer = cooks.with_interactions(cooks.interactions[1:])
     stale = palate.reproduce("cghf", fewer, tmp_path, quick=True, train=False)
     assert stale.tables["table-1"]["auc"].is_null().all()
+
+
+def test_a_run_that_the_first_release_kept_opens_whole(tmp_path):
+    step = {"stage": "BPR", "epoch": 1, "epochs": 2, "loss": 0.5, "figure": 0.25}
+    notes = {"settings": {}, "seconds": 1, "learning": [step], "dial": [], "pooled": {}}
+    np.savez(tmp_path / "run.npz", lists=[[3]], aucs=[1.0], notes=json.dumps(notes))
+    assert Outcome.load(tmp_path / "run.npz").notes.learning[0].ndcg == 0.25

@@ -5,10 +5,10 @@ import polars as pl
 import pytest
 
 import palate
-from palate.evaluation.entrants import built_in
-from palate.evaluation.handout import write_handout
+from palate.evaluation.holdout import export_split
 from palate.evaluation.protocols import PROTOCOLS
-from palate.evaluation.settings import shared_out
+from palate.evaluation.scorers import built_in
+from palate.evaluation.settings import settings_by_model
 from palate.models.run import Run
 
 
@@ -45,7 +45,7 @@ def test_changing_the_held_out_rows_leaves_the_model_unchanged(marked, protocol)
     )
     after = palate.split(marked.with_interactions(changed), protocol)
 
-    settings = shared_out(["mkcln"], [{"epochs": 2, "dimensions": 8, "l2": 1}])["mkcln"]
+    settings = settings_by_model(["mkcln"], [{"epochs": 2, "dimensions": 8, "l2": 1}])["mkcln"]
     everyone = np.arange(len(before.known.user_ids))
     scores = [built_in("mkcln", settings, h, Run()).scores(everyone) for h in (before, after)]
     assert not before.test.equals(after.test)
@@ -123,13 +123,13 @@ def test_one_rating_for_each_recipe_is_too_few():
 def test_the_handout_reads_back_with_the_opinions_that_events_gave(cooks, tmp_path):
     unrated = cooks.interactions.with_columns(rating=pl.lit(None, pl.Float32))
     holdout = palate.split(replace(cooks, interactions=unrated), "new-users")
-    write_handout(holdout, tmp_path)
+    export_split(holdout, tmp_path)
     columns = ("user_id", "recipe_id", "opinion")
     read = palate.read(tmp_path / "train").interactions
     assert set(read[columns].rows()) == set(holdout.train.interactions[columns].rows())
     assert pairs(pl.read_parquet(tmp_path / "histories.parquet")) == pairs(holdout.histories)
 
-    write_handout(palate.split(cooks, "random"), tmp_path)
+    export_split(palate.split(cooks, "random"), tmp_path)
     assert not (tmp_path / "histories.parquet").exists()
     with pytest.raises(palate.PalateError, match="no split"):
-        write_handout(holdout, tmp_path / "train")
+        export_split(holdout, tmp_path / "train")

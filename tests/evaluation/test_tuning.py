@@ -19,12 +19,12 @@ def tuned(cooks, tmp_path_factory):
 
 @pytest.fixture
 def fits(monkeypatch):
-    """The graph and settings of each fit of `recent`, whose figure falls with each one."""
+    """The graph and settings of each fit of `recent`, whose NDCG falls with each one."""
     calls, model = [], MODELS["recent"]
 
     def fit(graph, settings, run, validation):
         calls.append((graph, settings))
-        run.report(Progress("recent", 1, 1, figure=1 / len(calls)))
+        run.report(Progress("recent", 1, 1, ndcg=1 / len(calls)))
         return model.fit(graph, settings, run, validation)
 
     monkeypatch.setitem(MODELS, "recent", replace(model, fit=fit))
@@ -61,7 +61,7 @@ def test_it_resumes_with_new_settings_and_prunes(cooks, fits, tmp_path, caplog):
         second = palate.tune(cooks, "recent", out, trials=10)
     assert (first.trials, second.trials) == (3, 10)
     assert len({settings for _, settings in fits}) == len(fits) == 10
-    assert second.figure >= first.figure >= first.untuned_figure
+    assert second.ndcg >= first.ndcg >= first.untuned_ndcg
     assert [line for line in caplog.messages if "pruned" in line] == ["Trial 10: pruned."]
 
 
@@ -101,3 +101,12 @@ def test_the_file_keeps_what_was_fixed_and_trains_a_model(run, cooks_folder, tmp
 def test_a_model_without_settings_says_so(cooks, tmp_path):
     with pytest.raises(palate.PalateError, match="no settings"):
         palate.tune(cooks, "popularity", tmp_path / "popularity.toml")
+
+
+def test_a_journal_of_the_first_release_resumes(cooks, fits, tmp_path):
+    out, journal = tmp_path / "recent.toml", tmp_path / "recent.trials"
+    first = palate.tune(cooks, "recent", out, trials=3)
+    assert '"ndcg"' in journal.read_text()
+    journal.write_text(journal.read_text().replace('"ndcg"', '"figure"'))
+    assert palate.tune(cooks, "recent", out, trials=3) == first
+    assert len(fits) == 3

@@ -23,6 +23,12 @@ def attend(layer, matrix, nodes, others, values, keep=None):
     return torch.stack(sums)
 
 
+def sampled(nodes, most):
+    """At most so many of the nodes, evenly spaced."""
+    count = min(most, len(nodes))
+    return [nodes[i * len(nodes) // count] for i in range(count)]
+
+
 def fuse(layer, views, members=None):
     members = members or [range(len(views[0]))] * len(views)
     weight, bias, query = layer.linear.weight, layer.linear.bias, layer.query[0]

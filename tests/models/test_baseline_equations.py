@@ -9,7 +9,7 @@ import torch
 from torch.nn.functional import elu, leaky_relu, logsigmoid
 
 from palate.models.baselines import bpr, cke, ease, fm, han, kgat, kgcn, lightgcn, ngcf, rgcn
-from palate.models.baselines.chance import Chance
+from palate.models.baselines.parts import SeededRandom
 from palate.models.neural.sampling import Sampler
 from palate.models.run import Run
 from tests.kitchen import random_graph
@@ -208,11 +208,11 @@ def test_cke(build, batch, device):
     network = build(cke.CKE)
     assert_scores(network, network.users, network.recipes + network.structure)
 
-    chance, losses = Chance(Run(device=device)), []
+    random, losses = SeededRandom(Run(device=device)), []
     for r, matrix in enumerate(GRAPH.relations.values()):
         facts, transr = np.argwhere(matrix.toarray()), network.transr.translations[r]
-        drawn = chance.integers(len(facts), len(facts)).tolist()
-        others = chance.integers(matrix.shape[1], len(facts)).tolist()
+        drawn = random.integers(len(facts), len(facts)).tolist()
+        others = random.integers(matrix.shape[1], len(facts)).tolist()
         for (h, t), other in zip(facts[drawn], others, strict=True):
             moved = network.structure[h] @ transr.projection + transr.shift[0]
             true, false = (moved - network.entities[r][[t, other]] @ transr.projection).norm(dim=1)
@@ -245,6 +245,6 @@ def test_ease_is_a_ridge_regression_for_each_recipe(shape, monkeypatch):
 
 @pytest.mark.parametrize("rate", [0.1, 0.7])
 def test_dropout_drops_its_share_and_keeps_the_mean(rate, device):
-    dropped = Chance(Run(device=device)).dropout(torch.ones(999, 101, device=device), rate)
+    dropped = SeededRandom(Run(device=device)).dropout(torch.ones(999, 101, device=device), rate)
     assert (dropped == 0).double().mean().item() == pytest.approx(rate, abs=0.01)
     assert dropped.mean().item() == pytest.approx(1, abs=0.02)

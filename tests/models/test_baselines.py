@@ -14,7 +14,7 @@ from palate.models.configuration import settings_for
 from palate.models.registry import MODELS
 from palate.models.run import Run
 from palate.models.validation import Validation
-from palate.scoring.arrays import Rows
+from palate.scoring.arrays import Csr
 from palate.scoring.topk import best_lists
 from tests.kitchen import QUICK_BASELINES, group_of, random_graph
 
@@ -32,7 +32,7 @@ def quick(name, **changes):
 
 
 def lists(fit, graph):
-    seen = Rows.from_pairs(graph.users, graph.recipes, graph.shape[0])
+    seen = Csr.from_pairs(graph.users, graph.recipes, graph.shape[0])
     return best_lists(fit.vectors, np.arange(graph.shape[0]), 5, seen)
 
 

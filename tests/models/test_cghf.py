@@ -12,9 +12,9 @@ from palate.models.building import graph_of
 from palate.models.cghf import fitting
 from palate.models.cghf.network import CGHF, MAP_SCALE
 from palate.models.cghf.settings import PAPER, CGHFSettings
-from palate.models.neural import neighbours
+from palate.models.neural import pretraining
+from palate.models.neural.pretraining import metapath2vec, random_walks
 from palate.models.neural.trainer import Trainer
-from palate.models.neural.walks import metapath2vec, random_walks
 from palate.models.run import Fit, Run
 from palate.models.validation import Validation
 from tests.kitchen import group_of, random_graph
@@ -49,15 +49,19 @@ def heterogeneous_view(net, graph, v_u, v_f, entities, settings):
         has = (graph.relations[name].toarray() for name in ("ingredient", "nutrient"))
         turns += zip(has, entities, strict=True)
     z_u, z_f = [], []
-    for layer, (links, v_n) in zip(net.path_attention, turns, strict=True):
+    for layer, (links, v_n) in zip(net.path_attention.layers, turns, strict=True):
         deep = dense.attend(layer, links, v_f, v_n, v_n, keep)
         z_u.append(dense.attend(layer, likes, v_u, v_f, deep, keep))
         deep = dense.attend(layer, links.T, v_n, v_f, v_f, keep)
         z_f.append(dense.attend(layer, links, v_f, v_n, deep, keep))
     scale = settings.user_scale
+    users, recipes = (
+        [dense.sampled(range(count), settings.attention_sample)] * len(turns)
+        for count in graph.shape
+    )
     return (
-        (v_u + dense.fuse(net.path_fusion, z_u)) * scale,
-        (v_f + dense.fuse(net.path_fusion, z_f)) / scale,
+        (v_u + dense.fuse(net.path_fusion, z_u, users)) * scale,
+        (v_f + dense.fuse(net.path_fusion, z_f, recipes)) / scale,
     )
 
 
@@ -122,8 +126,9 @@ def contrast(net, graph, batch, features, z_h, settings):
         replace(PAPER, health_weight=0.0),
         replace(PAPER, local_aggregation=False, alpha=0.8),
         CGHFSettings(health_weight=0.3, user_scale=1.5, temperature=2.0),
+        replace(PAPER, attention_sample=3),
     ],
-    ids=["paper", "noR", "noC", "noP", "default"],
+    ids=["paper", "noR", "noC", "noP", "default", "sampled"],
 )
 def test_values_and_gradients(settings, device):
     settings = replace(
@@ -149,11 +154,11 @@ def test_values_and_gradients(settings, device):
 
 @pytest.mark.parametrize("most_for_exact", [0, 1000])
 def test_neighbours_are_the_nearest_by_cosine(most_for_exact, monkeypatch):
-    monkeypatch.setattr(neighbours, "MOST_FOR_EXACT_SEARCH", most_for_exact)
+    monkeypatch.setattr(pretraining, "MOST_FOR_EXACT_SEARCH", most_for_exact)
     features = np.random.default_rng(0).normal(size=(200, 5))
     directions = features / np.linalg.norm(features, axis=1, keepdims=True)
     features[0] = directions[0] = 0
-    graph = neighbours.neighbour_graph(torch.tensor(features), 3).toarray()
+    graph = pretraining.neighbour_graph(torch.tensor(features), 3).toarray()
 
     assert dense.neighbours(graph, 0) == [0]
     nearest = np.sort(np.argsort(-directions @ directions.T)[:, :4]).tolist()
@@ -171,7 +176,7 @@ def test_walks_follow_the_meta_path():
 def test_metapath2vec_puts_users_of_one_group_together(planted, device):
     users, _ = metapath2vec([graph_of(planted).likes], 16, Run(device=device), steps=30)
     groups = np.array([group_of(user) for user in planted.user_ids])
-    first, second = neighbours.neighbour_graph(users, 5).nonzero()
+    first, second = pretraining.neighbour_graph(users, 5).nonzero()
     assert (groups[first] == groups[second]).all()
 
 

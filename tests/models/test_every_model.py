@@ -5,7 +5,7 @@ import pytest
 
 import palate
 from palate.models.registry import MODELS
-from tests.kitchen import GROUPS, LIKES, QUICK_BASELINES, USERS_IN_GROUP, group_of
+from tests.kitchen import GROUPS, LIKES, QUICK_BASELINES, USERS_IN_GROUP, catalogue_of, group_of
 
 IMPERSONAL = {"popularity", "recent"}
 SERVABLE = [name for name, model in MODELS.items() if model.servable]
@@ -80,7 +80,7 @@ def test_a_new_recipe_goes_to_its_group(personal):
     extended = personal.with_recipes(palate.read(recipes=new))
     best = all_lists(extended, k=1, among=ids, health=0)
     assert all(group_of(u) == group_of(r) for u, r in best["user_id", "recipe_id"].rows())
-    assert len(personal.catalogue) == len(extended.catalogue) - len(ids)
+    assert len(catalogue_of(personal)) == len(catalogue_of(extended)) - len(ids)
 
 
 @pytest.mark.parametrize("user", [None, "nobody"])

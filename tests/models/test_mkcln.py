@@ -7,6 +7,8 @@ import pytest
 import torch
 from torch.nn.functional import elu
 
+import palate
+from palate.models.building import graph_of
 from palate.models.mkcln import MKCLN, PAPER, MKCLNSettings
 from palate.models.neural.trainer import Trainer
 from palate.models.run import Run
@@ -27,20 +29,20 @@ def interaction_view(net, likes, layers):
     return sum(users), sum(recipes)
 
 
-def semantic_view(net, relations):
+def semantic_view(net, relations, sample):
     """(4-7)"""
     view = net.semantic_view
     views = [
         elu(dense.attend(layer, has, net.recipes, entities, entities))
         for layer, has, entities in zip(
-            view.entity_attention, relations, view.entities, strict=True
+            view.entity_attention.layers, relations, view.entities, strict=True
         )
     ]
-    members = [np.flatnonzero(has.any(axis=1)) for has in relations]
+    members = [dense.sampled(np.flatnonzero(has.any(axis=1)), sample) for has in relations]
     return dense.fuse(view.relation_attention, views, members)
 
 
-def structure_view(net, halves, x):
+def structure_view(net, halves, x, sample):
     """(8-11)"""
     views = []
     for half in halves:
@@ -53,7 +55,7 @@ def structure_view(net, halves, x):
             for i in nodes
         ]
         views.append(torch.stack(rows))
-    return dense.fuse(net.path_attention, views)
+    return dense.fuse(net.path_attention, views, [dense.sampled(nodes, sample)] * len(views))
 
 
 def contrast(mlp, anchor_view, other_view, nodes, temperature):
@@ -79,11 +81,11 @@ def dense_mkcln(net, graph, batch, settings):
     e_ui, e_ri = interaction_view(net, likes, settings.layers)
     e_rs = 0
     if relations:
-        e_rs = semantic_view(net, relations)
+        e_rs = semantic_view(net, relations, settings.attention_sample)
         user_halves.append(liked @ np.hstack(relations))
         recipe_halves.append(np.hstack(relations))
-    e_ug = structure_view(net, user_halves, net.users)
-    e_rg = structure_view(net, recipe_halves, net.recipes)
+    e_ug = structure_view(net, user_halves, net.users, settings.attention_sample)
+    e_rg = structure_view(net, recipe_halves, net.recipes, settings.attention_sample)
 
     users, recipes, tau = batch.users.contrasted, batch.recipes.contrasted, settings.temperature
     local = both = 0
@@ -108,8 +110,19 @@ def dense_mkcln(net, graph, batch, settings):
         (replace(PAPER, local_contrast=False), True),
         (replace(PAPER, global_contrast=False), True),
         (MKCLNSettings(), True),
+        (MKCLNSettings(attention_sample=3), True),
+        (replace(PAPER, attention_sample=5), True),
     ],
-    ids=["paper", "no entities", "deep", "without local", "without global", "default"],
+    ids=[
+        "paper",
+        "no entities",
+        "deep",
+        "without local",
+        "without global",
+        "default",
+        "sampled",
+        "sampled pairs",
+    ],
 )
 def test_values_and_gradients(settings, with_entities, device):
     settings = replace(settings, dimensions=4, batch_size=8, contrast_size=4)
@@ -122,6 +135,20 @@ def test_values_and_gradients(settings, with_entities, device):
     output = trainer.network()
     assert torch.allclose(output.users @ output.recipes.T + output.bias, scores, atol=1e-6)
     dense.check_gradients(trainer, batch, loss, graph, settings)
+
+
+def test_a_sampled_attention_mean_scores_nearly_as_the_full_one():
+    graph = graph_of(palate.simulate(1500, 1200, 20_000))
+
+    def scores(sample):
+        settings = MKCLNSettings(dimensions=8, attention_sample=sample)
+        output = dense.scrambled(MKCLN(graph, settings, Run()))()
+        return (output.users @ output.recipes.T).detach()
+
+    full = scores(max(graph.shape))
+    errors = [((scores(size) - full).norm() / full.norm()).item() for size in (4, 256)]
+    assert 0 < errors[1] < 0.02
+    assert errors[1] < errors[0]
 
 
 def test_the_paper_preset_has_the_published_values():

@@ -6,19 +6,21 @@ import torch
 from scipy import sparse
 from torch.autograd import gradcheck
 
-from palate.models.neural import adjacency, metapaths
-from palate.models.neural.dense import elu_parts, gram, select_twice, weighted_sum
-from palate.models.neural.edges import Edges
-from palate.models.neural.factors import truncated_svd
+from palate.models.neural import metapaths
+from palate.models.neural.edges import BlockedSums, Edges
 from palate.models.neural.metapaths import MetaPath, convolve
 from palate.models.neural.operators import (
     aggregate,
     edge_dot,
-    edge_log_total,
+    edge_logsumexp,
     edge_softmax,
     edge_sum,
+    elu_parts,
+    gram,
     surplus_edges,
+    weighted_sum,
 )
+from palate.models.neural.pretraining import truncated_svd
 from palate.models.run import Run
 
 pytestmark = pytest.mark.usefixtures("float64")
@@ -62,9 +64,11 @@ def test_aggregate(matrix, edges, draw):
 def test_hubs_summed_in_pieces_give_the_same(block, piece, matrix, device, draw):
     matrix[3, :4] = 1
     shares = {device.type: 0}
-    with patch.multiple(adjacency, BLOCK=block, FEWEST_BLOCKS=1, PIECE=piece, HUB_SHARE=shares):
+    with patch.multiple(
+        "palate.models.neural.edges", BLOCK=block, FEWEST_BLOCKS=1, PIECE=piece, HUB_SHARE=shares
+    ):
         edges, features = Edges.of(sparse.csr_array(matrix), device), draw(5, 3)
-    assert isinstance(edges.by_node.kernel, adjacency.Pieces)
+    assert isinstance(edges.by_node.kernel, BlockedSums)
     assert np.allclose(plain(aggregate(edges, features)), matrix @ plain(features))
     assert gradcheck(lambda x, w: aggregate(edges, x, w), (features, draw(len(edges.weights))))
 
@@ -96,9 +100,9 @@ def test_edge_softmax_and_log_total(matrix, edges, draw):
     assert np.allclose(
         plain(edge_softmax(edges, logits + 900)), np.exp(plain(logits)) / totals[rows]
     )
-    assert np.allclose(plain(edge_log_total(edges, logits).exp()), totals)
+    assert np.allclose(plain(edge_logsumexp(edges, logits).exp()), totals)
     assert gradcheck(lambda x: edge_softmax(edges, x), logits)
-    assert gradcheck(lambda x: edge_log_total(edges, x).exp(), logits)
+    assert gradcheck(lambda x: edge_logsumexp(edges, x).exp(), logits)
 
 
 def test_a_node_keeps_its_best_edges_and_ties_go_by_order(device):
@@ -128,7 +132,7 @@ def test_convolve(length, most_growth, device, draw, monkeypatch):
     assert gradcheck(lambda x: convolve(path, x), features)
 
 
-def test_dense_operators(draw, device):
+def test_dense_operators(draw):
     first, second, weights = draw(4, 3), draw(4, 3), draw(2)
     assert torch.allclose(gram(first), first.T @ first)
     assert gradcheck(gram, first)
@@ -137,9 +141,6 @@ def test_dense_operators(draw, device):
     assert gradcheck(lambda w, *parts: weighted_sum(w, parts), (weights, first, second))
     assert torch.allclose(torch.cat(elu_parts(first * 1, [1, 3])), torch.nn.functional.elu(first))
     assert gradcheck(lambda x: elu_parts(x * 1, [1, 3]), first)
-    rows, few = torch.tensor([3, 1], device=device), torch.tensor([1, 2], device=device)
-    assert gradcheck(lambda x: select_twice(x, rows, few), first)
-    assert gradcheck(lambda x: select_twice(x, None, few), first)
 
 
 @pytest.mark.parametrize("shape", [(30, 12), (12, 30)])

@@ -15,8 +15,7 @@ from palate.models.mkcln import PAPER, MKCLNSettings
 from palate.models.neural.sampling import Sampler
 from palate.models.registry import MODELS
 from palate.models.run import Fit, Run
-from palate.models.search import climb
-from palate.models.validation import Validation
+from palate.models.validation import Validation, line_search
 from tests.kitchen import random_graph
 
 SMALL = MKCLNSettings(dimensions=8, l2=0.5, epochs=10)
@@ -42,7 +41,7 @@ def test_sampling_ends_for_a_user_who_likes_everything():
 
 @pytest.mark.parametrize(("best", "found"), [(1, 1), (0.3, 0.25), (2.2, 2), (20, 16)])
 def test_climb_stops_near_the_peak(best, found):
-    fit = climb(lambda value: Fit(None, value, 10 - abs(np.log(value / best))), 1.0, 2.0)
+    fit = line_search(lambda value: Fit(None, value, 10 - abs(np.log(value / best))), 1.0, 2.0)
     assert fit.settings == found
 
 
@@ -52,8 +51,8 @@ def test_early_stopping_keeps_the_best_epoch(planted):
     settings = replace(SMALL, epochs=100, validate_every=1, patience=3)
     run = Run(report=reports.append)
     fit = MODELS["mkcln"].fit(graph.without_validation(), settings, run, validation)
-    figures = [report.figure for report in reports]
-    assert fit.figure == max(figures) == validation.figure(fit.vectors)
+    figures = [report.ndcg for report in reports]
+    assert fit.ndcg == max(figures) == validation.ndcg(fit.vectors)
     assert fit.settings.epochs == np.argmax(figures) + 1 == len(figures) - 3
 
 

@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 import palate
+from tests.kitchen import catalogue_of
 
 VEGETABLES = ["1 onion", "1 leek", "1 carrot", "1 turnip", "1 cabbage", "1 beet"]
 
@@ -9,7 +10,7 @@ VEGETABLES = ["1 onion", "1 leek", "1 carrot", "1 turnip", "1 cabbage", "1 beet"
 @pytest.fixture(scope="session")
 def recipes(demo_model):
     """The demo's recipes, by id."""
-    return {row["recipe_id"]: row for row in demo_model.catalogue.recipes.iter_rows(named=True)}
+    return {row["recipe_id"]: row for row in catalogue_of(demo_model).recipes.iter_rows(named=True)}
 
 
 @pytest.fixture(scope="session")

@@ -196,9 +196,9 @@ def test_no_plan_names_what_is_in_the_way(demo_model, fields, message):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"avoid": "milk"}, '"avoid milk" rules it out'),
-        ({"disliked": "beef-lasagne"}, '"disliked" rules it out'),
-        ({"weekday_minutes": 60}, '"weekday minutes 60" rules it out'),
+        ({"avoid": "milk"}, '"avoid milk" formulate it out'),
+        ({"disliked": "beef-lasagne"}, '"disliked" formulate it out'),
+        ({"weekday_minutes": 60}, '"weekday minutes 60" formulate it out'),
         ({"at_most": {"meat": 0}}, "the pins have 1"),
     ],
 )

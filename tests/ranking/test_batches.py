@@ -6,16 +6,15 @@ from polars.testing import assert_frame_equal
 from threadpoolctl import threadpool_info
 
 import palate
-from palate.ranking import recommender
-from palate.ranking.lister import Lister
-from palate.workers.threads import Threads
+from palate.ranking import pipeline
+from palate.workers.pool import Threads
 
 pytest_plugins = ["tests.cluster"]
 
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(recommender, "PLACES_AT_A_TIME", 2000)
+    monkeypatch.setattr(pipeline, "CANDIDATES_AT_A_TIME", 2000)
 
 
 def test_threads_give_each_user_their_own_list_in_order(demo_model):
@@ -27,8 +26,8 @@ def test_threads_give_each_user_their_own_list_in_order(demo_model):
 
 
 def test_lists_are_made_only_as_they_are_taken(demo_model, monkeypatch):
-    made, batch = [], Lister.batch
-    monkeypatch.setattr(Lister, "batch", lambda *parts: made.append(1) or batch(*parts))
+    made, batch = [], pipeline._run_batch
+    monkeypatch.setattr(pipeline, "_run_batch", lambda *parts: made.append(1) or batch(*parts))
     next(demo_model.recommend_all())
     assert made == [1]
 

@@ -6,7 +6,8 @@ import pytest
 
 import palate
 from palate.errors import PalateError
-from palate.ranking import folder
+from palate.trained import folder
+from tests.kitchen import catalogue_of
 
 
 @pytest.fixture
@@ -94,5 +95,5 @@ def test_readers_see_whole_models_while_two_writers_race(saved, pantry, demo_mod
         writers = [pool.submit(save_often, model) for model in (pantry, demo_model)]
         while not all(writer.done() for writer in writers):
             loaded = palate.load(saved)
-            assert (len(loaded.catalogue), len(loaded.users)) in {(8, 1), (200, 600)}
+            assert (len(catalogue_of(loaded)), len(loaded.users)) in {(8, 1), (200, 600)}
     assert [writer.exception() for writer in writers] == [None, None]

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 import palate
 from palate.errors import PalateError
 from palate.food.health import Health
-from palate.ranking import dial
+from palate.ranking import rerankers
+from tests.kitchen import catalogue_of
 
 
 def everyone(model, *arguments, **options):
@@ -44,7 +45,7 @@ def test_export_does_not_overwrite_a_recipes_table(demo_model, tmp_path):
 
 
 def test_a_batch_gives_each_user_their_own_answer(demo_model, monkeypatch):
-    monkeypatch.setattr("palate.ranking.recommender.PLACES_AT_A_TIME", 20_000)
+    monkeypatch.setattr("palate.ranking.pipeline.CANDIDATES_AT_A_TIME", 20_000)
     lists = everyone(demo_model, avoid="egg", reasons=True)
     assert lists["user_id"].n_unique() == 600
     for user in ("u1", "u17", "u99"):
@@ -82,7 +83,7 @@ def test_a_new_like_moves_a_known_user_and_an_old_one_does_not(demo_model, demo_
 def test_an_added_recipe_with_a_known_id_replaces_its_description(pantry):
     changed = pl.DataFrame({"recipe_id": ["7"], "ingredients": [["mushrooms", "walnuts"]]})
     model = pantry.with_recipes(palate.read(recipes=changed))
-    assert len(model.catalogue) == 8
+    assert len(catalogue_of(model)) == 8
     assert "7" not in model.recommend(avoid="nuts").table["recipe_id"]
 
 
@@ -95,7 +96,7 @@ def test_raising_the_dial_never_lowers_a_lists_points(seed, k):
     health, pool = Health(amounts), np.array([rng.permutation(40) for _ in range(30)])
     totals = []
     for setting in np.linspace(0, 1, 14):
-        places = np.argsort(-dial.utilities(pool, health, setting, k))[:, :k]
+        places = rerankers.rerank(pool, [rerankers.HealthDial(health, setting, k)], k)
         totals.append(np.nansum(health.points[np.take_along_axis(pool, places, 1)], axis=1))
     assert (np.diff(totals, axis=0) >= 0).all()
     assert totals[-1].sum() > totals[0].sum()
@@ -180,10 +181,10 @@ def test_a_path_in_place_of_a_dataset_is_explained(pantry, method):
 @pytest.mark.parametrize(("given", "gone"), [("007", "007"), ([7], "7")])
 def test_one_id_or_a_number_retires_that_recipe(pantry, given, gone):
     left = {each.recipe_id for each in pantry.without_recipes(given).recommend()}
-    assert set(pantry.catalogue.ids) - left == {gone}
+    assert set(catalogue_of(pantry).ids) - left == {gone}
 
 
 def test_a_retired_recipe_stays_retired_when_others_are_added(pantry):
     new = palate.read(recipes=pl.DataFrame({"recipe_id": ["stew"], "name": ["Lentil Stew"]}))
     left = pantry.without_recipes("dal").without_recipes("7").with_recipes(new).recommend().ids
-    assert set(left) == {*pantry.catalogue.ids, "stew"} - {"dal", "7"}
+    assert set(left) == {*catalogue_of(pantry).ids, "stew"} - {"dal", "7"}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from palate.scoring import topk
-from palate.scoring.arrays import Rows, Vectors
+from palate.scoring.arrays import Csr, Vectors
 
 
 @pytest.mark.parametrize("k", [1, 5, 40])
@@ -14,7 +14,7 @@ def test_a_scoring_function_gives_the_lists_of_its_vectors(monkeypatch, k, filte
     vectors = Vectors(*(rng.integers(1, 4, shape).astype(np.float32) for shape in shapes))
     scores = vectors.users @ vectors.recipes.T + vectors.bias
     users = rng.permutation(20)[:11]
-    seen = Rows.from_pairs(*(rng.random((11, 30)) < 0.3).nonzero(), 11)
+    seen = Csr.from_pairs(*(rng.random((11, 30)) < 0.3).nonzero(), 11)
     eligible = rng.random(30) < 0.5 if filtered else None
 
     found = topk.best_lists(lambda rows: scores[rows], users, k, seen, eligible)

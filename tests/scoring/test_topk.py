@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from palate.scoring import index, topk
-from palate.scoring.arrays import Rows, Vectors
+from palate.scoring.arrays import Csr, Vectors
 
 
 @given(
@@ -29,7 +29,7 @@ def test_top_k_equals_a_full_sort(seed, recipes, dimensions, k, allowed_share):
         patch.multiple(index, FIRST_BLOCK=4, LARGEST_BLOCK=8, AXES=2),
         patch.multiple(topk, USERS_AT_A_TIME=3, CELLS_FOR_A_PAIR=2, PAIRS_AT_A_TIME=2),
     ):
-        histories = Rows.from_pairs(*seen.nonzero(), 7)
+        histories = Csr.from_pairs(*seen.nonzero(), 7)
         lists = topk.top(index.Index(vectors), vectors.users, k, histories, eligible)
 
     for user, scores in enumerate(vectors.users @ vectors.recipes.T + vectors.bias):
@@ -64,7 +64,7 @@ def test_a_user_whose_scores_all_tie_gets_the_first_recipes_among_others_who_do_
     users, recipes = (rng.integers(-9, 9, (n, 8)).astype(np.float32) for n in (60, 3000))
     users[7] = 0
     vectors, nothing = Vectors(users, recipes, np.zeros(3000, np.float32)), np.zeros(0, int)
-    lists = topk.best_lists(vectors, np.arange(60), 3, Rows.from_pairs(nothing, nothing, 60))
+    lists = topk.best_lists(vectors, np.arange(60), 3, Csr.from_pairs(nothing, nothing, 60))
     assert (lists.recipes == np.argsort(-users @ recipes.T, kind="stable")[:, :3]).all()
 
 

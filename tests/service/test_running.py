@@ -12,7 +12,6 @@ import httpx
 import pytest
 
 from palate import PalateError
-from palate.ranking.folder import POINTER
 from palate.service.app import create_app
 from palate.service.routes import plans
 from palate.service.server import _listening
@@ -20,6 +19,8 @@ from palate.service.settings import MOST_PLANS, Settings
 from palate.store import tables
 from palate.store.records import Restrictions
 from palate.store.store import Store
+from palate.trained.folder import POINTER
+from tests.kitchen import catalogue_of
 from tests.programs import PATIENCE_SECONDS, Server, eventually
 
 
@@ -30,7 +31,7 @@ def is_free(port):
 
 
 def test_two_workers_see_each_write_and_none_is_lost_to_a_kill(demo_folder, demo_model, database):
-    recipes = demo_model.catalogue.ids[:8]
+    recipes = catalogue_of(demo_model).ids[:8]
 
     def cook(user):
         for recipe in recipes:
@@ -49,7 +50,7 @@ def test_two_workers_see_each_write_and_none_is_lost_to_a_kill(demo_folder, demo
         eventually(lambda: is_free(server.base_url.port))
         server.kill()
     store = Store(database)
-    assert all(store.person(user).opinions == dict.fromkeys(recipes, 1) for user in users)
+    assert all(store.user(user).opinions == dict.fromkeys(recipes, 1) for user in users)
     assert len(store.changes().added) == len(users)
     store.database.close()
 

@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 import palate
-from palate.ranking.live import Live
 from palate.store.merging import merged
+from tests.kitchen import catalogue_of, following
 
 FOODS = ("peanuts", "milk", "eggs", "kumquat marmalade")
 
@@ -24,10 +24,10 @@ class Site:
         tables = [stew] if table is None else [stew, table]
         data = palate.read(recipes=pl.concat(tables, how="diagonal"))
         palate.train(merged(data, self.store) if with_store else data, "content").save(self.folder)
-        self.live = Live(palate.load(self.folder), self.store)
+        self.live = following(palate.load(self.folder), self.store)
 
     def post(self, table):
-        self.store.add_recipes(palate.read(recipes=table).recipes, self.live.catalogue.recipes)
+        self.store.add_recipes(palate.read(recipes=table).recipes, catalogue_of(self.live).recipes)
 
     @property
     def state(self):
@@ -94,6 +94,6 @@ def test_both_versions_count_under_later_rules_too(site, monkeypatch):
     site.train()
     site.post(pie("milk"))
     site.train(pie("peanuts"))
-    monkeypatch.setattr("palate.ranking.model.rules_version", lambda: "later")
+    monkeypatch.setattr("palate.trained.model.rules_version", lambda: "later")
     found = palate.load(site.folder).details("pie").allergens
     assert [(each.tag, each.certain) for each in found] == [("milk", False), ("peanut", True)]

@@ -56,10 +56,10 @@ def test_a_locked_table_is_given_up_on_by_all_who_were_waiting(store):
     with psycopg.connect(store.database.name) as other:
         other.execute("LOCK TABLE palate_users")
         with pytest.raises(UnavailableError, match="lock timeout"):
-            store.person("ann")
+            store.user("ann")
         with pytest.raises(UnavailableError, match="does not answer"):
-            queued.run(store.person, "ann")
-    assert store.person("ann").restrictions == NO_MILK
+            queued.run(store.user, "ann")
+    assert store.user("ann").restrictions == NO_MILK
 
 
 def test_a_paused_server_is_given_up_on(store):
@@ -69,7 +69,7 @@ def test_a_paused_server_is_given_up_on(store):
         os.kill(backend, signal.SIGSTOP)
         connection.exec_driver_sql("SELECT 1")
     os.kill(backend, signal.SIGCONT)
-    assert store.person("ann").restrictions == NO_MILK
+    assert store.user("ann").restrictions == NO_MILK
 
 
 @pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
@@ -77,13 +77,13 @@ def test_other_encodings(new_store, encoding):
     store = new_store(f"ENCODING {encoding} LOCALE 'C' TEMPLATE template0")
     store.restrict("zoë", NO_MILK)
     assert store.restrictions() == {"zoë": NO_MILK}
-    assert store.person("李").restrictions == Restrictions()
+    assert store.user("李").restrictions == Restrictions()
     if encoding == "LATIN1":
         with pytest.raises(palate.PalateError, match="encoding lacks"):
             store.restrict("李", NO_MILK)
     else:
         store.restrict("李", NO_MILK)
-        assert store.person("李").restrictions == NO_MILK
+        assert store.user("李").restrictions == NO_MILK
 
 
 def test_additions_do_not_collide_whatever_the_default_isolation(new_store):

@@ -12,13 +12,14 @@ from alembic.migration import MigrationContext
 
 import palate
 from palate.data.schema import INTERACTIONS, RECIPES
-from palate.ranking.live import Live
+from palate.ranking.recommender import live_model
 from palate.store import tables
 from palate.store.database import MissingError, UnavailableError
 from palate.store.link import beside
 from palate.store.merging import merged
 from palate.store.records import Feedback, Restrictions
 from palate.store.store import Store
+from tests.kitchen import catalogue_of, following
 
 NOON = datetime(2025, 3, 1, 12, tzinfo=UTC)
 
@@ -46,8 +47,8 @@ def test_the_latest_feedback_wins_and_a_retry_counts_once(store):
     for rating in (5, 1, 1):
         store.record(stars("007", "pie", rating))
     assert store.feedback_of("007") == [stars("007", "pie", 1)]
-    assert store.person("007").opinions == {"pie": -1}
-    assert store.person("7").opinions == store.person(None).opinions == {}
+    assert store.user("007").opinions == {"pie": -1}
+    assert store.user("7").opinions == store.user(None).opinions == {}
     assert store.interactions().schema == INTERACTIONS
 
 
@@ -59,8 +60,8 @@ def test_deleting_a_user_leaves_only_a_mark_that_new_writes_keep(store):
     assert store.feedback_of("ann") == []
     assert store.restrictions() == {"bo": Restrictions(avoid=("egg",))}
     store.restrict("ann", Restrictions(diet=("vegan",)))
-    assert store.person("ann").deleted
-    assert not store.person("bo").deleted
+    assert store.user("ann").deleted
+    assert not store.user("bo").deleted
 
 
 def test_each_change_of_the_catalogue_is_a_revision(store):
@@ -73,7 +74,7 @@ def test_each_change_of_the_catalogue_is_a_revision(store):
         "Pie",
     )
     store.add_recipes(recipes(pie="Better pie"), RECIPES.to_frame())
-    assert (store.person(None).revision, store.changes().retired) == (3, set())
+    assert (store.user(None).revision, store.changes().retired) == (3, set())
 
 
 def test_training_data_takes_the_stores_rows(store):
@@ -104,7 +105,7 @@ def test_the_newer_rating_wins_in_training_and_in_every_list(store, table_date, 
     store.record(stars("ann", "a", 5))
     assert merged(data, store).interactions.filter(recipe_id="a")["opinion"].item() == opinion
     for trained_on in (data, merged(data, store)):
-        live = Live(palate.train(trained_on, "popularity"), store)
+        live = following(palate.train(trained_on, "popularity"), store)
         options = {"among": ["a"], "repeats": True}  # A like is listed, and a dislike is not.
         batch = [row.user_id for answer in live.recommend_all(**options) for row in answer]
         assert bool(live.recommend("ann", **options)) == ("ann" in batch) == (opinion == 1)
@@ -112,7 +113,7 @@ def test_the_newer_rating_wins_in_training_and_in_every_list(store, table_date, 
 
 def test_feedback_after_training_beats_a_rating_dated_in_the_future(store):
     log = pl.DataFrame({"user_id": ["ann"], "recipe_id": "a", "date": datetime(2200, 1, 1)})
-    live = Live(palate.train(palate.read(interactions=log), "popularity"), store)
+    live = following(palate.train(palate.read(interactions=log), "popularity"), store)
     store.record(Feedback.of_stars("ann", "a", 1, datetime.now(UTC)))
     assert not live.recommend("ann", repeats=True)
 
@@ -121,10 +122,10 @@ def test_recipes_that_training_took_in_are_not_added_again(store):
     store.add_recipes(recipes(c="Soup"), RECIPES.to_frame())
     data = merged(palate.read(recipes=recipes(a="Pie", b="Stew")), store)
     trained = palate.train(data, "content", device="cpu")
-    live = Live(trained, store)
-    assert live.current().enlarged is trained
+    live = following(trained, store)
+    assert live_model(live).current().pipeline.catalogue is catalogue_of(trained)
     store.add_recipes(recipes(c="Broth"), RECIPES.to_frame())
-    assert live.current().recommender.details("c").name == "Broth"
+    assert live.details("c").name == "Broth"
 
 
 def test_a_file_that_goes_away_takes_no_writes_and_comes_back_whole(tmp_path):
@@ -147,7 +148,7 @@ def test_dropped_connections_are_made_again(cluster):
     with pytest.importorskip("psycopg").connect(cluster) as other:
         ours = "FROM pg_stat_activity WHERE application_name = 'dropped'"
         assert other.execute(f"SELECT pg_terminate_backend(pid, 60000) {ours}").fetchone()[0]
-    assert store.person("ann").opinions == {"pie": 1}
+    assert store.user("ann").opinions == {"pie": 1}
     store.database.close()
 
 

@@ -7,13 +7,14 @@ import polars as pl
 import pytest
 
 import palate
-from palate.data import screenings
+from palate.data import features
 from palate.data.schema import Opinion
 from palate.food.allergens import screen
-from palate.ranking.live import Live
+from palate.ranking.recommender import live_model
 from palate.store.merging import merged
 from palate.store.records import Feedback, Restrictions
 from palate.store.store import Store
+from tests.kitchen import catalogue_of, following
 
 COLUMNS = ("user_id", "recipe_id", "name", "health", "contains", "may_contain")
 of_format_1 = pytest.mark.parametrize("files", [1], indirect=True)
@@ -63,15 +64,15 @@ def test_the_model_gives_the_same_answers(run, model, answers):
 
 def test_the_model_is_whole(model, answers):
     model = palate.load(model)
-    assert (model.record.seed, len(model.catalogue)) == (0, 24)
+    assert (model.record.seed, len(catalogue_of(model))) == (0, 24)
     assert model.record.settings.get("mkcln", model.record.settings)["dimensions"] == 4
-    assert len(model.model.tastes.histories.opinions) == answers["rows"]
+    assert len(live_model(model).trained.model.users.histories.opinions) == answers["rows"]
 
 
 @of_format_1
 def test_the_model_is_screened_again_once_and_stays_the_same_version(model, monkeypatch):
     pointer = (model / "palate-model.json").read_bytes()
-    monkeypatch.setattr(screenings, "screen", lambda *_: screen(None, ["peanuts"], None))
+    monkeypatch.setattr(features, "screen", lambda *_: screen(None, ["peanuts"], None))
     assert not palate.load(model).recommend(avoid="peanut")
     monkeypatch.undo()
     assert not palate.load(model).recommend(avoid="peanut")  # So it was not screened again.
@@ -87,7 +88,7 @@ def test_a_recipe_stored_under_schema_1_may_be_older_than_the_tables(stored, cap
     row = {"recipe_id": "stew", "name": "Stew", "ingredients": ["peanuts"]}
     data, store = palate.read(recipes=pl.DataFrame([row])), Store(stored)
     for trained_on, shown in ((data, "Chickpea and Spinach Stew"), (merged(data, store), "Stew")):
-        live = Live(palate.train(trained_on, "content"), store)
+        live = following(palate.train(trained_on, "content"), store)
         assert live.details("stew").name == shown
         assert not live.recommend(avoid="peanut").ids + live.recommend(avoid="spinach").ids
     assert "which is newer: 1 ('stew')" in caplog.text

@@ -7,11 +7,12 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
 
 from cyclopts import App, Parameter
 
-from palate.cli.terminal import tell, tolerate_any_encoding
+from palate.cli.terminal import ResultsOnly, tell, tolerate_any_encoding
 from palate.errors import PalateError
 
 COMMANDS = {
@@ -64,7 +65,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     logging.getLogger("palate").handlers = [_Teller()]
     logging.getLogger("palate.evaluation").setLevel(logging.INFO)
     try:
-        app_for(arguments)(arguments)
+        with redirect_stdout(ResultsOnly(sys.stdout)):
+            app_for(arguments)(arguments)
         sys.stdout.flush()
     except PalateError as error:
         tell(f"Error: {error}")

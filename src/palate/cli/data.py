@@ -8,8 +8,7 @@ from typing import Literal
 import palate
 from palate.cli.flags import ReadingFlags
 from palate.cli.terminal import print_table, say, tell
-from palate.data.report import Report
-from palate.data.saving import write_tables
+from palate.data.dataset import Report, write_tables
 from palate.errors import PalateError
 from palate.writing import replacing
 

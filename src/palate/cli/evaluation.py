@@ -7,11 +7,12 @@ from cyclopts import Parameter
 
 import palate
 from palate.cli import output
+from palate.cli.allocator import reused_memory
 from palate.cli.flags import OutputFlags, ReadingFlags, Several, TrainingFlags, pairs
 from palate.cli.terminal import print_table, say, tell
 from palate.errors import PalateError
-from palate.evaluation.handout import write_handout
-from palate.evaluation.report.parts import MISSING, Section
+from palate.evaluation.holdout import export_split
+from palate.evaluation.report.document import MISSING, Section
 
 Protocol = Annotated[
     str | None,
@@ -22,11 +23,12 @@ Protocol = Annotated[
 ]
 Ray = Annotated[
     str | None,
-    Parameter(help="local, or a Ray cluster's address: run several trainings at once."),
+    Parameter(help="auto, or a Ray cluster's address: run several trainings at once."),
 ]
 Files = Annotated[list[Path] | None, Parameter(consume_multiple=1)]
 
 
+@reused_memory()
 def evaluate(
     data: Path,
     /,
@@ -61,8 +63,8 @@ def evaluate(
         device: auto, cpu, cuda or cuda:N.
         report: Also write an HTML file with every figure and the charts.
     """
-    from palate.evaluation.outcome import Cutoffs
     from palate.evaluation.report import sections
+    from palate.evaluation.runs import Cutoffs
 
     output.check_ending(to.out, to.format)
     if report and report.suffix.lower() not in (".html", ".htm"):
@@ -112,7 +114,7 @@ def split(
         seed: The same seed gives the same split.
     """
     holdout = palate.split(reading.read(data), protocol, seed)
-    write_handout(holdout, out)
+    export_split(holdout, out)
     tell(holdout.description)
     tell(
         f"Wrote {out}. Measure your lists with `palate evaluate {data} --lists FILE "
@@ -120,6 +122,7 @@ def split(
     )
 
 
+@reused_memory()
 def tune(
     data: Path,
     /,
@@ -133,13 +136,13 @@ def tune(
     training: TrainingFlags = TrainingFlags(),
     reading: ReadingFlags = ReadingFlags(),
 ) -> None:
-    """Search for a model's best settings, on validation rows alone.
+    """Tune a model's settings, on validation rows alone.
 
     Example: `palate tune my-site --model mkcln --minutes 10 --out mkcln.toml`
 
     Args:
         data: A folder, a zip or one file. Its layout is recognised.
-        model: A name from docs/models.md. What --set and --config give is not searched.
+        model: A name from docs/models.md. What --set and --config give stays fixed.
         out: The TOML file for --config. The same command carries on where it stopped.
         trials: How many settings to try in all.
         minutes: Stop after this long.
@@ -157,12 +160,13 @@ def tune(
         ray=ray,
     )
     say(
-        f"In {tuning.trials} trials, validation NDCG@50 went from {tuning.untuned_figure:.4f} to "
-        f"{tuning.figure:.4f}."
+        f"In {tuning.trials} trials, validation NDCG@50 went from {tuning.untuned_ndcg:.4f} to "
+        f"{tuning.ndcg:.4f}."
     )
     tell(f"Wrote {out}. Test it with `palate evaluate {data} --config {out}`.")
 
 
+@reused_memory()
 def reproduce(
     paper: Literal["mkcln", "cghf"],
     data: Path,
@@ -193,7 +197,7 @@ def reproduce(
         train: With --no-train, write the tables from the jobs that are done.
         device: auto, cpu, cuda or cuda:N.
     """
-    findings = palate.reproduce(
+    reproduction = palate.reproduce(
         paper,
         reading.read(data),
         out,
@@ -205,11 +209,11 @@ def reproduce(
         device=device,
         ray=ray,
     )
-    say(*findings.page.lead, *findings.page.warnings)
-    for section in findings.page.sections:
+    say(*reproduction.page.lead, *reproduction.page.warnings)
+    for section in reproduction.page.sections:
         _print(section, f"\n{section.title}")
-    tell(f"Wrote {findings.report}, with its tables and figures beside it.")
-    if train and findings.failed:
+    tell(f"Wrote {reproduction.report}, with its tables and figures beside it.")
+    if train and reproduction.failed:
         raise PalateError("Some jobs failed. The same command tries them again.")
 
 

@@ -1,7 +1,7 @@
 """Flags that several commands share."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -72,75 +72,6 @@ class DatabaseFlags:
 
     def load(self, folder: Path) -> "Recommender":
         return palate.load(folder, False if self.no_database else self.database)
-
-
-@Parameter(name="*", group=Group("Choosing recipes", sort_key=1))
-@dataclass(frozen=True, kw_only=True)
-class ListFlags:
-    """
-    Attributes:
-        health: From 0, taste alone, to 1. The default, 0.5, leans healthy.
-        variety: From 0, the default, to 1. Spreads a list over different dishes.
-        avoid: An allergen (milk, tree_nut), a food group (meat, alcohol) or any ingredient.
-        diet: vegan, vegetarian, pescatarian, gluten-free or dairy-free.
-        with_: An ingredient that every recipe must have.
-        tag: A tag or cuisine that every recipe must have.
-        course: Such as breakfast, main, side, soup or dessert.
-        max_minutes: The longest that a recipe may take.
-        max: NUTRIENT=N, the most in a serving, such as sodium_mg=600.
-        min: NUTRIENT=N, the least in a serving.
-        exclude: A recipe to leave out.
-        repeats: Allow recipes that the user has liked already.
-        profile: A TOML file of these options, so that an allergy is typed once.
-        among: Only the recipes whose ids are in this table.
-        add_recipes: Recipes that the model has never seen, to be ranked from their content.
-    """
-
-    health: float | None = None
-    variety: float | None = None
-    avoid: Several = field(default_factory=list)
-    diet: Several = field(default_factory=list)
-    with_: Several = field(default_factory=list)
-    tag: Several = field(default_factory=list)
-    course: str | None = None
-    max_minutes: float | None = None
-    max: Several = field(default_factory=list)
-    min: Several = field(default_factory=list)
-    exclude: Several = field(default_factory=list)
-    repeats: bool = False
-    profile: Path | None = None
-    among: Path | None = None
-    add_recipes: Path | None = None
-    stored: DatabaseFlags = DatabaseFlags()
-    reading: ReadingFlags = ReadingFlags()
-
-    def load(self, folder: Path) -> "Recommender":
-        model = self.stored.load(folder)
-        if self.add_recipes is None:
-            return model
-        added = self.reading.read(self.add_recipes)
-        if not any(column.count() for column in added.recipes.drop("recipe_id")):
-            raise PalateError(
-                f"--add-recipes {self.add_recipes} has only ids. Give names or ingredients too."
-            )
-        return model.with_recipes(added)
-
-    def options(self) -> dict[str, Any]:
-        """As keyword arguments of the Python API. None is "not given"."""
-        options = asdict(self)
-        del options["add_recipes"], options["stored"], options["reading"]
-        return options | {
-            "max": pairs("--max", self.max),
-            "min": pairs("--min", self.min),
-            "repeats": self.repeats or None,
-            "among": self.among and _recipe_ids(self.among, pairs("--column", self.reading.column)),
-        }
-
-
-def _recipe_ids(path: Path, columns: dict[str, str]) -> list[str]:
-    """Whatever else the table holds, it is not read as a log."""
-    unread = dict.fromkeys(("user_id", "rating", "date", "event", "split"), "")
-    return palate.read(path, columns=columns | unread).recipes["recipe_id"].to_list()
 
 
 @Parameter(name="*", group=Group("Output", sort_key=2))

@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import polars as pl
 from cyclopts import Parameter
 
 from palate.cli import output
-from palate.cli.flags import ListFlags, OutputFlags, ReadingFlags, Several
+from palate.cli.flags import OutputFlags, ReadingFlags
+from palate.cli.options import ListFlags, TasteFlags, given_options
 from palate.cli.terminal import print_columns, print_table, tell
 from palate.errors import PalateError
-from palate.ranking.answer import Answer, Recommendation
-from palate.ranking.query import Query, SimilarQuery, parse
+from palate.ranking.results import Answer, Recommendation
 
 MOST_WRAPPED_ROWS = 500
 Count = Annotated[int | None, Parameter(name="-k", help="How many recipes. Default 10.")]
@@ -24,8 +24,7 @@ def recommend(
     /,
     *,
     user: str | None = None,
-    liked: Several | None = None,
-    disliked: Several | None = None,
+    taste: TasteFlags = TasteFlags(),
     all_users: bool = False,
     histories: Path | None = None,
     reasons: bool = False,
@@ -41,14 +40,12 @@ def recommend(
     Args:
         model: A model folder.
         user: A user of the training data. An unknown one gets popular recipes.
-        liked: A recipe that the person likes, by id or name.
-        disliked: A recipe that they do not.
         all_users: Make a list for every user of the training data.
         histories: Make a list for every user in this interactions table.
         reasons: Give reasons for many users too, which is slower.
-        ray: local or a cluster's address, to spread the lists of many users over Ray.
+        ray: A Ray cluster's address, to spread the lists of many users over.
     """
-    if sum(map(bool, (user is not None or liked or disliked, all_users, histories))) > 1:
+    if sum(map(bool, (user is not None or given_options(taste), all_users, histories))) > 1:
         raise PalateError("Give one of --all-users, --histories, or --user and --liked.")
     if ray and not (all_users or histories):
         raise PalateError("--ray is for --all-users or --histories.")
@@ -56,13 +53,13 @@ def recommend(
     log = choice.reading.read(histories) if histories else None
     if histories:  # The flags for reading describe that table, and no other.
         choice = replace(choice, reading=ReadingFlags())
-    recommender, options = choice.load(model), choice.options() | {"k": k}
+    recommender = choice.load(model)
+    options: dict[str, Any] = choice.options() | {"k": k}
     if all_users or histories:
         answers = recommender.recommend_all(log, reasons=reasons, ray=ray, **options)
         print_answers(answers, to, many=True)
     else:
-        query = parse(Query, {"user": user, "liked": liked, "disliked": disliked, **options})
-        print_answers([recommender.answer(query)], to)
+        print_answers([recommender.recommend(user, **given_options(taste), **options)], to)
 
 
 def similar(
@@ -87,9 +84,9 @@ def similar(
         user: Whose saved restrictions apply.
     """
     output.check_ending(to.out, to.format)
-    asked = {"recipe": recipe, "healthier": healthier, "user": user, "k": k}
-    recommender, query = choice.load(model), parse(SimilarQuery, asked | choice.options())
-    print_answers([recommender.answer_similar(query)], to)
+    recommender = choice.load(model)
+    options: dict[str, Any] = choice.options() | {"healthier": healthier, "user": user, "k": k}
+    print_answers([recommender.similar(recipe, **options)], to)
 
 
 def print_answers(answers: Iterable[Answer], to: OutputFlags, *, many: bool = False) -> None:

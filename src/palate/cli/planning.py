@@ -2,19 +2,18 @@
 
 import re
 import sys
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
 from palate.cli import output
-from palate.cli.flags import ListFlags, Several, pairs
+from palate.cli.flags import Several, pairs
+from palate.cli.options import ListFlags, PlanFlags, TasteFlags, given_options
 from palate.cli.recipes import HEALTH_CAVEAT, print_goals
 from palate.cli.terminal import print_table, say, tell
 from palate.errors import PalateError
-from palate.planning.ical import to_ical
-from palate.planning.plan import Day, Dish, Plan
+from palate.planning.plan import Day, Dish, Plan, to_ical
 from palate.planning.planner import make_plan
 from palate.planning.query import PlanQuery
 from palate.ranking.query import parse
@@ -23,55 +22,13 @@ from palate.writing import replacing
 _OUTPUT = Parameter(group=Group("Output", sort_key=2))
 
 
-@Parameter(name="*", group=Group("Shaping the plan", sort_key=0))
-@dataclass(frozen=True, kw_only=True)
-class PlanFlags:
-    """
-    Attributes:
-        days: From 1 to 14. The default is 7.
-        start: The date of day 1, as YYYY-MM-DD. By default, day 1 is a Monday.
-        meals: Any of breakfast, lunch, snack and dinner. The default is all but snack.
-        calories: For one person's whole day. The default is 2000; fewer meals get their share.
-        people: How many to shop for. The default is one for each user.
-        at_least: FOOD=N, the fewest dishes of it in the plan, such as fish=1.
-        at_most: FOOD=N, the most dishes with it in the plan, such as meat=2.
-        weekday_minutes: The longest that a recipe may take from Monday to Friday.
-        pin: DAY:MEAL=RECIPE, a meal that is settled, such as 3:dinner=6713.
-        seed: 0, the default, is the best plan. Each other seed gives another good one.
-        seconds: The solver's time limit. The default is 4.
-    """
-
-    days: int | None = None
-    start: str | None = None
-    meals: Several = field(default_factory=list)
-    calories: float | None = None
-    people: int | None = None
-    at_least: Several = field(default_factory=list)
-    at_most: Several = field(default_factory=list)
-    weekday_minutes: float | None = None
-    pin: Several = field(default_factory=list)
-    seed: int | None = None
-    seconds: float | None = None
-
-    def options(self) -> dict[str, Any]:
-        """As keyword arguments of the Python API. None is "not given"."""
-        options = asdict(self)
-        pins = pairs("--pin", options.pop("pin"))
-        return options | {
-            "meals": self.meals or None,
-            "at_least": pairs("--at-least", self.at_least),
-            "at_most": pairs("--at-most", self.at_most),
-            "pins": [{**_slot("--pin", slot), "recipe": recipe} for slot, recipe in pins.items()],
-        }
-
-
 def plan(
     model: Path,
     /,
     *,
     user: Several | None = None,
-    liked: Several | None = None,
-    disliked: Several | None = None,
+    taste: TasteFlags = TasteFlags(),
+    pin: Several | None = None,
     keep: Path | None = None,
     reroll: str | None = None,
     shape: PlanFlags = PlanFlags(),
@@ -86,9 +43,8 @@ def plan(
 
     Args:
         model: A model folder.
-        user: A user of the training data. Several make a household.
-        liked: A recipe that the first user likes, by id or name.
-        disliked: A recipe that they do not.
+        user: A user of the training data. Several make a household, and --liked is for the first.
+        pin: DAY:MEAL=RECIPE, a meal that is settled, such as 3:dinner=6713.
         keep: The JSON file of a plan, for --reroll. It keeps its options.
         reroll: DAY:MEAL, the one meal of that plan to change, such as 3:dinner.
         shopping: Add the shopping list to the table, or write it in place of the meals as CSV.
@@ -98,8 +54,9 @@ def plan(
     output.check_ending(out, format, (*output.ENDINGS, ".ics"))
     if (keep is None) != (reroll is None):
         raise PalateError("--keep and --reroll go together: --keep plan.json --reroll 3:dinner.")
-    people = {"user": user and user[0], "household": user, "liked": liked, "disliked": disliked}
-    query = parse(PlanQuery, people | shape.options() | choice.options())
+    pins = [{**_slot("--pin", at), "recipe": id_} for at, id_ in pairs("--pin", pin or ()).items()]
+    asked = {"user": user and user[0], "household": user, "pins": pins}
+    query = parse(PlanQuery, asked | given_options(taste) | given_options(shape) | choice.options())
     if keep is not None and reroll is not None:
         query = query.rerolling(Plan.load(keep), **_slot("--reroll", reroll))
     made = make_plan(choice.load(model), query)

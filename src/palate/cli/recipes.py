@@ -9,7 +9,7 @@ from typing import Literal
 from palate.cli.flags import DatabaseFlags
 from palate.cli.terminal import print_table, say, tell
 from palate.food.health import Verdict
-from palate.ranking.details import Details
+from palate.trained.catalogue import Details
 
 HEALTH_CAVEAT = (
     "These are goals for a whole diet, recipes give total and not free sugars, and this is "

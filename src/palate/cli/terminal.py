@@ -3,7 +3,9 @@
 import io
 import re
 import sys
+import threading
 from collections.abc import Iterable, Sequence
+from typing import Any, TextIO
 
 CONTROLS = r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
 """What could move the cursor, start a line or turn one round."""
@@ -16,6 +18,20 @@ def tolerate_any_encoding() -> None:
     """Print "?" for a character that the output's encoding lacks."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+
+
+class ResultsOnly:
+    """Standard output that diverts what other threads print to standard error.
+
+    Ray prints its warnings from a thread of its own, and they would land in a piped table.
+    """
+
+    def __init__(self, output: TextIO) -> None:
+        self._output = output
+
+    def __getattr__(self, name: str) -> Any:
+        is_main = threading.current_thread() is threading.main_thread()
+        return getattr(self._output if is_main else sys.stderr, name)
 
 
 def tell(message: str) -> None:

@@ -9,15 +9,16 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import palate
+from palate.cli.allocator import reused_memory
 from palate.cli.data import summary
 from palate.cli.flags import DatabaseFlags, OutputFlags, ReadingFlags, TrainingFlags
 from palate.cli.lists import print_answers
 from palate.cli.terminal import print_table, say, tell
 from palate.data.dataset import Dataset
-from palate.ranking import folder
-from palate.ranking.model import Record
 from palate.ranking.recommender import Recommender
 from palate.store.link import remember, store_of
+from palate.trained import folder
+from palate.trained.model import Record
 
 DEMO_LIKES = ("Chana Masala", "Beef Lasagne")
 
@@ -94,9 +95,10 @@ def demo(
 def _train(data: Dataset, out: Path, model: str, flags: TrainingFlags) -> Recommender:
     tell(summary(palate.report_of(data)))
     start = time.perf_counter()
-    trained = palate.train(
-        data, model, settings=flags.settings(), seed=flags.seed, device=flags.device
-    )
+    with reused_memory():
+        trained = palate.train(
+            data, model, settings=flags.settings(), seed=flags.seed, device=flags.device
+        )
     trained.save(out)
     tell(f"Trained {trained.record.model} in {time.perf_counter() - start:.0f} s. Saved to {out}.")
     return trained
@@ -112,8 +114,8 @@ def _print_figures(record: Record) -> None:
     weights = record.settings.get("weights")
     titles = ["Model", "Validation NDCG@50", "× popularity", *(["Weight"] if weights else [])]
     rows = []
-    for name, figure in record.validation.items():
-        ratio = f"{(figure or 0) / popularity:.2f}" if popularity else None
+    for name, ndcg in record.validation.items():
+        ratio = f"{(ndcg or 0) / popularity:.2f}" if popularity else None
         weight = None if name == record.model else f"{(weights or {}).get(name, 0):.2f}"
-        rows.append([name, f"{figure:.4f}", ratio, weight][: len(titles)])
+        rows.append([name, f"{ndcg:.4f}", ratio, weight][: len(titles)])
     print_table(titles, rows, right=titles[1:])

@@ -1,17 +1,42 @@
-"""Recipes and what users made of them, in clean tables."""
+"""Recipes and interactions in clean tables, with the report on reading them."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import polars as pl
 
-from palate.data.descriptions import describe
-from palate.data.findings import Finding
-from palate.data.places import places
+from palate.data.features import describe
+from palate.data.ids import indices_of
 from palate.data.schema import Opinion
 from palate.errors import PalateError
+from palate.food.nutrients import NUTRIENTS
 from palate.scoring.arrays import Flags, Ints
+from palate.writing import replacing
+
+EXAMPLES = 3
+_COUNTED = re.compile(r"\b(cell|column|file|list|panel|rating|recipe|row|sheet)s\b")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One kind of row that was skipped, or of value that was doubted."""
+
+    source: str
+    """The file, or the name of the data frame."""
+    problem: str
+    """What was counted, in the plural, and what was done: "rows skipped: user_id is empty"."""
+    count: int
+    examples: tuple[str, ...] = ()
+    """The first few, such as "row 12: 'pie'"."""
+
+    def __str__(self) -> str:
+        problem = _COUNTED.sub(r"\1", self.problem, count=1) if self.count == 1 else self.problem
+        examples = f" ({'; '.join(self.examples)})" if self.examples else ""
+        return f"{self.source}: {self.count:,} {problem}{examples}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +58,13 @@ class Dataset:
 
     @cached_property
     def user_rows(self) -> Ints:
-        """For each interaction, its user's place in `user_ids`."""
-        return places(self.interactions["user_id"], self.user_ids)
+        """For each interaction, its user's index in `user_ids`."""
+        return indices_of(self.interactions["user_id"], self.user_ids)
 
     @cached_property
     def recipe_rows(self) -> Ints:
         """For each interaction, its recipe's row in `recipes`."""
-        return places(self.interactions["recipe_id"], self.recipes["recipe_id"])
+        return indices_of(self.interactions["recipe_id"], self.recipes["recipe_id"])
 
     @cached_property
     def liked(self) -> Flags:
@@ -67,3 +92,50 @@ def dataset_for(caller: str, data: object) -> Dataset:
     if not isinstance(data, Dataset):
         raise PalateError(f"{caller} takes what palate.read returns, not a {type(data).__name__}.")
     return data
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a dataset holds. Shares are of its recipes, from 0 to 1."""
+
+    layout: str
+    recipes: int
+    users: int
+    likes: int
+    seen: int
+    dislikes: int
+    ingredient_share: float
+    nutrient_shares: Mapping[str, float]
+    """For each of `NUTRIENTS`, in that order."""
+    findings: tuple[Finding, ...]
+
+
+def report_of(dataset: Dataset) -> Report:
+    recipes, opinions = dataset.recipes, dataset.interactions["opinion"]
+
+    def share(column: str) -> float:
+        return recipes[column].count() / max(recipes.height, 1)
+
+    return Report(
+        layout=dataset.layout,
+        recipes=recipes.height,
+        users=len(dataset.user_ids),
+        likes=int((opinions == Opinion.LIKE).sum()),
+        seen=int((opinions == Opinion.SEEN).sum()),
+        dislikes=int((opinions == Opinion.DISLIKE).sum()),
+        ingredient_share=share("ingredients"),
+        nutrient_shares={nutrient: share(nutrient) for nutrient in NUTRIENTS},
+        findings=dataset.findings,
+    )
+
+
+def write_table(table: pl.DataFrame, path: Path) -> None:
+    """As Parquet, without the columns that hold nothing."""
+    with replacing(path) as draft:
+        table.select(column for column in table if column.count()).write_parquet(draft)
+
+
+def write_tables(data: Dataset, folder: Path) -> None:
+    """For data whose opinions all follow from stars."""
+    write_table(data.recipes, folder / "recipes.parquet")
+    write_table(data.interactions.drop("opinion"), folder / "interactions.parquet")

@@ -8,13 +8,11 @@ import polars as pl
 
 from palate.data.dataset import Dataset
 from palate.data.layouts.collection import OWNER
-from palate.data.layouts.recognition import Tables, adapted
-from palate.data.layouts.search import tables_at
+from palate.data.layouts.discovery import Tables, adapted, tables_at
 from palate.data.schema import INTERACTIONS
-from palate.data.tables.columns import TABLES, Vocabulary
-from palate.data.tables.frames import open_frame
-from palate.data.tables.interactions import IDS, read_interactions
-from palate.data.tables.ratings import STARS, scale_named
+from palate.data.tables.columns import TABLES, ColumnAliases
+from palate.data.tables.formats import open_frame
+from palate.data.tables.interactions import IDS, STARS, read_interactions, scale_named
 from palate.data.tables.recipes import read_recipes, with_all_columns
 from palate.errors import PalateError
 
@@ -42,23 +40,23 @@ def read(
         PalateError: The input cannot be read without guessing. What could be read, but was
             skipped or doubted, is in the dataset's `findings`.
     """
-    vocabulary = Vocabulary(columns or {})
+    aliases = ColumnAliases(columns or {})
     scale = None if rating_scale is None else scale_named(rating_scale)
-    tables = Tables() if source is None else _open(source, vocabulary)
+    tables = Tables() if source is None else _open(source, aliases)
     for table, frame in zip(TABLES, (recipes, interactions), strict=True):
         if frame is not None:
             tables.add(table, open_frame(table, frame))
     if not tables.sheets:
         raise PalateError("Nothing to read. Give a folder, a file, recipes= or interactions=.")
     layout, sheets = adapted(tables)
-    vocabulary.refuse_unused(title for sheet in sheets.values() for title in sheet.titles)
+    aliases.refuse_unused(title for sheet in sheets.values() for title in sheet.titles)
 
-    catalogue = read_recipes(sheets["recipes"], vocabulary) if "recipes" in sheets else None
+    catalogue = read_recipes(sheets["recipes"], aliases) if "recipes" in sheets else None
     log = INTERACTIONS.to_frame()
     if "interactions" in sheets:
-        log = read_interactions(sheets["interactions"], vocabulary, catalogue, events or {}, scale)
+        log = read_interactions(sheets["interactions"], aliases, catalogue, events or {}, scale)
     if OWNER in sheets:
-        own = read_interactions(sheets[OWNER], Vocabulary(), catalogue, {}, STARS)
+        own = read_interactions(sheets[OWNER], ColumnAliases(), catalogue, {}, STARS)
         log = pl.concat([own.join(log, on=IDS, how="anti", maintain_order="left"), log])
     if catalogue is None:
         catalogue = with_all_columns(log.select(pl.col("recipe_id").unique().sort()))
@@ -66,10 +64,10 @@ def read(
     return Dataset(catalogue, log, (*findings, *tables.findings), layout)
 
 
-def _open(source: object, vocabulary: Vocabulary) -> Tables:
+def _open(source: object, aliases: ColumnAliases) -> Tables:
     if not isinstance(source, str | os.PathLike):
         raise PalateError("Give a data frame by name: read(recipes=...) or read(interactions=...).")
     try:
-        return tables_at(Path(source), vocabulary)
+        return tables_at(Path(source), aliases)
     except OSError as error:
         raise PalateError(f"Cannot open {error.filename or source}: {error.strerror}.") from error

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from palate.data.dataset import Dataset
-from palate.data.entities import entities
+from palate.data.features import entities
 from palate.data.reading import read
 from palate.errors import PalateError
 from palate.food.nutrients import NUTRIENTS
@@ -79,42 +79,42 @@ def _variations(originals: pl.DataFrame, count: int, rng: np.random.Generator) -
 
 
 @dataclass(frozen=True)
-class _Shelves:
-    """The recipes that have each entity, to draw from by appeal. The last shelf has them all."""
+class _RecipeGroups:
+    """The recipes that have each entity, to sample by appeal. The last group has them all."""
 
     recipes: Ints
     cumulative_appeal: Floats  # (len(recipes) + 1,)
-    starts: Ints  # (shelves + 1,)
-    is_cuisine: Flags  # (shelves,)
+    starts: Ints  # (groups + 1,)
+    is_cuisine: Flags  # (groups,)
 
     @classmethod
     def of(cls, recipes: pl.DataFrame, appeal: Floats) -> Self:
-        shelves = (
+        groups = (
             entities(recipes)
             .filter(pl.col("relation").is_in(["cuisine", "ingredient", "tag", "taste"]))
             .group_by("relation", "entity", maintain_order=True)
             .agg("recipe")
-            # Nobody's taste is for salt.
+            # An entity that is very common, such as salt, or very rare says nothing of taste.
             .filter(pl.col("recipe").list.len().is_between(len(recipes) / 50, len(recipes) / 5))
         )
-        members = np.concatenate([*shelves["recipe"].to_numpy(), np.arange(len(recipes))])
-        sizes = [0, *shelves["recipe"].list.len(), len(recipes)]
+        members = np.concatenate([*groups["recipe"].to_numpy(), np.arange(len(recipes))])
+        sizes = [0, *groups["recipe"].list.len(), len(recipes)]
         return cls(
             members,
             np.append(0, appeal[members].cumsum()),
             np.cumsum(sizes),
-            np.append(shelves["relation"] == "cuisine", False).astype(bool),
+            np.append(groups["relation"] == "cuisine", False).astype(bool),
         )
 
     def favourites(self, cooks: int, rng: np.random.Generator) -> Ints:
-        """Each cook's shelf for each of `SOURCES`."""
+        """Each cook's group for each of `SOURCES`."""
         everything = len(self.is_cuisine) - 1
         cuisines, others = np.flatnonzero(self.is_cuisine), np.flatnonzero(~self.is_cuisine)
         choices = (cuisines if len(cuisines) else others, others, others, [everything])
-        return np.column_stack([rng.choice(shelves, cooks) for shelves in choices])
+        return np.column_stack([rng.choice(groups, cooks) for groups in choices])
 
-    def draw(self, shelves: Ints, rng: np.random.Generator) -> Ints:
-        starts, stops = self.starts[shelves], self.starts[shelves + 1]
+    def draw(self, groups: Ints, rng: np.random.Generator) -> Ints:
+        starts, stops = self.starts[groups], self.starts[groups + 1]
         points = rng.uniform(self.cumulative_appeal[starts], self.cumulative_appeal[stops])
         return self.recipes[np.clip(self.cumulative_appeal.searchsorted(points) - 1, starts, None)]
 
@@ -122,9 +122,9 @@ class _Shelves:
 def _ratings(
     recipes: pl.DataFrame, cooks: int, count: int, appeal_spread: float, rng: np.random.Generator
 ) -> pl.DataFrame:
-    shelves = _Shelves.of(recipes, rng.lognormal(0, appeal_spread, len(recipes)))
+    groups = _RecipeGroups.of(recipes, rng.lognormal(0, appeal_spread, len(recipes)))
     most = min(len(recipes), max(len(recipes) // 3, 2 * count // cooks))
-    picks = _picks(shelves, _quotas(cooks, count, most, rng), len(recipes), rng)
+    picks = _sample_pairs(groups, _quotas(cooks, count, most, rng), len(recipes), rng)
     cook = picks["cook"].to_numpy()
     to_taste, at_large = (rng.choice(5, count, p=p) + 1 for p in (STARS_TO_TASTE, STARS_AT_LARGE))
     day = rng.uniform(rng.uniform(0, 0.8 * DAYS, cooks)[cook], DAYS)
@@ -147,16 +147,18 @@ def _quotas(cooks: int, count: int, most: int, rng: np.random.Generator) -> Ints
     return quotas
 
 
-def _picks(shelves: _Shelves, quotas: Ints, recipes: int, rng: np.random.Generator) -> pl.DataFrame:
+def _sample_pairs(
+    groups: _RecipeGroups, quotas: Ints, recipes: int, rng: np.random.Generator
+) -> pl.DataFrame:
     """`cook`, `recipe` and `to_taste`: each cook draws until they have their quota of recipes."""
-    favourites = shelves.favourites(len(quotas), rng)
+    favourites = groups.favourites(len(quotas), rng)
     finished, unfinished = [], pl.DataFrame()
-    short, effort = quotas, 1
+    short, oversampling = quotas, 1
     while short.any():
-        cook = np.repeat(np.arange(len(quotas)), np.minimum(short * effort, recipes))
+        cook = np.repeat(np.arange(len(quotas)), np.minimum(short * oversampling, recipes))
         source = rng.choice(len(SOURCES), len(cook), p=SOURCES)
-        recipe = shelves.draw(favourites[cook, source], rng)
-        if effort > 8:  # These cooks have exhausted all that appeals to them.
+        recipe = groups.draw(favourites[cook, source], rng)
+        if oversampling > 8:  # These cooks have exhausted all that appeals to them.
             recipe, source[:] = rng.integers(recipes, size=len(cook)), len(SOURCES) - 1
         drawn = pl.DataFrame({"cook": cook, "recipe": recipe.astype(int)})
         picks = (
@@ -167,5 +169,5 @@ def _picks(shelves: _Shelves, quotas: Ints, recipes: int, rng: np.random.Generat
         short = np.where(short, quotas - np.bincount(picks["cook"], minlength=len(quotas)), 0)
         done = short[picks["cook"].to_numpy()] == 0
         finished.append(picks.filter(done))
-        unfinished, effort = picks.filter(~done), min(2 * effort, recipes + 16)
+        unfinished, oversampling = picks.filter(~done), min(2 * oversampling, recipes + 16)
     return pl.concat(finished)

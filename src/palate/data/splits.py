@@ -28,7 +28,7 @@ def by_user(data: Dataset, share: float, seed: int, most_users: int | None = Non
 
 
 def shuffled(data: Dataset, seed: int) -> Floats:
-    """Each row's place in a random order, from 0 to 1. The order given makes no difference."""
+    """Each row's position in a random order, from 0 to 1. The order given makes no difference."""
     count = len(data.interactions)
     places = np.empty(count)
     places[_by_user_and_recipe(data)] = np.random.default_rng(seed).permutation(count) / count

@@ -1,16 +1,54 @@
-"""What is measured of a model's lists."""
+"""From a model's scores to its lists, and what is measured of both."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from palate.evaluation.holdout import Holdout
-from palate.food.health import HEALTHY_POINTS
+from palate.evaluation.holdout import Holdout, Targets
+from palate.food.health import HEALTHY_POINTS, Health
+from palate.ranking.rerankers import HealthDial, rerank
 from palate.scoring import metrics
-from palate.scoring.arrays import Floats, Ints
+from palate.scoring.arrays import Floats, Ints, Scores
+from palate.scoring.metrics import f1_at, shares_beaten
 from palate.scoring.topk import NONE
+
+POSITIONS = (0.0, 0.25, 0.5, 0.75, 1.0)
+USERS_AT_A_TIME = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Ordering:
+    lists: Ints
+    """(tested users, depth), best first. A short list ends in `NONE`."""
+    aucs: Floats
+    """For each held-out like, the share of the user's other candidates that it beats."""
+
+
+def order(scores: Scores, holdout: Holdout, depth: int) -> Ordering:
+    """Each tested user's list. A tie never favours a held-out like.
+
+    Every model meets the same sampled negatives, as they follow from the holdout's seed.
+    """
+    targets, negatives = holdout.targets, holdout.protocol.negatives
+    rng = np.random.default_rng(holdout.seed)
+    lists = np.full((len(targets.users), depth), NONE, np.int32)
+    aucs = []
+    for user, (row, liked, others) in enumerate(targets.scored(scores)):
+        if negatives and negatives < len(others):
+            others = np.sort(rng.choice(others, negatives, replace=False))
+        other_scores = row[others]
+        ascending = np.sort(other_scores)
+        aucs.append(shares_beaten(row[liked], ascending))
+        # The likes come last, and so a stable sort puts them behind all that they tie with.
+        top = np.concatenate([others[other_scores >= ascending[-depth:][0]], liked])
+        top = top[row[top] > -np.inf]
+        best = top[np.argsort(-row[top], kind="stable")[:depth]]
+        lists[user, : len(best)] = best
+    return Ordering(lists, np.concatenate(aucs))
 
 
 def for_each_user(lists: Ints, holdout: Holdout) -> dict[str, Floats]:
-    """Measures of (users, k) lists, each (users,). An empty place earns nothing."""
+    """Measures of (users, k) lists, each (users,). An empty position earns nothing."""
     relevant = holdout.targets.relevant
     found = metrics.hits(lists, relevant)
 
@@ -35,7 +73,7 @@ def for_each_user(lists: Ints, holdout: Holdout) -> dict[str, Floats]:
 
 
 def for_everyone(lists: Ints, holdout: Holdout) -> dict[str, float]:
-    """The measures that are no mean over users."""
+    """The measures of all lists together, such as coverage."""
     listed = np.unique(lists[lists != NONE])
     measures = {"coverage": len(listed) / int(holdout.targets.eligible.sum())}
     if holdout.protocol.full_ideal:
@@ -43,3 +81,57 @@ def for_everyone(lists: Ints, holdout: Holdout) -> dict[str, float]:
         precision, recall = float(each["precision"].mean()), float(each["recall"].mean())
         measures["f1_of_means"] = 2 * precision * recall / (precision + recall or 1)
     return measures
+
+
+def pooled_figures(scores: Scores, holdout: Holdout) -> dict[str, float]:
+    """AUC and F1 as in MKCLN's paper: one random negative for each like, all users pooled.
+
+    The paper cuts F1 where the sigmoid is 0.5, which no ranking loss calibrates. So `tuned_f1` is
+    F1 at the cut that does best on the validation rows.
+    """
+    rng = np.random.default_rng(holdout.seed)
+    tested = positives, negatives = _pairs(scores, holdout.targets, rng)
+    figures = {
+        "pooled_auc": shares_beaten(positives, np.sort(negatives)).mean(),
+        "pooled_f1": f1_at(np.zeros(1), *tested)[0],
+    }
+    if len(holdout.validation_targets.users):
+        validated = _pairs(scores, holdout.validation_targets, rng)
+        cuts = np.unique(np.concatenate([[-np.inf], *validated]))
+        figures["tuned_f1"] = f1_at(cuts, *tested)[f1_at(cuts, *validated).argmax()]
+    return {name: float(value) for name, value in figures.items()}
+
+
+def _pairs(scores: Scores, targets: Targets, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    positives, negatives = [], []
+    for row, liked, others in targets.scored(scores):
+        positives.append(row[liked])
+        negatives.append(row[rng.choice(others, len(liked))])
+    return np.concatenate(positives), np.concatenate(negatives)
+
+
+@dataclass(frozen=True)
+class DialPoint:
+    dial: float
+    ndcg: float
+    health: float
+    healthy_share: float
+
+
+def dial_curve(candidates: Ints, holdout: Holdout, k: int) -> tuple[DialPoint, ...]:
+    """Accuracy and health as the dial turns. `candidates` are each tested user's best recipes."""
+    if not holdout.health.anything_known:
+        return ()
+    parts = np.array_split(candidates, -(-len(candidates) // USERS_AT_A_TIME))
+    points = []
+    for position in POSITIONS:
+        lists = np.vstack([_dialled(part, holdout.health, position, k) for part in parts])
+        measures = for_each_user(lists, holdout)
+        means = (float(measures[name].mean()) for name in ("ndcg", "health", "healthy_share"))
+        points.append(DialPoint(position, *means))
+    return tuple(points)
+
+
+def _dialled(candidates: Ints, health: Health, position: float, k: int) -> Ints:
+    chosen = rerank(candidates, [HealthDial(health, position, k)], k)
+    return np.take_along_axis(candidates, chosen, axis=1)

@@ -9,7 +9,7 @@ import polars as pl
 from palate.data import splits
 from palate.data.dataset import Dataset, dataset_for
 from palate.errors import PalateError, unknown
-from palate.evaluation.holdout import Division, Holdout, Protocol
+from palate.evaluation.holdout import Holdout, Protocol, Split
 from palate.scoring.arrays import Flags
 
 TEST_SHARE = 0.2
@@ -70,17 +70,17 @@ def _check_size(holdout: Holdout) -> None:
         )
 
 
-def _random(data: Dataset, seed: int) -> Division:
+def _random(data: Dataset, seed: int) -> Split:
     return _rows_held(data, splits.by_user(data, TEST_SHARE, seed))
 
 
-def _time(data: Dataset, seed: int) -> Division:
+def _time(data: Dataset, seed: int) -> Split:
     if data.interactions["date"].drop_nulls().n_unique() < 2:
         raise PalateError("The time protocol needs a date column with different dates in it.")
     return _rows_held(data, splits.by_time(data, TEST_SHARE))
 
 
-def _published(data: Dataset, seed: int) -> Division:
+def _published(data: Dataset, seed: int) -> Split:
     test, validation = (
         data.interactions["split"].eq_missing(part).to_numpy() for part in ("test", "validation")
     )
@@ -89,7 +89,7 @@ def _published(data: Dataset, seed: int) -> Division:
     return _rows_held(data, test, validation)
 
 
-def _new_users(data: Dataset, seed: int) -> Division:
+def _new_users(data: Dataset, seed: int) -> Split:
     new = splits.some_of(len(data.user_ids), TEST_SHARE, seed)[data.user_rows]
     rows = data.interactions.with_columns(split=pl.lit(None, pl.String))
     likes = rows.with_columns(draw=splits.shuffled(data, seed)).filter(new & data.liked)
@@ -97,35 +97,35 @@ def _new_users(data: Dataset, seed: int) -> Division:
     first = pl.int_range(pl.len()).over("user_id") < SHOWN_LIKES
     train = _rows_held(data, new).train
     known = replace(train, interactions=pl.concat([train.interactions, likes.filter(first)]))
-    return Division(train, known, likes.filter(~first))
+    return Split(train, known, likes.filter(~first))
 
 
-def _new_recipes(data: Dataset, seed: int) -> Division:
+def _new_recipes(data: Dataset, seed: int) -> Split:
     if not data.described["terms"].list.len().sum():
         raise PalateError("The new-recipes protocol needs recipes with names or ingredients.")
     new = splits.some_of(len(data.recipes), TEST_SHARE, seed)
     rows = _rows_held(data, new[data.recipe_rows])
     train = replace(rows.train, recipes=data.recipes.filter(~new))
     known = replace(train, recipes=pl.concat([train.recipes, data.recipes.filter(new)]))
-    return Division(train, known, rows.test)
+    return Split(train, known, rows.test)
 
 
-def _mkcln(data: Dataset, seed: int) -> Division:
+def _mkcln(data: Dataset, seed: int) -> Split:
     data = data.keep(np.bincount(data.user_rows)[data.user_rows] >= MKCLN_LEAST_ROWS)
     draws = splits.shuffled(data, seed)
     return _rows_held(data, draws < TEST_SHARE, validation=draws >= 1 - TEST_SHARE)
 
 
-def _cghf(data: Dataset, seed: int) -> Division:
+def _cghf(data: Dataset, seed: int) -> Split:
     return _rows_held(data, splits.shuffled(data, seed) < TEST_SHARE)
 
 
-def _rows_held(data: Dataset, test: Flags, validation: Flags | None = None) -> Division:
+def _rows_held(data: Dataset, test: Flags, validation: Flags | None = None) -> Split:
     marks = pl.repeat(None, len(test), dtype=pl.String, eager=True)
     if validation is not None:
         marks = pl.Series(np.where(validation, "validation", "train"), dtype=pl.String)
     train = data.with_interactions(data.interactions.with_columns(split=marks).filter(~test))
-    return Division(train, train, data.interactions.filter(test))
+    return Split(train, train, data.interactions.filter(test))
 
 
 PROTOCOLS = {

@@ -44,7 +44,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _SPOONED = 59
 """Under this many ml, a quarter of a cup, even a metric kitchen uses spoons."""
 _FINELY_MEASURED = 50
-"""Over this many g or ml, the next five will do."""
+"""Over this many g or ml, amounts are rounded up to a multiple of five."""
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,9 @@ COURSES = (
     "condiment",
 )
 
-# The courses that differ by how a dish is served, which its author knows better than its title.
+# These courses differ only in how a dish is served, so for them a tag outranks the title.
 _SERVINGS = ("main", "side", "appetizer", "breakfast", "snack")
-# Of several tags, the narrower is the more telling: a soup is often tagged as a main as well.
+# Of several tags, the narrower wins: a soup is often tagged as a main as well.
 _TAG_PRIORITY = ("drink", "soup", "dessert", "salad", *_SERVINGS, "bread", "condiment")
 _STATED_IN_TITLES = ("breakfast", "appetizer", "dessert")
 _CLAUSE_ENDS = ("preposition", "aside")

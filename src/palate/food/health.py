@@ -15,12 +15,12 @@ EXCESS_WEIGHT = 0.5
 """In a recipe's merit, each doubling past a limit costs this many points."""
 MOST_DOUBLINGS = 3
 LEAST_DEVIATION = 1.0
-"""Among recipes that hardly differ, a small difference in merit stays small."""
+"""The least standard deviation to divide merit by, so that tiny differences stay tiny."""
 
 
 @dataclass(frozen=True)
 class Criterion:
-    """A range includes its ends. A lone limit does not."""
+    """A range includes its ends. A single upper or lower limit is strict."""
 
     name: str
     nutrient: str
@@ -54,7 +54,7 @@ CRITERIA = (
     Criterion("sodium", "sodium_mg", " g/MJ", high=0.2),
 )
 LIMITS = {at: c.high for at, c in enumerate(CRITERIA) if c.low is None and c.high is not None}
-"""The upper limits, by their place in `CRITERIA`: sugars, saturated fat and sodium."""
+"""The upper limits, as indices into `CRITERIA`: sugars, saturated fat and sodium."""
 
 RED_LIGHTS = {
     "fat": ("fat_g", 21),
@@ -121,7 +121,7 @@ class Health:
 
     @cached_property
     def merit(self) -> Floats:
-        """Points, less a charge for how far each limit is passed, which points alone cannot see.
+        """WHO points, less a penalty for how far each limit is passed, which points ignore.
 
         An unknown criterion counts at the average of the recipes for which it is known. The
         result is in standard deviations of these recipes, so that it means the same in any set.

@@ -59,7 +59,7 @@ def densities(amounts: Floats) -> Floats:
 
 
 def levels(amounts: Floats) -> Ints:
-    """Each nutrient's place in `LEVELS`, or -1 where it is unknown."""
+    """Each nutrient's index in `LEVELS`, or -1 where it is unknown."""
     values = densities(amounts)
     places = [np.digitize(values[:, at], _LEVEL_CUTS[name]) for at, name in enumerate(NUTRIENTS)]
     return np.where(np.isnan(values), -1, np.column_stack(places))

@@ -66,11 +66,11 @@ class _Role(Enum):
     CONNECTIVE = auto()
     EXCEPTION = auto()
     VARIETY = auto()
-    """It picks out some of a food, and lines say so: the "sour" of "sour cherries"."""
+    """Narrows a food, and ingredient lines state it: the "sour" of "sour cherries"."""
     STATE = auto()
-    """Lines often leave it unsaid: "raw"."""
+    """A state that ingredient lines often omit, such as "raw". It cannot narrow a food."""
     PART = auto()
-    """The whole food holds it: "juice"."""
+    """A part of a food, such as "juice". The whole food is avoided."""
 
 
 class _Food(NamedTuple):
@@ -103,7 +103,7 @@ def restrictions_in(text: str) -> tuple[Restriction, ...]:
             "Name only the foods to avoid."
         )
     runs = [list(run) for between, run in groupby(phrases, _is_connective) if not between]
-    # In "eggs, raw or cooked" the states add nothing.
+    # In "eggs, raw or cooked", the words "raw" and "cooked" name no further food.
     telling = [run for run in runs if any(phrase.meaning is not _Role.STATE for phrase in run)]
     is_allergy = not _wording("allergy").isdisjoint(_words(phrases))
     completed = _with_shared_endings(telling or runs)
@@ -141,7 +141,7 @@ def diet_name(name: str) -> str:
     if is_diet(name):
         return _DIET_SPELLINGS[_letters_of(name)]
     food = _letters_of(name).removesuffix("free")
-    if food != _letters_of(name) and foods_named(food):  # Or "nut-free" suggests "gluten-free".
+    if food != _letters_of(name) and foods_named(food):  # Do not suggest a diet for "nut-free".
         raise PalateError(f"Unknown diet {name!r}. Give {food!r} as something to avoid.")
     raise unknown("diet", name, DIETS)
 
@@ -324,7 +324,7 @@ def _vocabulary() -> Phrases[_Food | _Role]:
     for phrase, food in names.items():
         words = tuple(phrase.split())
         own = kinds(food) & _wording("species") or frozenset(() if links[food].vague else [food])
-        # There is an egg tomato, but whoever types that means eggs and tomatoes.
+        # "Egg tomato" is a kind of tomato, but as a restriction it more likely lists two foods.
         is_list = (
             len(words) == 2 and words[0] in ALLERGENS and words[0] not in contents(food).certain
         )

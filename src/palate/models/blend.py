@@ -31,8 +31,8 @@ WEIGHTS_FOR_FEW_RATINGS = {"content": 0.75, "popularity": 0.25}
 """With too few ratings to validate on, there are too few for a network to learn from."""
 LEAST_WEIGHT = 0.02
 ACTIVITY_HALF_LIFE = 0.015
-"""Recent popularity counts half for a user once this share of the rows has followed their last."""
-POOL = 100
+"""A user's weight on recent popularity halves once this share of rows is newer than their last."""
+CANDIDATES = 100
 ROUNDS, TRIES, BEST_TRIES = 3, 120, 12
 
 
@@ -69,12 +69,12 @@ def fit_blend(
     if not weights:
         assert validation
         weights = _best_weights(members, validation, np.random.default_rng(run.seed))
-    vectors = _joined(members, weights)
+    vectors = _concatenated(members, weights)
     return Fit(
         vectors,
         replace(settings, weights=weights, **{name: fit.settings for name, fit in fits.items()}),
-        validation.figure(vectors) if validation else None,
-        {name: fit.figure for name, fit in fits.items()},
+        validation.ndcg(vectors) if validation else None,
+        {name: fit.ndcg for name, fit in fits.items()},
     )
 
 
@@ -98,7 +98,7 @@ def _activity(graph: Graph) -> Floats:
     return activity
 
 
-def _joined(members: Mapping[str, Vectors], weights: Mapping[str, float]) -> Vectors:
+def _concatenated(members: Mapping[str, Vectors], weights: Mapping[str, float]) -> Vectors:
     users = np.hstack([weight * members[name].users for name, weight in weights.items()])
     recipes = np.hstack([members[name].recipes for name in weights])
     return Vectors(users, recipes, np.zeros(len(recipes), np.float32))
@@ -111,15 +111,21 @@ def _best_weights(
 
     The mean of the best few follows the noise of the validation rows less than the very best does.
     """
-    pool = validation.lists(_joined(members, dict.fromkeys(members, 1.0)).centred(), POOL)
-    scores = np.stack([member.scores(validation.users, pool) for member in members.values()], -1)
-    users, places = np.nonzero(hits(pool, validation.relevant))
-    leads = (scores[users] - scores[users, places, None]) * (pool[users, :, None] >= 0)
-    worth = 1 / ideal_gain(validation.relevant.sizes[users], 10)
+    candidates = validation.lists(
+        _concatenated(members, dict.fromkeys(members, 1.0)).centred(), CANDIDATES
+    )
+    scores = np.stack(
+        [member.scores(validation.users, candidates) for member in members.values()], -1
+    )
+    users, ranks_of_likes = np.nonzero(hits(candidates, validation.relevant))
+    margins = (scores[users] - scores[users, ranks_of_likes, None]) * (
+        candidates[users, :, None] >= 0
+    )
+    like_weights = 1 / ideal_gain(validation.relevant.sizes[users], 10)
 
     def gain(weights: Floats) -> float:
-        ranks = (leads @ weights.astype(np.float32) > 0).sum(axis=1)
-        return float((worth / (ranks + 4)).sum())  # like NDCG at ten, without its sudden edge
+        ranks = (margins @ weights.astype(np.float32) > 0).sum(axis=1)
+        return float((like_weights / (ranks + 4)).sum())  # A smooth stand-in for NDCG@10.
 
     concentration = np.ones(len(members))
     for _ in range(ROUNDS):

@@ -6,12 +6,12 @@ from scipy import sparse
 
 from palate.data import splits
 from palate.data.dataset import Dataset
-from palate.data.entities import RELATIONS
+from palate.data.features import RELATIONS
 from palate.food.nutrients import NUTRIENTS
 from palate.models.graph import Graph
 from palate.models.validation import FEWEST_USERS, MOST_USERS
-from palate.ranking.content import Content, Vocabulary
 from palate.scoring.arrays import Flags, Ints
+from palate.trained.content import Content, Tfidf
 
 VALIDATION_SHARE = 0.15
 FOUR_STAR_WEIGHT = 0.75
@@ -22,12 +22,12 @@ def graph_of(data: Dataset, seed: int = 0) -> Graph:
     """The data as arrays, with its validation rows chosen."""
     weight = FOUR_STAR_WEIGHT + (1 - FOUR_STAR_WEIGHT) * (pl.col("rating").clip(4, 5) - 4)
     weights = data.interactions.select(weight.fill_null(1)).to_series().to_numpy()
-    vocabulary = Vocabulary.of(data.described["terms"])
-    content = _matrix(vocabulary.encode(data.described["terms"]))
+    tfidf = Tfidf.of(data.described["terms"])
+    content = _matrix(tfidf.encode(data.described["terms"]))
     relations = {
-        name: (content[:, _dealt(np.flatnonzero(columns))] > 0).astype(np.float32)
+        name: (content[:, _shuffled(np.flatnonzero(columns))] > 0).astype(np.float32)
         for name in RELATIONS
-        if (columns := vocabulary.terms.str.starts_with(f"{name}:")).any()
+        if (columns := tfidf.terms.str.starts_with(f"{name}:")).any()
     }
     return Graph(
         shape=(len(data.user_ids), len(data.recipes)),
@@ -47,8 +47,8 @@ def _matrix(content: Content) -> sparse.csr_array:
     return sparse.csr_array((content.weights, rows.items, rows.offsets), (len(rows), content.width))
 
 
-def _dealt(columns: Ints) -> Ints:
-    """Threads split a graph by node, so the commonest entities must not all come first."""
+def _shuffled(columns: Ints) -> Ints:
+    """Threads split a graph by node. With the commonest entities first, one would do most work."""
     return np.random.default_rng(0).permutation(columns)
 
 

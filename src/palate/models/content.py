@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from palate.models.graph import Graph
-from palate.models.neural.factors import truncated_svd
+from palate.models.neural.pretraining import truncated_svd
 from palate.models.neural.settings import limited
 from palate.models.run import Fit, Run
 from palate.models.validation import Validation, measured
@@ -17,7 +17,7 @@ class ContentSettings:
     dimensions: int = limited(128, ge=1, le=1024)
     """The rank to which TF-IDF is reduced."""
     popularity_power: float = limited(0.5, ge=0, le=1)
-    """Resemblance is multiplied by a recipe's likes to this power: it tilts a recipe's chances."""
+    """Similarity is multiplied by a recipe's number of likes to this power."""
 
 
 def fit_content(

@@ -4,7 +4,6 @@ Numbers in brackets are the paper's equations. docs/models.md lists the departur
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -12,20 +11,17 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from palate.models.graph import Graph
-from palate.models.neural.dense import elu_parts, select, select_twice
-from palate.models.neural.edges import Edges
 from palate.models.neural.layers import (
+    EntityAttention,
     LightPropagation,
-    NeighbourAttention,
     Projection,
+    View,
     ViewAttention,
-    attend,
-    attention_vectors,
 )
 from palate.models.neural.losses import cross_view_contrast
 from palate.models.neural.metapaths import MetaPath, convolve
 from palate.models.neural.network import Network, Output
-from palate.models.neural.operators import aggregate
+from palate.models.neural.operators import select
 from palate.models.neural.sampling import Batch, Nodes, needed
 from palate.models.neural.settings import NetworkSettings, as_published, limited
 from palate.models.run import Run
@@ -60,47 +56,18 @@ PAPER = as_published(
 
 
 class SemanticView(nn.Module):
-    """Attention over each recipe's entities (4-5), then over the relations (6-7).
-
-    All relations form one graph, whose nodes are pairs of a relation and a recipe.
-    """
+    """Attention over each recipe's entities (4-5), then over the relations (6-7)."""
 
     def __init__(self, relations: list[sparse.csr_array], size: int, network: Network) -> None:
         super().__init__()
-        generator = network.generator
+        samples = [network.attention_sample(np.diff(has.indptr) > 0) for has in relations]
         self.entities = nn.ParameterList(network.embeddings(r.shape[1], size) for r in relations)
-        self.entity_attention = nn.ModuleList(
-            NeighbourAttention(size, generator) for _ in relations
-        )
-        self.relation_attention = ViewAttention(size, generator)
-        self._has = sparse.block_diag(relations, format="csr")
-        self._voters = [network.voters(np.diff(r.indptr) > 0) for r in relations]
-        self._recipe_count = relations[0].shape[0]
+        self.entity_attention = EntityAttention(relations, samples, size, network.generator)
+        self.relation_attention = ViewAttention(size, network.generator)
 
     def forward(self, embeddings: Tensor, recipes: Tensor | None) -> Tensor:
-        pairs, edges, sizes = self._whole if recipes is None else self._part(recipes)
-        vectors = attention_vectors(self.entity_attention)
-        of_pairs = select((vectors[:, 0] @ embeddings.T).flatten(), pairs)
-        of_entities = torch.cat(list(map(torch.mv, self.entities, vectors[:, 1])))
-        weights = attend(edges, of_pairs, of_entities)
-        sums = aggregate(edges, torch.cat(list(self.entities)), weights)
-        parts = elu_parts(sums, sizes)
-        fused: Tensor = self.relation_attention(parts[::2], parts[1::2])
-        return fused
-
-    def _part(self, recipes: Tensor) -> tuple[Tensor, Edges, list[int]]:
-        """The graph of only these recipes and the voters, in turn for each relation."""
-        groups = [
-            nodes + relation * self._recipe_count
-            for relation, voters in enumerate(self._voters)
-            for nodes in (recipes, voters)
-        ]
-        pairs = torch.cat(groups)
-        return pairs, Edges.of(self._has[pairs.cpu().numpy()], pairs.device), list(map(len, groups))
-
-    @cached_property
-    def _whole(self) -> tuple[Tensor, Edges, list[int]]:
-        return self._part(torch.arange(self._recipe_count, device=self._voters[0].device))
+        by_relation = self.entity_attention(embeddings, self.entities, recipes)
+        return self.relation_attention(by_relation)
 
 
 class MKCLN(Network):
@@ -128,14 +95,15 @@ class MKCLN(Network):
         self.bias = nn.Parameter(torch.zeros(graph.shape[1]), requires_grad=settings.bias)
 
     def forward(self, batch: Batch | None = None) -> Output:
+        """Local means the interaction and semantic views, and global the structure view."""
         users, recipes = needed(batch)
         all_users, all_recipes = self.interaction_view(self.users, self.recipes)
         local_users, interaction = select(all_users, users), select(all_recipes, recipes)
         semantic = self.semantic_view(self.recipes, recipes) if self.semantic_view else None
         local_recipes = interaction if semantic is None else interaction + semantic
-        global_users = self.structure_view(self.user_paths, self.users, users, self.voting_users)
+        global_users = self.structure_view(self.user_paths, self.users, users, self.user_sample)
         global_recipes = self.structure_view(
-            self.recipe_paths, self.recipes, recipes, self.voting_recipes
+            self.recipe_paths, self.recipes, recipes, self.recipe_sample
         )
 
         settings = self.settings
@@ -156,23 +124,18 @@ class MKCLN(Network):
         )
 
     def structure_view(
-        self, paths: list[MetaPath], embeddings: Tensor, nodes: Tensor | None, voters: Tensor
+        self, paths: list[MetaPath], embeddings: Tensor, nodes: Tensor | None, sample: Tensor
     ) -> Tensor:
         """A convolution along each meta-path (8), then attention over the meta-paths (9-11)."""
-        views = (select_twice(convolve(path, embeddings), nodes, voters) for path in paths)
-        fused: Tensor = self.path_attention(*zip(*views, strict=True))
-        return fused
+        by_path = [View.of(convolve(path, embeddings), nodes, sample) for path in paths]
+        return self.path_attention(by_path)
 
     def local_contrast(self, semantic: Tensor, interaction: Tensor, nodes: Nodes) -> Tensor:
         """(12-13), anchored on the semantic view."""
-        views = self.local_projection(_stacked(semantic, interaction, nodes))
+        views = self.local_projection(nodes.contrasted_in(semantic, interaction))
         return cross_view_contrast(views, self.settings.temperature, both_ways=False)
 
     def global_contrast(self, structure: Tensor, local: Tensor, nodes: Nodes) -> Tensor:
         """The mean of (14) and (15)."""
-        views = self.global_projection(_stacked(structure, local, nodes))
+        views = self.global_projection(nodes.contrasted_in(structure, local))
         return cross_view_contrast(views, self.settings.temperature, both_ways=True)
-
-
-def _stacked(first: Tensor, second: Tensor, nodes: Nodes) -> Tensor:
-    return torch.cat([select(view, nodes.contrasted_rows) for view in (first, second)])

@@ -17,7 +17,7 @@ class PopularitySettings:
 @dataclass(frozen=True, kw_only=True)
 class RecentSettings:
     half_life: float = limited(0.12, ge=0.01)
-    """A like counts half once this share of all the rows has come after it."""
+    """A like's weight halves once this share of all interactions is newer than it."""
 
 
 def fit_popularity(

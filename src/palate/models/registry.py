@@ -41,14 +41,14 @@ class Model(Generic[S]):
     """False if its score is no inner product: it can be evaluated, but not saved."""
 
     def train(self, graph: Graph, settings: S, run: Run) -> Fit[S]:
-        """Settle the settings on the validation rows, then fit all rows with them."""
+        """Choose the open settings on the validation rows, then fit all rows with them."""
         validation = Validation.of(graph)
         if validation is None:
             return self.fit(graph, settings, run, None)
         trial = self.fit(graph.without_validation(), settings, run, validation)
-        chosen, figures = trial.settings, (trial.figure, trial.member_figures)
+        chosen, ndcgs = trial.settings, (trial.ndcg, trial.member_ndcgs)
         del trial  # Its vectors are as large as the model.
-        return Fit(self.fit(graph, chosen, run, None).vectors, chosen, *figures)
+        return Fit(self.fit(graph, chosen, run, None).vectors, chosen, *ndcgs)
 
 
 MODELS: dict[str, Model[Any]] = {

@@ -20,8 +20,8 @@ class Progress:
     epoch: int
     epochs: int
     loss: float | None = None
-    figure: float | None = None
-    """The validation figure, after the epochs at which it is measured."""
+    ndcg: float | None = None
+    """The validation NDCG, after the epochs at which it is measured."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,9 @@ class Fit(Generic[S]):
     """Only a model that is not servable gives `Scores`."""
     settings: S
     """With all that was left to validation filled in, so that they repeat this fit."""
-    figure: float | None = None
-    """The validation figure, if there were validation rows."""
-    member_figures: Mapping[str, float | None] = field(default_factory=dict)
+    ndcg: float | None = None
+    """The validation NDCG, if there were validation rows."""
+    member_ndcgs: Mapping[str, float | None] = field(default_factory=dict)
     """The same for each part of a blend."""
 
     @property

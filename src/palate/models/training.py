@@ -10,22 +10,24 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from palate.data.dataset import Dataset, dataset_for
-from palate.data.screenings import screened
+from palate.data.features import screened
 from palate.errors import PalateError
 from palate.models.building import graph_of
 from palate.models.configuration import settings_for
+from palate.models.fold_in import fit_content_map, fit_fold_in
 from palate.models.graph import Graph
-from palate.models.maps import fit_content_map, fit_history_map
 from palate.models.popularity import PopularitySettings, fit_popularity
 from palate.models.progress import progress_bar
 from palate.models.registry import MODELS, model_named
 from palate.models.run import Fit, Run, device_named
 from palate.models.validation import Validation
-from palate.ranking.catalogue import Catalogue
-from palate.ranking.content import Vocabulary
-from palate.ranking.model import Record, TrainedModel
+from palate.ranking.live import LiveModel
+from palate.ranking.pipeline import Pipeline
 from palate.ranking.recommender import Recommender
-from palate.ranking.tastes import Histories, Tastes, history_dates
+from palate.trained.catalogue import Catalogue
+from palate.trained.content import Tfidf
+from palate.trained.model import Record, TrainedModel
+from palate.trained.users import Histories, UserFactors, history_dates
 
 log = logging.getLogger(__name__)
 
@@ -68,31 +70,30 @@ def train(
             name, chosen = "content", MODELS["content"]
             typed = chosen.presets["default"]
         fit = chosen.train(graph, typed, run)
-    figures = {name: fit.figure, **fit.member_figures}
-    if "popularity" not in figures:
-        figures["popularity"] = _popularity_figure(graph, run)
-    record = Record(name, asdict(fit.settings), seed, figures, version("palate"))
-    return recommender_of(data, graph, fit, record)
+    ndcgs = {name: fit.ndcg, **fit.member_ndcgs}
+    if "popularity" not in ndcgs:
+        ndcgs["popularity"] = _popularity_ndcg(graph, run)
+    record = Record(name, asdict(fit.settings), seed, ndcgs, version("palate"))
+    return Recommender(LiveModel(Pipeline(trained_model(data, graph, fit, record))))
 
 
-def recommender_of(data: Dataset, graph: Graph, fit: Fit[Any], record: Record) -> Recommender:
+def trained_model(data: Dataset, graph: Graph, fit: Fit[Any], record: Record) -> TrainedModel:
     vectors = fit.servable_vectors.centred()
     recipes = screened(data.described).with_columns(likes=pl.Series(graph.like_counts))
     opinions = data.interactions["opinion"].to_numpy()
     histories = Histories.of(graph.users, graph.recipes, opinions, graph.shape[0])
-    history_map = fit_history_map(graph, vectors, record.seed)
+    fold_in = fit_fold_in(graph, vectors, record.seed)
     dates = history_dates(graph.users, graph.recipes, data.interactions["date"])
-    trained = TrainedModel(
+    return TrainedModel(
         record,
-        Catalogue(recipes, Vocabulary.of(recipes["terms"])),
-        Tastes(data.user_ids, vectors.users, histories, history_map, dates),
+        Catalogue(recipes, Tfidf.of(recipes["terms"])),
+        UserFactors(data.user_ids, vectors.users, histories, fold_in, dates),
         vectors.recipes,
         vectors.bias,
         fit_content_map(graph, vectors),
     )
-    return Recommender(trained)
 
 
-def _popularity_figure(graph: Graph, run: Run) -> float | None:
+def _popularity_ndcg(graph: Graph, run: Run) -> float | None:
     validation = Validation.of(graph)
-    return fit_popularity(graph.without_validation(), PopularitySettings(), run, validation).figure
+    return fit_popularity(graph.without_validation(), PopularitySettings(), run, validation).ndcg

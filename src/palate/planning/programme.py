@@ -1,4 +1,4 @@
-"""An integer programme whose limits can be passed at a price, solved by HiGHS."""
+"""An integer programme with soft constraints, solved by HiGHS."""
 
 import time
 from dataclasses import dataclass, field
@@ -10,15 +10,15 @@ import numpy as np
 from palate.scoring.arrays import Flags, Floats, Ints
 
 KERNEL = 150
-"""How many choices the integer search gets, beyond those that the relaxation uses."""
+"""How many choices branch and bound gets, beyond those that the relaxation uses."""
 GAP = 0.15
-"""The search ends when no solution could be better by this much."""
+"""Solving ends when no solution could be better by this much."""
 OPTIONS: dict[str, Any] = {
     "output_flag": False,
     "threads": 1,
     "mip_rel_gap": 0.0,
     "mip_abs_gap": GAP,
-    # A limit on work, unlike one on time, ends the search at the same place on every run.
+    # A limit on work, unlike one on time, stops the solver at the same point on every run.
     "mip_max_nodes": 50,
     # These programmes are small, and proving that a solution is the best is not worth the time.
     "mip_allow_restart": False,
@@ -40,7 +40,7 @@ class Solution:
 
 @dataclass(eq=False)
 class Programme:
-    """Take each choice from `least` to `most` times, for the greatest gain less prices paid."""
+    """Take each choice from `least` to `most` times, for the greatest gain less penalties."""
 
     gains: Floats
     least: Ints
@@ -73,7 +73,7 @@ class Programme:
         self._add_variable(-reward, -np.inf, np.inf, rows, 1)
 
     def solve(self, deadline: float) -> Solution:
-        """Solve the relaxation, then search among the choices that it finds most promising.
+        """Solve the relaxation, then branch and bound over its most promising choices.
 
         `deadline` is on the clock of `time.monotonic`.
         """

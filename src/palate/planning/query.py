@@ -3,38 +3,35 @@
 import datetime
 import re
 from collections import Counter
-from typing import Annotated, Any, Self
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import BaseModel, Field, ValidationInfo, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from palate.errors import PalateError
 from palate.food.restrictions import is_diet
-from palate.planning.meals import MEALS, REFERENCE_CALORIES, MealName
 from palate.planning.plan import Plan
+from palate.planning.recipes import MEALS
 from palate.ranking.query import (
+    MOST_DAYS,
+    MOST_MEALS,
+    MealName,
     Options,
+    PlanOptions,
     Query,
     Recipes,
     SavedTerm,
-    Term,
+    User,
+    option,
     parse,
-    split_terms,
     validated,
 )
 
-MOST_DAYS = 14
 MOST_MEMBERS = 8
-MOST_PEOPLE = 100
-MOST_PINS = MOST_DAYS * len(MEALS)
-MOST_QUOTAS = 10
-MOST_SECONDS = 30
 SATURDAY = 5
 
 Servings = Annotated[float, Field(gt=0, le=10)]
-Quotas = Annotated[
-    dict[Term, Annotated[int, Field(ge=0, le=MOST_PINS)]], Field(max_length=MOST_QUOTAS)
-]
 
 
 class Pin(BaseModel):
@@ -50,35 +47,21 @@ class Pin(BaseModel):
     side_servings: Servings = 1
 
 
-class PlanQuery(Options):
+if TYPE_CHECKING:
+    from palate.ranking.query import Converted
+
+    Pins = Converted[Iterable[Pin | Mapping[str, Any]], tuple[Pin, ...]]
+else:
+    Pins = tuple[Pin, ...]
+
+
+class PlanQuery(PlanOptions):
     """A plan for one person or a household. Liked recipes are allowed, whatever `repeats` says."""
 
-    k: SkipJsonSchema[int] = Field(1, exclude=True, repr=False)
-    user: str | None = None
-    liked: Recipes = ()
-    disliked: Recipes = ()
-    household: Recipes = Field((), max_length=MOST_MEMBERS, description="More users who eat.")
-    people: int | None = Field(
-        None, ge=1, le=MOST_PEOPLE, description="How many to shop for. By default, the members."
-    )
-    days: int = Field(7, ge=1, le=MOST_DAYS)
-    start: datetime.date | None = Field(
-        None, le=datetime.date(9000, 1, 1), description="Day 1. By default, it is a Monday."
-    )
-    meals: Annotated[tuple[MealName, ...], BeforeValidator(split_terms)] = Field(
-        ("breakfast", "lunch", "dinner"), min_length=1
-    )
-    calories: float = Field(
-        REFERENCE_CALORIES, ge=800, le=6000, description="For one person's whole day, in kcal."
-    )
-    at_least: Quotas = Field({}, description="The fewest dishes of each food in the plan.")
-    at_most: Quotas = Field({}, description="The most dishes with each food in the plan.")
-    weekday_minutes: float | None = Field(
-        None, ge=0, description="The longest that a recipe may take from Monday to Friday."
-    )
-    pins: tuple[Pin, ...] = Field((), max_length=MOST_PINS)
-    seed: int = Field(0, ge=0, description="0 is the best plan; each other seed varies it.")
-    seconds: float = Field(4, gt=0, le=MOST_SECONDS, description="The solver's time limit.")
+    k: SkipJsonSchema[int] = Field(default=1, exclude=True, repr=False, init=False)
+    user: User = Field(default=None, validate_default=True, kw_only=False)
+    household: Recipes = option((), "More users who eat.", max_length=MOST_MEMBERS)
+    pins: Pins = option((), "Meals that are settled.", max_length=MOST_MEALS)
 
     @field_validator("k", mode="before")
     @classmethod
@@ -91,11 +74,6 @@ class PlanQuery(Options):
         if len({*users, info.data.get("user")} - {None}) > MOST_MEMBERS:
             raise ValueError(f"a household has at most {MOST_MEMBERS} members")
         return users
-
-    @field_validator("meals")
-    @classmethod
-    def _in_order(cls, meals: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(meal for meal in MEALS if meal in meals)
 
     @field_validator("pins")
     @classmethod
@@ -153,7 +131,7 @@ class PlanQuery(Options):
 
 def _query_of(plan: Plan) -> PlanQuery:
     options = _evident_options(plan) if plan.options is None else plan.options
-    query = validated(PlanQuery, options, dict.fromkeys(options, "The kept plan"))
+    query = validated(PlanQuery, options, "The kept plan")
     return query.model_copy(update={"avoid": tuple(map(SavedTerm, query.avoid))})
 
 

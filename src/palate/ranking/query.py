@@ -1,25 +1,61 @@
-"""What may be asked of a model. Python, the command line and HTTP all build these."""
+"""What may be asked of a model. Each option is declared here, once.
+
+Python's keyword arguments, the command line's flags, HTTP bodies and profiles all derive from
+these classes.
+"""
 
 import datetime
+import inspect
 import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial, wraps
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Concatenate,
+    Generic,
+    Literal,
+    ParamSpec,
+    Self,
+    TypeVar,
+    cast,
+    get_args,
+)
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    ValidationError,
+)
 
+from palate.data.dataset import Dataset, dataset_for
 from palate.data.schema import LONGEST_TEXT
 from palate.errors import PalateError, unknown
 
+MealName = Literal["breakfast", "lunch", "snack", "dinner"]
+O = TypeVar("O", bound="Options")  # noqa: E741
+P = ParamSpec("P")
+A = TypeVar("A")
+B = TypeVar("B")
+
 DEFAULT_HEALTH = 0.5
+DEFAULT_CALORIES = 2000
 MOST_RESULTS = 100_000
 MOST_TERMS = 100
 MOST_AVOIDED = 300
 """Foods in all, as each term may be a phrase."""
+MOST_DAYS = 14
+MOST_MEALS = MOST_DAYS * len(get_args(MealName))
 
 
-def _several(value: Any) -> Any:
+def _listed(value: Any) -> Any:
     """One value may stand for a list of one."""
     return [value] if isinstance(value, str | int) else _plain(value)
 
@@ -35,52 +71,87 @@ def _plain(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def split_terms(value: Any) -> Any:
-    """ "milk, egg" is two terms."""
-    values = _several(value)
-    if not isinstance(values, list | tuple | set) or not all(isinstance(v, str) for v in values):
+def _split(value: Any) -> Any:
+    """Takes "milk, egg" for two terms."""
+    values = _listed(value)
+    if not isinstance(values, list) or not all(isinstance(each, str) for each in values):
         return values
     return list(dict.fromkeys(part.strip() for text in values for part in text.split(",")))
 
 
+def _in_order(meals: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(meal for meal in get_args(MealName) if meal in meals)
+
+
 Term = Annotated[str, Field(min_length=1, max_length=200)]
-Phrases = Annotated[
-    tuple[Annotated[str, Field(min_length=1, max_length=2000)], ...],
-    Field(max_length=MOST_TERMS),
-    BeforeValidator(_several),
+GivenDataset = Annotated[
+    InstanceOf[Dataset], BeforeValidator(partial(dataset_for, "recommend_all"))
 ]
-"""Each may name several foods, so its commas stay."""
-Reference = Annotated[str, Field(max_length=LONGEST_TEXT)]
-Terms = Annotated[tuple[Term, ...], Field(max_length=MOST_TERMS), BeforeValidator(split_terms)]
-Recipes = Annotated[tuple[Reference, ...], BeforeValidator(_several)]
-"""Ids or, where they are unambiguous, names."""
-Amount = Annotated[float, Field(ge=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Quotas = Annotated[dict[Term, Annotated[int, Field(ge=0, le=MOST_MEALS)]], Field(max_length=10)]
+
+if TYPE_CHECKING:
+
+    class Converted(Generic[A, B]):
+        """Tells a type checker that a field is given as an A, and read as a B."""
+
+        def __set__(self, query: object, value: A) -> None: ...
+        def __get__(self, query: object, owner: type) -> B: ...
+
+    Terms = Converted[str | Iterable[str], tuple[str, ...]]
+    Phrases = Terms
+    Meals = Converted[str | Iterable[str], tuple[MealName, ...]]
+    Recipe = Converted[str | int, str]
+    Recipes = Converted[str | int | Iterable[str | int], tuple[str, ...]]
+    Among = Converted[str | int | Iterable[str | int] | None, tuple[str, ...] | None]
+    User = Converted[str | int | None, str | None]
+    Day = Converted[str | datetime.date | None, datetime.date | None]
+else:
+    Terms = Annotated[tuple[Term, ...], Field(max_length=MOST_TERMS), BeforeValidator(_split)]
+    Phrase = Annotated[str, Field(min_length=1, max_length=2000)]
+    Phrases = Annotated[tuple[Phrase, ...], Field(max_length=MOST_TERMS), BeforeValidator(_listed)]
+    Meals = Annotated[
+        tuple[MealName, ...],
+        Field(min_length=1),
+        BeforeValidator(_split),
+        AfterValidator(_in_order),
+    ]
+    Recipe = Annotated[str, Field(max_length=LONGEST_TEXT)]
+    Recipes = Annotated[tuple[Recipe, ...], BeforeValidator(_listed)]
+    Among = Recipes | None
+    User = str | None
+    Day = datetime.date | None
+
+
+def option(default: Any, description: str, **constraints: Any) -> Any:
+    """A field whose description is its help on the command line and in OpenAPI."""
+    return Field(default, description=description, **constraints)
 
 
 class SavedTerm(str):
     """A term to avoid that comes from the database or a saved plan, and was not typed just now."""
 
 
-def _both(saved: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:
+def _union(saved: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(saved + given))
 
 
-def _least(saved: Mapping[str, float], given: Mapping[str, float]) -> dict[str, float]:
+def _lower(saved: Mapping[str, float], given: Mapping[str, float]) -> dict[str, float]:
     return dict(sorted([*saved.items(), *given.items()], reverse=True))
 
 
-def _most(saved: Mapping[str, float], given: Mapping[str, float]) -> dict[str, float]:
+def _higher(saved: Mapping[str, float], given: Mapping[str, float]) -> dict[str, float]:
     return dict(sorted([*saved.items(), *given.items()]))
 
 
-_COMBINED: dict[str, Callable[[Any, Any], Any]] = {
-    **dict.fromkeys(("avoid", "diet", "with_", "tag", "exclude", "liked", "disliked"), _both),
-    **dict.fromkeys(("max", "at_most"), _least),
-    **dict.fromkeys(("min", "at_least"), _most),
+_STRICTER: dict[str, Callable[[Any, Any], Any]] = {
+    **dict.fromkeys(("avoid", "diet", "with_", "tag", "exclude", "liked", "disliked"), _union),
+    **dict.fromkeys(("max", "at_most"), _lower),
+    **dict.fromkeys(("min", "at_least"), _higher),
     **dict.fromkeys(("max_minutes", "weekday_minutes"), min),
     "among": lambda saved, given: tuple(sorted(set(saved) & set(given))),
 }
-"""How a saved value and a given one make the stricter. For other options, the given one wins."""
+"""How a saved value and a given one combine. For other options, the given one wins."""
 
 
 class Options(BaseModel):
@@ -95,20 +166,25 @@ class Options(BaseModel):
         defer_build=True,
     )
 
-    k: int = Field(10, ge=1, le=MOST_RESULTS, description="How many recipes.")
-    health: float = Field(DEFAULT_HEALTH, ge=0, le=1, description="0 is taste alone.")
-    variety: float = Field(0, ge=0, le=1, description="Spreads a list over different dishes.")
-    avoid: Phrases = Field((), description="Allergens, food groups or ingredients.")
-    diet: Terms = Field((), description="vegan, vegetarian, pescatarian, gluten-free, dairy-free.")
-    with_: Terms = Field((), alias="with", description="Ingredients that a recipe must have.")
-    tag: Terms = Field((), description="Tags or cuisines that a recipe must have.")
-    course: Term | None = None
-    max_minutes: Amount | None = None
-    max: dict[str, Amount] = Field({}, description="The most of each nutrient in a serving.")
-    min: dict[str, Amount] = Field({}, description="The least of each nutrient in a serving.")
-    exclude: Recipes = ()
-    among: Recipes | None = Field(None, description="Only the recipes with these ids.")
-    repeats: bool = Field(False, description="Allow recipes that the user has liked already.")
+    k: int = option(10, "How many recipes.", ge=1, le=MOST_RESULTS)
+    health: float = option(DEFAULT_HEALTH, "From 0, taste alone, to 1.", ge=0, le=1)
+    variety: float = option(0, "From 0 to 1. Spreads a list over different dishes.", ge=0, le=1)
+    avoid: Phrases = option((), "Allergens (milk, nuts), food groups (meat) or any ingredients.")
+    diet: Terms = option((), "vegan, vegetarian, pescatarian, gluten-free or dairy-free.")
+    with_: Terms = option((), "Ingredients that every recipe must have.", alias="with")
+    tag: Terms = option((), "Tags or cuisines that every recipe must have.")
+    course: Term | None = option(None, "Such as breakfast, main, side, soup or dessert.")
+    max_minutes: NonNegative | None = option(None, "The longest that a recipe may take.")
+    max: dict[str, NonNegative] = option(
+        {}, "The most of a nutrient, such as sodium_mg, in a serving."
+    )
+    min: dict[str, NonNegative] = option({}, "The least of a nutrient in a serving.")
+    exclude: Recipes = option((), "Recipes to leave out, by id or name.")
+    among: Among = option(None, "Only the recipes with these ids.")
+    repeats: bool = option(False, "Allow recipes that the user has liked already.")
+    if TYPE_CHECKING:
+        profile: str | os.PathLike[str] | None = None
+        """A TOML file of options. `parse` reads it. As a field, HTTP could name files."""
 
     def within(self, saved: "Options") -> Self:
         """These options on top of saved ones, whose restrictions can only be added to."""
@@ -117,71 +193,128 @@ class Options(BaseModel):
             theirs, own = getattr(saved, name), getattr(self, name)
             if name not in self.model_fields_set or own is None:
                 merged[name] = theirs
-            elif name in _COMBINED and theirs is not None:
-                merged[name] = _COMBINED[name](theirs, own)
+            elif name in _STRICTER and theirs is not None:
+                merged[name] = _STRICTER[name](theirs, own)
         return self.model_copy(update=merged)
 
 
-class Query(Options):
+class PersonalOptions(Options):
+    liked: Recipes = option((), "Recipes that the user likes, by id or name.")
+    disliked: Recipes = option((), "Recipes that they do not.")
+
+
+class Query(PersonalOptions):
     """A list for one person."""
 
-    user: str | None = None
-    liked: Recipes = ()
-    disliked: Recipes = ()
-    seen: Recipes = Field((), description="Recipes that they neither liked nor disliked.")
-    afresh: bool = Field(False, description="Ignore what training learned of the user.")
+    user: User = Field(
+        default=None,
+        validate_default=True,
+        kw_only=False,
+        description="An unknown one gets popular recipes.",
+    )
+    seen: Recipes = option((), "Recipes that they neither liked nor disliked.")
+    afresh: bool = option(False, "Ignore what training learned of the user.")
+
+
+class BatchQuery(Options):
+    """Lists for every user of a model or of `histories`, whose rows add to those of training."""
+
+    histories: GivenDataset | None = Field(default=None, kw_only=False)
+    reasons: bool = option(False, "Give reasons for many users too, which is slower.")
+    ray: str | None = option(None, "A Ray cluster's address, to spread many users' lists over.")
 
 
 class SimilarQuery(Options):
     """A list of recipes like one recipe."""
 
-    recipe: Reference
-    healthier: bool = Field(False, description="Only the same kind of dish, with a better score.")
-    user: str | None = Field(None, description="Whose saved restrictions apply.")
+    recipe: Recipe = Field(kw_only=False, description="An id or, where it is unambiguous, a name.")
+    healthier: bool = option(False, "Only the same kind of dish, with more WHO points.")
+    user: User = option(None, "Whose saved restrictions apply.")
 
 
 class SearchQuery(Options):
     """A list of the recipes with some words. The best matches come first, whatever the dial."""
 
-    text: Term = Field(description="Words of a recipe's name or of its ingredients.")
-    user: str | None = Field(None, description="Whose saved restrictions apply.")
+    text: Term = Field(kw_only=False, description="Words of a recipe's name or of its ingredients.")
+    user: User = option(None, "Whose saved restrictions apply.")
 
 
-class _Profile(Options):
-    """One file for every command, each of which takes the options that it has.
+class PlanOptions(PersonalOptions):
+    """The shape of a plan. These are also all the options that a profile may hold."""
 
-    Lists check a plan's options too: an `avoid` typed below `[at-most]` must not go unnoticed.
+    days: int = option(7, f"From 1 to {MOST_DAYS}.", ge=1, le=MOST_DAYS)
+    start: Day = option(
+        None, "Day 1, as YYYY-MM-DD. Otherwise it is a Monday.", le=datetime.date(9000, 1, 1)
+    )
+    meals: Meals = option(
+        ("breakfast", "lunch", "dinner"), "Any of breakfast, lunch, snack and dinner."
+    )
+    calories: float = option(
+        DEFAULT_CALORIES,
+        "For one person's whole day. Fewer meals get their share.",
+        ge=800,
+        le=6000,
+    )
+    people: int | None = option(None, "How many to shop for, if not the members.", ge=1, le=100)
+    at_least: Quotas = option({}, "The fewest dishes of a food, such as fish, in the plan.")
+    at_most: Quotas = option({}, "The most dishes with a food, such as meat, in the plan.")
+    weekday_minutes: NonNegative | None = option(
+        None, "The longest that a recipe may take from Monday to Friday."
+    )
+    seed: int = option(0, "0 is the best plan. Each other seed gives another good one.", ge=0)
+    seconds: float = option(4, "The solver's time limit.", gt=0, le=30)
+
+
+def keywords_of(
+    kind: Callable[P, O],
+) -> Callable[[Callable[[A, O], B]], Callable[Concatenate[A, P], B]]:
+    """Lets a function of (model, query) be called with the query's fields as its arguments.
+
+    Editors, type checkers and `help` then show those fields.
     """
+    assert isinstance(kind, type)
+    assert issubclass(kind, Options)
 
-    liked: Recipes = ()
-    disliked: Recipes = ()
-    days: int | None = None
-    meals: Terms = ()
-    calories: Amount | None = None
-    people: int | None = None
-    at_least: dict[Term, NonNegativeInt] = Field({})
-    at_most: dict[Term, NonNegativeInt] = Field({})
-    weekday_minutes: Amount | None = None
-    start: datetime.date | None = None
-    seed: int | None = None
-    seconds: Amount | None = None
+    def decorate(function: Callable[[A, O], B]) -> Any:
+        signature = inspect.signature(function)
+        owner = next(iter(signature.parameters.values()))
+        fields = kind.model_fields.items()
+        positional = [owner.name, *(name for name, field in fields if field.kw_only is False)]
 
+        @wraps(function)
+        def call(*arguments: Any, **keywords: Any) -> B:
+            given = dict(zip(positional, arguments, strict=False)) | keywords
+            if len(given) < len(arguments) + len(keywords) or owner.name not in given:
+                raise TypeError(f"{function.__name__} takes {positional}, and then keywords.")
+            return function(given.pop(owner.name), cast(O, parse(kind, given)))
 
-O = TypeVar("O", bound=Options)  # noqa: E741
+        parameters = [
+            inspect.Parameter(
+                name,
+                owner.POSITIONAL_OR_KEYWORD if name in positional else owner.KEYWORD_ONLY,
+                default=owner.empty if field.is_required() else field.default,
+            )
+            for name, field in sorted(fields, key=lambda item: item[0] not in positional)
+        ]
+        profile = inspect.Parameter("profile", owner.KEYWORD_ONLY, default=None)
+        vars(call)["__signature__"] = signature.replace(parameters=[owner, *parameters, profile])
+        return call
+
+    return decorate
 
 
 def parse(kind: type[O], fields: Mapping[str, Any]) -> O:
-    """Validate a query. The field `profile` names a TOML file of saved options."""
+    """Validate a query. None means "not given", and `profile` names a TOML file of options."""
     given = {name: _plain(value) for name, value in fields.items() if value is not None}
     path = given.pop("profile", None)
     if path is None:
         return validated(kind, given)
-    table = read_toml(path)
-    saved = validated(_Profile, table, dict.fromkeys(table, path))
-    # Options beyond those of every list have their limits in `kind`.
-    own = kind.model_fields.keys() - Options.model_fields.keys() - given.keys()
-    taken = saved.model_dump(include=own, exclude_unset=True)
-    return validated(kind, taken | given, dict.fromkeys(taken, path)).within(saved)
+    # A list checks a plan's options too: an `avoid` typed below `[at-most]` must not go unnoticed.
+    saved = validated(PlanOptions, read_toml(path), path)
+    # Pins are checked against the days and meals, so the query needs those from the start.
+    own = kind.model_fields.keys() - Options.model_fields.keys()
+    defaults = saved.model_dump(include=own, exclude_unset=True)
+    return validated(kind, defaults | given).within(saved)
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -198,8 +331,8 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     return fields
 
 
-def validated(kind: type[O], fields: Mapping[str, Any], files: Mapping[str, str] = {}) -> O:
-    """`files` has the file that a field was read from, if any."""
+def validated(kind: type[O], fields: Mapping[str, Any], source: object = None) -> O:
+    """`source` is the file that the fields were read from, if any, for the error message."""
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
@@ -209,4 +342,4 @@ def validated(kind: type[O], fields: Mapping[str, Any], files: Mapping[str, str]
         message = str(unknown("option", name, kind.model_fields))
     else:
         message = f"{name}={problem['input']!r:.80}: {problem['msg']}."
-    raise PalateError(f"{files[name]}: {message}" if name in files else message)
+    raise PalateError(f"{source}: {message}" if source else message)

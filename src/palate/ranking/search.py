@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from palate.food.words import singular
-from palate.ranking.catalogue import Catalogue, plain
-from palate.ranking.filters import Filter
+from palate.ranking.eligibility import Filter
 from palate.scoring.arrays import Flags, Floats
+from palate.trained.catalogue import Catalogue, plain
 
 RECIPES_AT_A_TIME = 20_000
 
@@ -25,7 +25,7 @@ class Matches:
 
 
 @dataclass(frozen=True, eq=False)
-class _Words:
+class _Postings:
     """The words of some text about each recipe, and the recipes that each is in."""
 
     words: pl.Series
@@ -51,7 +51,7 @@ class _Words:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class TextIndex:
     catalogue: Catalogue
 
     def matches(self, text: str) -> Matches:
@@ -67,11 +67,11 @@ class Search:
         return Matches(Filter(f"search {text}", passes), scores, hits == len(words))
 
     @cached_property
-    def _names(self) -> _Words:
-        return _Words.of(self.catalogue.recipes, pl.col("name"))
+    def _names(self) -> _Postings:
+        return _Postings.of(self.catalogue.recipes, pl.col("name"))
 
     @cached_property
-    def _ingredients(self) -> _Words:
+    def _ingredients(self) -> _Postings:
         lines = pl.col("ingredients", "ingredient_names").list.join(" ")
         text = pl.concat_str(lines, separator=" ", ignore_nulls=True)
-        return _Words.of(self.catalogue.recipes, text)
+        return _Postings.of(self.catalogue.recipes, text)

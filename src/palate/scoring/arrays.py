@@ -12,12 +12,12 @@ Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
 Scores = Callable[[Ints], Floats]
-"""A model that is no inner product: from user rows to (len(users), recipes) scores."""
+"""For a model that is not an inner product: from user rows to (len(users), recipes) scores."""
 
 
 @dataclass(frozen=True, eq=False)
 class Vectors:
-    """What training ends in. A user's score for a recipe is `users[u] @ recipes[r] + bias[r]`."""
+    """A trained model. A user's score for a recipe is `users[u] @ recipes[r] + bias[r]`."""
 
     users: Floats  # (users, dimensions)
     recipes: Floats  # (recipes, dimensions)
@@ -25,15 +25,15 @@ class Vectors:
 
     @classmethod
     def for_everyone(cls, scores: Floats | Ints, users: int) -> Self:
-        """Vectors of no length, which give every user the same scores."""
+        """Zero-dimensional vectors, which give every user the same scores."""
         of_users, of_recipes = (np.zeros((n, 0), np.float32) for n in (users, len(scores)))
         return cls(of_users, of_recipes, scores.astype(np.float32))
 
     def scores(self, users: Ints, recipes: Ints) -> Floats:
         """Each user's scores for their own row of `recipes`: (n,), (n, k) -> (n, k)."""
-        scores, tastes = self.bias[recipes], self.users[users]
-        for place, column in enumerate(recipes.T):
-            scores[:, place] += np.einsum("ij,ij->i", tastes, self.recipes[column])
+        scores, user_vectors = self.bias[recipes], self.users[users]
+        for rank, column in enumerate(recipes.T):
+            scores[:, rank] += np.einsum("ij,ij->i", user_vectors, self.recipes[column])
         return scores
 
     def with_bias_folded_in(self) -> tuple[Floats, Floats]:
@@ -42,7 +42,7 @@ class Vectors:
         return np.hstack([self.users, ones]), np.hstack([self.recipes, self.bias[:, None]])
 
     def centred(self) -> Self:
-        """The same scores, with the average user's in the bias and both sides on a like scale.
+        """The same scores, with the average user's in the bias and both sides on the same scale.
 
         A user's vector is then how they differ from the crowd, and bounds on scores are tight.
         """
@@ -64,8 +64,8 @@ class Vectors:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """Lists of numbers, such as each user's recipes: a CSR matrix with no values."""
+class Csr:
+    """Rows of indices, such as each user's recipes: a CSR matrix with no values."""
 
     offsets: Ints  # (rows + 1,)
     items: Ints
@@ -95,7 +95,7 @@ class Rows:
         """The row of each of `items`."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
-    def places(self, rows: Ints) -> Self:
+    def positions(self, rows: Ints) -> Self:
         """Where the items of these rows lie in `items`, row by row."""
         starts = self.offsets[rows]
         sizes = self.offsets[rows + 1] - starts
@@ -104,8 +104,8 @@ class Rows:
 
     def take(self, rows: Ints) -> Self:
         """These rows, in this order."""
-        places = self.places(rows)
-        return type(self)(places.offsets, self.items[places.items])
+        positions = self.positions(rows)
+        return type(self)(positions.offsets, self.items[positions.items])
 
     def where(self, flags: Flags) -> Self:
         """Only the flagged items."""

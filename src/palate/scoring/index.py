@@ -11,15 +11,15 @@ SAMPLE = 2048
 FIRST_BLOCK = 512
 LARGEST_BLOCK = 4096
 ROUNDING = 1e-4
-"""A bound is loosened by this share, so that float32 rounding cannot skip a winner."""
+"""A bound is loosened by this share, so that float32 rounding cannot prune a top-k recipe."""
 
 
 class Index:
-    """Recipes in blocks, the likeliest winners first, with two bounds on their scores.
+    """Recipes in blocks, sorted by typical score, with two upper bounds on each score.
 
-    The fine bound is the product of two short summaries. Each has a vector's place on the axes
-    along which scores vary most, and the length of what those leave out. The coarse bound does
-    the same with the first axis alone, which is popularity. A block has a coarse bound too.
+    A vector's summary is its first principal components, and the norm of the rest. By
+    Cauchy-Schwarz, the product of a user's and a recipe's summaries bounds their score. That is
+    the fine bound. The coarse bound keeps only the first component, which is popularity.
     """
 
     def __init__(self, vectors: Vectors) -> None:
@@ -27,8 +27,8 @@ class Index:
         self.bias = vectors.bias.astype(np.float32, copy=False)
         recipes = _sample(self.recipes)
         # As much of the bias as can be is moved into the users, so centring makes no difference.
-        pull = recipes.T @ _sample(self.bias) / len(recipes)
-        self._shift = np.linalg.solve(_moments(recipes, 1e-4), pull).astype(np.float32)
+        covariance = recipes.T @ _sample(self.bias) / len(recipes)
+        self._shift = np.linalg.solve(_moments(recipes, 1e-4), covariance).astype(np.float32)
         users = _sample(vectors.users).astype(np.float32)
         self._user_axes, axes = _shared_axes(users + self._shift, recipes)
 
@@ -39,12 +39,12 @@ class Index:
         typical = self.summarise(users)[1].mean(axis=0) if len(users) else np.ones(3)
 
         self.order: Ints = np.argsort(-(coarse @ typical))
-        """The recipe at each place."""
-        self.places = np.empty_like(self.order)
-        self.places[self.order] = np.arange(len(self.order))
+        """The recipe at each position."""
+        self.positions = np.empty_like(self.order)
+        self.positions[self.order] = np.arange(len(self.order))
         self.cuts = np.array([*_block_starts(len(self.order)), len(self.order)])
         self.summaries = summaries[self.order]
-        self.coarse = np.ascontiguousarray(coarse[self.order].T)  # (3, places)
+        self.coarse = np.ascontiguousarray(coarse[self.order].T)  # (3, recipes)
         self._highest, self._lowest = (
             extreme.reduceat(self.coarse, self.cuts[:-1], axis=1)
             for extreme in (np.maximum, np.minimum)
@@ -83,10 +83,10 @@ def _shared_axes(users: Floats, recipes: Floats) -> tuple[Floats, Floats]:
     return for_users.astype(np.float32), for_recipes.astype(np.float32)
 
 
-def _summaries(turned: Floats, sizes: Floats) -> Floats:
+def _summaries(rotated: Floats, sizes: Floats) -> Floats:
     """A 1 for the bias, the first axes, the length of the rest, and an allowance for rounding."""
-    summaries = np.ones((len(turned), min(turned.shape[1], AXES) + 3), np.float32)
-    summaries[:, 1:-2], summaries[:, -2] = turned[:, :AXES], _norms(turned[:, AXES:])
+    summaries = np.ones((len(rotated), min(rotated.shape[1], AXES) + 3), np.float32)
+    summaries[:, 1:-2], summaries[:, -2] = rotated[:, :AXES], _norms(rotated[:, AXES:])
     summaries[:, -1] = sizes * ROUNDING**0.5
     return summaries
 

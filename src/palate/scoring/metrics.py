@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from palate.scoring.arrays import Flags, Floats, Ints, Rows
+from palate.scoring.arrays import Csr, Flags, Floats, Ints
 
 
-def hits(lists: Ints, relevant: Rows) -> Flags:
-    """Which places of each user's list hold one of their relevant recipes: (users, k)."""
+def hits(lists: Ints, relevant: Csr) -> Flags:
+    """Which positions of each user's list hold one of their relevant recipes: (users, k)."""
     users = np.arange(len(lists), dtype=np.int64)[:, None]
     wanted = (relevant.owners.astype(np.int64) << 32) + relevant.items
     return np.isin((users << 32) + lists, wanted)
@@ -19,7 +19,7 @@ def recall(found: Flags, relevant: Ints) -> Floats:
 
 
 def precision(found: Flags) -> Floats:
-    """The share of each list's places that hold something relevant. An empty place is a miss."""
+    """The share of each list's positions that hold something relevant. An empty one is a miss."""
     return found.mean(axis=1)
 
 
@@ -40,11 +40,11 @@ def ideal_gain(relevant: Ints, k: int) -> Floats:
     return gains
 
 
-def shares_beaten(scores: Floats, sorted_rivals: Floats) -> Floats:
-    """The share of the rivals below each score, with a tie as half. Their mean is the AUC."""
-    below = np.searchsorted(sorted_rivals, scores, "left")
-    not_above = np.searchsorted(sorted_rivals, scores, "right")
-    return (below + not_above) / (2 * len(sorted_rivals))
+def shares_beaten(scores: Floats, sorted_negatives: Floats) -> Floats:
+    """The share of the negatives below each score, with a tie as half. Their mean is the AUC."""
+    below = np.searchsorted(sorted_negatives, scores, "left")
+    not_above = np.searchsorted(sorted_negatives, scores, "right")
+    return (below + not_above) / (2 * len(sorted_negatives))
 
 
 def f1_at(cuts: Floats, positives: Floats, negatives: Floats) -> Floats:

@@ -13,7 +13,7 @@ from fastapi.staticfiles import StaticFiles
 
 from palate.service.guard import Guard
 from palate.service.metrics import Timing
-from palate.service.problems import HANDLERS, Problem
+from palate.service.problems import HANDLERS, ErrorBody
 from palate.service.routes import lists, plans, recipes, status, users
 from palate.service.settings import Settings
 from palate.service.worker import Worker
@@ -28,14 +28,14 @@ def create_app(settings: Settings) -> FastAPI:
         summary="Recipes that a person will like, that are better for them, and that they can eat.",
         lifespan=_lifespan,
         exception_handlers=HANDLERS,
-        responses={"4XX": {"model": Problem}, 503: {"model": Problem}},
+        responses={"4XX": {"model": ErrorBody}, 503: {"model": ErrorBody}},
         generate_unique_id_function=lambda route: route.name,
         docs_url=None,  # Both viewers load their scripts from a CDN.
         redoc_url=None,
     )
     app.state.worker = Worker(settings)
     app.include_router(lists.router)
-    app.include_router(users.restrictions_router)  # Before an id could take in "/restrictions".
+    app.include_router(users.restrictions_router)  # First, or an id would swallow the suffix.
     for routes in (users, recipes, plans, status):
         app.include_router(routes.router)
     app.add_api_route("/", _page, include_in_schema=False, name="page")

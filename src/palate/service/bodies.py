@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from palate.planning.query import MOST_MEMBERS, PlanQuery
-from palate.ranking.query import Phrases, Query, SearchQuery, SimilarQuery, Terms
+from palate.ranking.query import Phrases, Query, SearchQuery, SimilarQuery, Terms, option
 from palate.service import settings
 
 ID_PATTERN = r"^[^\x00-\x1f]+$"
@@ -103,8 +103,8 @@ class FeedbackBody(_Body):
 
 
 class RestrictionsBody(_Body):
-    diet: Terms = ()
-    avoid: Phrases = ()
+    diet: Terms = option((), "Such as vegan.")
+    avoid: Phrases = option((), "Allergens, food groups or any ingredients.")
 
 
 class RecipeBody(_Body):

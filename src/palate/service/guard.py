@@ -61,7 +61,7 @@ class Guard:
         return None
 
     def _serves(self, host: str) -> bool:
-        """A site that points its own name at this address has neither a known name nor the key."""
+        """Stops DNS rebinding: such a site has neither an allowed host name nor the key."""
         if self._settings.api_key and not self._settings.allowed_hosts:
             return True
         try:

@@ -11,7 +11,7 @@ from palate.data.simulation import demo_recipes
 from palate.food.allergens import TAGS
 from palate.food.courses import COURSES
 from palate.food.restrictions import DIETS
-from palate.ranking.live import Edition
+from palate.ranking.live import Snapshot
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,15 @@ class Overview:
     allergens: list[str]
 
 
-@cached(WeakKeyDictionary(), key=lambda edition: edition, lock=Lock())
-def overview_of(edition: Edition) -> Overview:
+@cached(WeakKeyDictionary(), key=lambda snapshot: snapshot, lock=Lock())
+def overview_of(snapshot: Snapshot) -> Overview:
     bundled = pl.col("instructions").is_in(demo_recipes()["instructions"].implode())
-    recipes = edition.recommender.catalogue.recipes.select(
+    recipes = snapshot.pipeline.catalogue.recipes.select(
         "recipe_id", "course", "minutes", bundled=bundled
-    ).filter(~pl.col("recipe_id").is_in(list(edition.changes.retired)))
+    ).filter(~pl.col("recipe_id").is_in(list(snapshot.changes.retired)))
     courses = set(recipes["course"].unique())
     return Overview(
-        model=edition.recommender.record.model,
+        model=snapshot.pipeline.model.record.model,
         recipes=len(recipes),
         demo=recipes["bundled"].any(),
         timed=recipes["minutes"].count() > 0,

@@ -15,13 +15,13 @@ log = logging.getLogger(__name__)
 RETRY_SOON = {"Retry-After": "1"}
 
 
-class Problem(BaseModel):
+class ErrorBody(BaseModel):
     detail: str
 
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     printable = detail.encode(errors="replace").decode()  # It may quote half a surrogate pair.
-    body = Problem(detail=printable).model_dump_json()
+    body = ErrorBody(detail=printable).model_dump_json()
     return Response(body, status, headers, "application/json")
 
 

@@ -28,7 +28,7 @@ from palate.service.settings import SHUTDOWN_SECONDS, Settings
 
 log = logging.getLogger(__name__)
 SWITCH_SECONDS = 0.0002
-"""numpy gives up the interpreter many times in one list. Beside a thread that is planning, it
+"""numpy releases the GIL many times in one list. Beside a thread that is planning, it
 would wait Python's default of 5 ms each time to get it back."""
 HUNG_SECONDS = 10
 RESTART_SECONDS = 2
@@ -63,8 +63,8 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
 
 def _prepare(settings: Settings) -> None:
     """A bad model or database is reported here, and not by each worker as it dies."""
-    from palate.ranking.model import TrainedModel
     from palate.service.worker import open_store
+    from palate.trained.model import TrainedModel
 
     TrainedModel.load(settings.model)
     open_store(settings, create=True).database.close()

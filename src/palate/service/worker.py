@@ -10,20 +10,19 @@ from pathlib import Path
 from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 
-from palate.ranking.folder import POINTER
-from palate.ranking.live import Live
-from palate.ranking.model import TrainedModel
-from palate.ranking.recommender import Recommender
-from palate.service.listings import Listings
+from palate.ranking.live import LiveModel
+from palate.service.answers import AnswerCache
 from palate.service.metrics import RELOADS
 from palate.service.settings import Settings
 from palate.store.link import remember, served_store
 from palate.store.store import Store
+from palate.trained.folder import POINTER
+from palate.trained.model import TrainedModel
 
 log = logging.getLogger(__name__)
 WATCH_SECONDS = 0.5
 RETRY_SECONDS = 10
-"""A model that failed may have been in the middle of being copied."""
+"""A model that failed to load is tried again, as it may have been half copied."""
 
 
 class Worker:
@@ -31,18 +30,18 @@ class Worker:
         self._folder = settings.model
         self._pointer = _pointer_of(settings.model)
         """Of the model that is being served."""
-        trained = Recommender(TrainedModel.load(settings.model))
-        # One of several may be a replacement, for which a missing database is not a new one.
+        trained = TrainedModel.load(settings.model)
+        # With several workers the supervisor creates the database, so a missing one is lost.
         self.store = open_store(settings, create=settings.workers == 1)
-        self.listings = Listings(Live(trained, self.store, warm=True))
+        self.answers = AnswerCache(trained, self.store)
         self.stale = False
         """True while the folder holds a model that cannot be loaded."""
         self.solver = CapacityLimiter(1)
         self.plans = 0
 
     @property
-    def live(self) -> Live:
-        return self.listings.live
+    def live(self) -> LiveModel:
+        return self.answers.live
 
     @property
     def version(self) -> str | None:
@@ -63,8 +62,8 @@ class Worker:
 
     def _reload(self, pointer: bytes) -> None:
         try:
-            trained = Recommender(TrainedModel.load(self._folder))
-            self.listings = Listings(Live(trained, self.store, warm=True))
+            trained = TrainedModel.load(self._folder)
+            self.answers = AnswerCache(trained, self.store)
             remember(self._folder, self.store, replace=False)  # The folder may be a new one.
         except Exception as error:  # Whatever is wrong with the new model, the old one works.
             log.error("Keeping the earlier model. %s", error)

@@ -87,7 +87,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        # Requests that queued behind a timeout share it, or each would wait for one of its own.
+        # Requests that queued behind a timeout fail with it, or each would time out in turn.
         if waiting_since.get() < self._stalled_at:
             raise UnavailableError(f"Cannot use the database {self.name}: it does not answer.")
         with self._reporting(), self._engine.connect() as connection:

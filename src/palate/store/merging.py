@@ -8,22 +8,23 @@ is newer, one is shown and the other is kept as its `other_version`, so the alle
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from palate.data.dataset import Dataset
-from palate.data.findings import EXAMPLES
+from palate.data.dataset import EXAMPLES, Dataset
 from palate.data.schema import EVIDENCE, INTERACTIONS, MERGED, RECIPES
 from palate.store.records import Posted, version_of
-from palate.store.store import Store
+
+if TYPE_CHECKING:
+    from palate.store.store import Store
 
 log = logging.getLogger(__name__)
 Row = Mapping[str, Any]
 _PAIR = ("user_id", "recipe_id")
 
 
-def merged(data: Dataset, store: Store) -> Dataset:
+def merged(data: Dataset, store: "Store") -> Dataset:
     """What to train on: the data and the store's rows, less deleted users and retired recipes."""
     changes = store.changes()
     posted = [each for each in changes.added if each.recipe_id not in changes.retired]
@@ -67,7 +68,7 @@ def _for_training(posted: Posted, own: Row | None) -> Row:
     if own is None:
         row = _both(posted.recipe, posted.rival or posted.recipe)
     elif posted.is_newer_than(own):
-        # A table that had caught up and has now gone back may have done so on purpose.
+        # The table once matched this posting and no longer does, so the table was edited later.
         row = _both(own, posted.recipe) if posted.absorbed else posted.recipe
     else:
         row = own if posted.absorbed else _both(own, posted.recipe)
@@ -88,7 +89,7 @@ def _for_serving(posted: Posted, own: Row | None) -> Iterator[Row]:
 
 
 def _noted(posted: Posted, own: Row | None) -> Iterator[Posted]:
-    """The posting with what the table's row tells of it, if that is new.
+    """The posting, updated with how it compares with the table's row, if that has changed.
 
     A table that has caught up is the newer when it next changes. And a row that may be the newer
     must go on counting if the table drops it.

@@ -31,7 +31,7 @@ class Restrictions:
 
 
 @dataclass(frozen=True)
-class Person:
+class StoredUser:
     """All that a list for one user needs from the store, as of one moment."""
 
     opinions: dict[str, int]
@@ -42,7 +42,7 @@ class Person:
     deleted: bool
     """True once they have been deleted: what a model learned of them is not to be used."""
     revision: int
-    """The catalogue's, which comes along to save a second query."""
+    """The catalogue's revision, read here to save a second query."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Posted:
     recipe: dict[str, Any]
     """A row of `schema.RECIPES`."""
     revision: int
-    """The catalogue's, when it was posted."""
+    """The catalogue's revision when it was posted."""
     replaces: list[str] | None
     """The `version_of` each row that was served before it. None if it dates from schema 1."""
     absorbed: bool = field(compare=False)
@@ -66,7 +66,7 @@ class Posted:
 
     @property
     def key(self) -> str:
-        """Tells this posting from every other."""
+        """A unique key for this posting."""
         return f"{self.revision}:{version_of(self.recipe)}"
 
     def is_newer_than(self, recipe: Mapping[str, Any]) -> bool:

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Table, bindparam, null, select, type_coerce, 
 
 from palate.data.schema import INTERACTIONS, Opinion
 from palate.store.database import Database, UnstorableError
-from palate.store.records import Changes, Feedback, Person, Posted, Restrictions, version_of
+from palate.store.records import Changes, Feedback, Posted, Restrictions, StoredUser, version_of
 from palate.store.tables import feedback, recipes, state, users
 
 _ROWS_AT_A_TIME = 100_000
@@ -21,7 +21,7 @@ _MOST_VERSIONS = 100
 """How many earlier versions a posted recipe remembers."""
 _USER = bindparam("user", type_=users.c.user_id.type)
 _NO_DATE = type_coerce(null(), feedback.c.date.type)
-_PERSON = union_all(
+_USER_ROWS = union_all(
     select(
         state.c.revision, users.c.restrictions, users.c.deleted, null(), null(), _NO_DATE
     ).select_from(state.outerjoin(users, users.c.user_id == _USER)),
@@ -36,17 +36,17 @@ class Store:
     def __init__(self, location: str | os.PathLike[str], *, create: bool = False) -> None:
         self.database = Database(location, create=create)
 
-    def person(self, user_id: str | None) -> Person:
+    def user(self, user_id: str | None) -> StoredUser:
         try:
             with self.database.reading() as connection:
-                rows = connection.execute(_PERSON, {"user": user_id}).all()
+                rows = connection.execute(_USER_ROWS, {"user": user_id}).all()
         except UnstorableError:  # So nothing is stored under this id.
-            return self.person(None)
+            return self.user(None)
         revision, restrictions, deleted, *_ = next(row for row in rows if row[0] is not None)
         said = [row[3:] for row in rows if row[0] is None]
         opinions = {recipe: opinion for recipe, opinion, _ in said}
         dates = {recipe: date for recipe, _, date in said}
-        return Person(opinions, dates, _restrictions(restrictions), bool(deleted), revision)
+        return StoredUser(opinions, dates, _restrictions(restrictions), bool(deleted), revision)
 
     def feedback_of(self, user_id: str) -> list[Feedback]:
         """The oldest first."""

@@ -12,14 +12,13 @@ __all__ = ["Needs", "Workers", "workers"]
 
 @contextmanager
 def workers(ray: str | None) -> Iterator[Workers]:
-    """None is this process, "local" a Ray of its own on this machine, and all else an address."""
+    """None is this process. Otherwise `ray` is a cluster's address, or "auto"."""
     if ray is None:
         yield Workers()
         return
     if find_spec("ray") is None:
         raise PalateError("Ray is not installed. Install it with `pip install 'palate[ray]'`.")
-    from palate.workers.cluster import Cluster
-    from palate.workers.connection import connected
+    from palate.workers.cluster import Cluster, connected
 
     with connected(ray), closing(Cluster()) as cluster:
         yield cluster

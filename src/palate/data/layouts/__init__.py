@@ -1,6 +1,5 @@
-"""The layouts that people have, each turned into sheets in our terms.
+"""The layouts that people have, each turned into sheets with our columns.
 
-- `search` finds the files, and `recognition` says which layout their sheets are in.
-- The `published` sets: `foodrecsys`, `foodcom_raw`, `foodcom_reviews`, `tada`.
-- A `collection` of `documents`, read as `entries`: `schema_org`, `nextcloud`, `mealie`, `tandoor`.
+`discovery` finds the files and recognises their layout: our own tables, a `published` set, or a
+`collection` of documents, which `schema_org` and `apps` read as `entries`.
 """

@@ -1,20 +1,86 @@
-"""Recipes from documents, as sheets."""
+"""A collection of JSON files and saved pages: finding its recipes, and making sheets of them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
 
-from palate.data.layouts.entries import Entry, Heading, heading, text
-from palate.data.layouts.headings import without_headings
-from palate.data.tables.columns import Vocabulary
-from palate.data.tables.identifiers import told_apart
-from palate.data.tables.lexicon import units_of
+from palate.data.ids import disambiguated
+from palate.data.layouts import apps, schema_org
+from palate.data.layouts.entries import Entry, Heading, heading, items, node, text, without_headings
+from palate.data.tables.columns import ColumnAliases, units_of
+from palate.data.tables.files import File, damaged
 from palate.data.tables.sheet import Sheet
+
+DOCUMENT_SUFFIXES = (".json", ".jsonld", ".html", ".htm")
 
 OWNER = "owner"
 """The user that an app's own ratings belong to."""
+
+
+def documents_among(files: Sequence[File]) -> list[File]:
+    """The files that may hold recipes."""
+    twins = {
+        file.path.with_name(apps.NEXTCLOUD_SOURCE_PAGE)
+        for file in files
+        if file.path.name == apps.NEXTCLOUD_FILE
+    }
+    return [file for file in files if file.suffix in DOCUMENT_SUFFIXES and file.path not in twins]
+
+
+def entries_in(file: File) -> list[Entry]:
+    """A page's teasers for other recipes, which have no ingredients, do not count."""
+    bare: list[Entry] = []
+    try:
+        for document in _documents(file):
+            found = list(_entries(file, document, schema_org.IdIndex(document)))
+            if full := [entry for entry in found if entry.ingredients]:
+                return full if file.suffix.startswith(".htm") else found
+            bare = bare or found
+    except RecursionError as error:
+        raise damaged(file, "it is nested too deeply") from error
+    except ValueError as error:  # A page's JSON-LD is broken, or its last character is cut.
+        raise damaged(file, error) from error
+    return bare
+
+
+def _documents(file: File) -> Iterator[object]:
+    """Pages often state one recipe twice, so microdata is a second choice."""
+    if file.suffix.startswith(".json"):
+        yield file.json()
+        return
+    from extruct import JsonLdExtractor, extract
+    from extruct.utils import parse_html
+
+    # lxml refuses an empty document.
+    page = parse_html(f"{file.text()}<p>".encode(), encoding="utf-8")
+    blocks, broken = [], None
+    for script in page.iter("script"):
+        try:
+            blocks += JsonLdExtractor().extract_items(script)
+        except ValueError as error:
+            broken = error
+    yield blocks
+    yield extract(page, syntaxes=["microdata"], uniform=True, errors="ignore").get("microdata")
+    if broken:
+        raise broken
+
+
+def _entries(file: File, value: object, links: schema_org.IdIndex) -> Iterator[Entry]:
+    for each in items(value):
+        recipe = node(each)
+        if apps.is_mealie(recipe):
+            yield apps.mealie_entry(recipe)
+        elif apps.is_tandoor(recipe):
+            yield apps.tandoor_entry(recipe)
+        elif schema_org.recognises(recipe):
+            read = (
+                apps.nextcloud_entry if file.path.name == apps.NEXTCLOUD_FILE else schema_org.entry
+            )
+            yield read(recipe, links)
+        elif recipe:
+            yield from _entries(file, list(each.values()), links)
 
 
 def collection_sheets(
@@ -25,7 +91,7 @@ def collection_sheets(
         (entry.cells["name"], [line for line in entry.ingredients if type(line) is not Heading])
         for entry in entries
     ]
-    ids = told_apart([entry.recipe_id for entry in entries], contents)
+    ids = disambiguated([entry.recipe_id for entry in entries], contents)
     by_key = defaultdict(list)
     for entry in entries:
         for key in entry.known_as:
@@ -58,7 +124,7 @@ def collection_sheets(
 def _cells(recipe_id: str, entry: Entry) -> dict[str, str | bool | None]:
     nutrients: dict[str, str] = {}
     for key, value in entry.nutrition.items():
-        header = Vocabulary().header("recipes", key)
+        header = ColumnAliases().header("recipes", key)
         if header and units_of(header.name) and (amount := text(value)):
             bare = header.unit and not any(map(str.isalpha, amount))
             nutrients.setdefault(header.name, f"{amount} {header.unit}" if bare else amount)
@@ -67,7 +133,7 @@ def _cells(recipe_id: str, entry: Entry) -> dict[str, str | bool | None]:
         **entry.cells,
         "recipe_id": recipe_id,
         "servings": entry.recipe_yield,
-        # Where the basis is as claimed, the size of the dish is still to be checked.
+        # None, not True: the recipes table still checks for a whole dish's calories.
         "per_serving": False if nutrients and not entry.per_serving else None,
     }
 

@@ -1,4 +1,4 @@
-"""One recipe of a collection, and the loose JSON that it is read from."""
+"""One recipe of a collection, and helpers for the loose JSON that it is read from."""
 
 import html
 import re
@@ -6,9 +6,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import polars as pl
+
+from palate.data.ids import slug
 from palate.data.tables.columns import column_key
-from palate.data.tables.frames import as_text
-from palate.data.tables.identifiers import slug
+from palate.data.tables.formats import as_text
+from palate.data.tables.sheet import Sheet
+from palate.food.allergens import Reading, read_line
 from palate.food.words import singular
 
 _HUGE_ENTITY = re.compile(r"&#\d{20,};?")
@@ -17,6 +21,8 @@ _STEP_NUMBER = re.compile(r"(?i)(step)?[\s\d.:]*")
 
 Node = Mapping[str, Any]
 """A JSON object under `column_key`s, so that snake_case and camelCase are alike."""
+
+_LABEL = ":$"
 
 
 @dataclass(eq=False)
@@ -116,3 +122,16 @@ def name_key(name: str) -> str:
 
 def _unescaped(markup: str) -> str:
     return html.unescape(_HUGE_ENTITY.sub("", markup))
+
+
+def without_headings(sheet: Sheet, lines: pl.Series) -> pl.Series:
+    """Lists of ingredients without lines such as "For the sauce:".
+
+    "Pecan topping:" stays, since it may be the only mention of that food.
+    """
+    labels = lines.explode().to_frame("line").filter(pl.col("line").str.contains(_LABEL))["line"]
+    headings = [line for line in labels.unique() if read_line(line) == Reading()]
+    heading = pl.element().is_in(pl.Series(headings, dtype=pl.String).implode())
+    first = lines.list.filter(heading).list.first()
+    sheet.note(first.is_not_null(), first, "ingredient lists read without headings")
+    return lines.list.filter(~heading)

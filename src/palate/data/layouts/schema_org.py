@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from palate.data.ids import slug
 from palate.data.layouts.entries import (
     Entry,
     Node,
@@ -17,8 +18,7 @@ from palate.data.layouts.entries import (
     titled,
 )
 from palate.data.tables.columns import column_key
-from palate.data.tables.identifiers import slug
-from palate.data.tables.portions import is_per_serving
+from palate.data.tables.numbers import is_per_serving
 
 _STEPS = ("recipeinstructions", "step", "steps")
 _INNER_STEPS = (
@@ -36,7 +36,7 @@ _LINK_KEYS = {"@id", "@type", "position"}
 _ADDRESS = re.compile(r"(#|_:|https?://)\S*")
 
 
-class Links:
+class IdIndex:
     """A document's objects by @id. Any property may name one in place of holding it."""
 
     def __init__(self, document: object) -> None:
@@ -79,7 +79,7 @@ def recognises(recipe: Node) -> bool:
     return any(re.search(r"(?i)(^|[/:])recipe$", kind) for kind in texts(recipe.get("type")))
 
 
-def entry(written: Node, links: Links) -> Entry:
+def entry(written: Node, links: IdIndex) -> Entry:
     recipe = {key: links.followed(value) for key, value in written.items()}
     missing: list[str] = []
     lines = written.get("recipeingredient") or written.get("ingredients")

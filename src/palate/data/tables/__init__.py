@@ -1,8 +1,5 @@
-"""Tables as people make them: from files and frames to clean columns.
+"""Tables as people make them, turned into clean columns.
 
-- Finding bytes: `sources`, `archives`.
-- Making a `sheet` of them: `files`, which picks `delimited`, `workbooks` or `records`; `frames`.
-- Naming its `columns`, from the `lexicon`.
-- Parsing `cells`: `lists` (with `repair`), `numbers`, `dates`, `durations`, `portions`, `ratings`.
-- Checking whole tables: `recipes` (with `identifiers` and `nutrition`), `interactions`.
+`files` finds the bytes, `formats` makes a `sheet` of them, and `columns` names its columns.
+`cells`, `numbers` and `dates` parse values. `recipes` and `interactions` check whole tables.
 """

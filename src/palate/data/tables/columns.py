@@ -1,11 +1,13 @@
 """Which of our columns a header stands for, and in what unit."""
 
 import re
+import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any
 
-from palate.data.tables.lexicon import lexicon, units_of
 from palate.errors import PalateError, unknown
 
 TABLES = ("recipes", "interactions")
@@ -15,6 +17,19 @@ _PER_OTHER = re.compile(r"\b(per )?100 ?(g|ml)\b|\bper (recipe|dish)\b")
 _SCALE = re.compile(r"\b(?:([01]) (?:to )?|out of )(\d+)\b")
 
 
+@cache
+def lexicon(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / "lexicons" / f"{name}.toml").read_text("utf-8"))
+
+
+@cache
+def units_of(column: str) -> dict[str, float]:
+    """The units that a column may be written in, each with its size in the column's own."""
+    units = lexicon("units")
+    sizes = units.get(units["columns"].get(column), {})
+    return {unit: float(size) for unit, size in sizes.items()}
+
+
 def column_key(title: str) -> str:
     """What "recipe_id", "Recipe ID" and "RecipeId" have in common."""
     return re.sub(r"[\W_]", "", title.replace("%", "percent")).casefold()
@@ -22,7 +37,7 @@ def column_key(title: str) -> str:
 
 @dataclass(frozen=True)
 class Header:
-    """A title, understood."""
+    """What a column's title means."""
 
     name: str
     rank: int
@@ -33,8 +48,8 @@ class Header:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
-    """The usual names of columns, and the user's own."""
+class ColumnAliases:
+    """Maps titles to our columns, by the aliases in `lexicons/` and the user's own."""
 
     mapped: Mapping[str, str] = field(default_factory=dict)
     """From our name, perhaps after its table and a dot, to theirs; or to "" for no column."""
@@ -47,13 +62,13 @@ class Vocabulary:
                 raise unknown("column", ours, names)
 
     def header(self, table: str, title: str) -> Header | None:
-        usual = _usual(table, title)
+        usual = _by_alias(table, title)
         for ours, theirs in self.mapped.items():
             name = ours.removeprefix(f"{table}.")
             if name not in lexicon("columns")[table]:
                 continue
             if theirs and column_key(theirs) == column_key(title):
-                return _understood(name, title, rank=-1)[0]
+                return _parse_title(name, title, rank=-1)[0]
             if not theirs and usual and usual.name == name:
                 return None
         return usual
@@ -64,7 +79,8 @@ class Vocabulary:
     def count(self, row: Iterable[str]) -> int:
         """How many columns of one table the row names: the header is the row that names most.
 
-        An id beside another column counts for many, as a row of data may list a few nutrients.
+        An id beside another column counts for 10, so that a header outranks a row of data that
+        happens to list nutrients.
         """
         titles = [cell for cell in row if len(cell) < 100]
         named = (self.names(table, titles) for table in TABLES)
@@ -81,23 +97,23 @@ class Vocabulary:
 
 
 @lru_cache(maxsize=4096)
-def _usual(table: str, title: str) -> Header | None:
+def _by_alias(table: str, title: str) -> Header | None:
     for name, ranks in _aliases(table).items():
-        for key in (column_key(title), _understood(name, title, 0)[1]):
+        for key in (column_key(title), _parse_title(name, title, 0)[1]):
             if key in ranks:
-                return _understood(name, title, ranks[key])[0]
+                return _parse_title(name, title, ranks[key])[0]
     return None
 
 
 @cache
 def _aliases(table: str) -> dict[str, dict[str, int]]:
     return {
-        name: {column_key(alias): rank for rank, alias in enumerate([name, *aliases])}
-        for name, aliases in lexicon("columns")[table].items()
+        name: {column_key(alias): rank for rank, alias in enumerate([name, *others])}
+        for name, others in lexicon("columns")[table].items()
     }
 
 
-def _understood(name: str, title: str, rank: int) -> tuple[Header, str]:
+def _parse_title(name: str, title: str, rank: int) -> tuple[Header, str]:
     """`title` as a header of the column `name`, and the key of what is left without its unit."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|[A-Z]$)", " ", title).replace("%", " percent")
     words = " ".join(re.findall(r"[^\W_]+", spaced)).casefold()
@@ -110,7 +126,7 @@ def _understood(name: str, title: str, rank: int) -> tuple[Header, str]:
     *start, last = _PER_SERVING.sub("", words).split() or [""]
     unit = last if last in units else None
     rest = " ".join(start).removesuffix(" in") if unit and start else " ".join([*start, last])
-    # Tables that state energy twice round kilocalories least.
+    # Where energy is stated twice, prefer kcal: converting from kJ would add a rounding error.
     converted = unit is not None and units[unit] != 1
     demotion = 0 if rank < 0 else 100 * converted + 200 * other_bases
     return Header(name, rank + demotion, unit, per_serving=not other_bases), column_key(rest)

@@ -1,15 +1,18 @@
 """Dates and times, in UTC where they state a zone."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 
 import polars as pl
+from dateutil import parser
 
 from palate.data.tables.cells import PLACEHOLDER, text
 from palate.data.tables.sheet import Sheet
 
 _TIME = pl.Datetime("us")
 _EPOCH = datetime(1970, 1, 1)
+_EARLIEST_YEAR = 1900
 _SPREADSHEET_EPOCH = 25_569
 """1970-01-01, as a spreadsheet counts days."""
 
@@ -21,9 +24,10 @@ _CLOCKS = [
     for clock in ("%T%.f", "%R", "%I:%M:%S %p", "%I:%M %p")
     for zone in ("", "%#z", " UTC", " GMT")
 ]
-_DAYS = ("%Y %m %d", "%d %B %Y", "%B %d %Y", "%d %B %y", "%A %d %B %Y", "%A %B %d %Y")
-_DAY_FIRST = ("%d %m %Y", "%d %m %y")
-_MONTH_FIRST = ("%m %d %Y", "%m %d %y")
+_DAY_FIRST = ("%Y %m %d", "%d %m %Y", "%d %m %y")
+_MONTH_FIRST = ("%Y %m %d", "%m %d %Y", "%m %d %y")
+_MONTH_NAMES = [names[0] for names in parser.parserinfo.MONTHS]
+_DAY_AND_YEAR = r"^\D{0,25}\d{1,4}\D{1,15}\d{1,4}\D{0,12}$"
 _ADVICE = "Write dates as 2024-01-31 or 2024-01-31 18:30."
 
 
@@ -33,12 +37,12 @@ def dates(sheet: Sheet, column: pl.Series) -> pl.Series:
         return column.cast(_TIME)
     if column.dtype.is_numeric():
         written = column.fill_nan(None) if column.dtype.is_float() else column
-        parsed = _counted(written.cast(pl.Float64))
+        parsed = _from_numbers(written.cast(pl.Float64))
     else:
         written = text(sheet, column)
-        parsed = _counted(written.cast(pl.Float64, strict=False))
-        parsed = parsed.fill_null(_parsed(_left(written, parsed), _ISO))
-        parsed = parsed.fill_null(_spelled(sheet, _left(written, parsed)))
+        parsed = _from_numbers(written.cast(pl.Float64, strict=False))
+        parsed = parsed.fill_null(_parsed(_unparsed(written, parsed), _ISO))
+        parsed = parsed.fill_null(_from_text(sheet, _unparsed(written, parsed)))
     unread = written.is_not_null() & parsed.is_null()
     if parsed.is_null().all():
         stated = ~written.cast(pl.String).str.contains(PLACEHOLDER)
@@ -47,11 +51,11 @@ def dates(sheet: Sheet, column: pl.Series) -> pl.Series:
     return parsed.alias(column.name)
 
 
-def _left(written: pl.Series, parsed: pl.Series) -> pl.Series:
+def _unparsed(written: pl.Series, parsed: pl.Series) -> pl.Series:
     return written.set(parsed.is_not_null(), None)
 
 
-def _counted(counts: pl.Series) -> pl.Series:
+def _from_numbers(counts: pl.Series) -> pl.Series:
     """Spreadsheet days, 20240131 and epoch times, which differ in size for 1973-2099."""
     count = pl.first()
     microseconds = pl.coalesce(
@@ -69,8 +73,8 @@ def _counted(counts: pl.Series) -> pl.Series:
     return counts.to_frame().select(times).to_series()
 
 
-def _spelled(sheet: Sheet, written: pl.Series) -> pl.Series:
-    """Days and times of day are parsed apart, since each has few distinct values."""
+def _from_text(sheet: Sheet, written: pl.Series) -> pl.Series:
+    """Days and clock times are parsed separately, since each has few distinct values."""
     if written.is_null().all():
         return pl.repeat(None, written.len(), dtype=_TIME, eager=True)
     days = written.str.replace(_CLOCK, "")
@@ -80,9 +84,10 @@ def _spelled(sheet: Sheet, written: pl.Series) -> pl.Series:
 
 def _days(sheet: Sheet, written: pl.Series) -> pl.Series:
     distinct = written.unique()
-    words = distinct.str.replace(r"(\d)(st|nd|rd|th)\b", "$1").str.replace_all(r"[-/., ]+", " ")
-    day_first = _parsed(words, (*_DAYS, *_DAY_FIRST))
-    month_first = _parsed(words, (*_DAYS, *_MONTH_FIRST))
+    named, numbers = _with_month_names(distinct), distinct.str.replace_all(r"[-/., ]+", " ")
+    # dateutil guesses each cell's order of day and month, where a column must have one order.
+    day_first = named.fill_null(_parsed(numbers, _DAY_FIRST))
+    month_first = named.fill_null(_parsed(numbers, _MONTH_FIRST))
     # Nobody writes the month first with dots.
     month_first = day_first.zip_with(distinct.str.contains(r"^\d+\.").fill_null(False), month_first)
     must_be_day_first = (day_first.is_not_null() & month_first.is_null()).any()
@@ -95,14 +100,25 @@ def _days(sheet: Sheet, written: pl.Series) -> pl.Series:
     return written.replace_strict(distinct, days, return_dtype=_TIME)
 
 
+def _with_month_names(written: pl.Series) -> pl.Series:
+    """Such as "Friday, 5th Jan 2024"; null for the other cells."""
+    has_month = written.str.contains_any(_MONTH_NAMES, ascii_case_insensitive=True)
+    days: list[datetime | None] = [None] * len(written)
+    for index in (has_month & written.str.contains(_DAY_AND_YEAR)).arg_true():
+        with suppress(ValueError):
+            day = parser.parse(written[index], default=datetime.min, ignoretz=True)
+            days[index] = day if day.year >= _EARLIEST_YEAR else None
+    return pl.Series(days, dtype=_TIME)
+
+
 def _parsed(written: pl.Series, formats: Iterable[str]) -> pl.Series:
     """Each cell under the first format that fits it."""
     times = pl.repeat(None, written.len(), dtype=_TIME, eager=True)
     for spelling in formats:
-        pending = _left(written, times)
+        pending = _unparsed(written, times)
         if pending.is_null().all():
             break
         attempt = pending.str.to_datetime(spelling, time_unit="us", strict=False).cast(_TIME)
         # %Y also takes the 01 of 01/02/24 for a year.
-        times = attempt.zip_with((attempt.dt.year() >= 1900).fill_null(False), times)
+        times = attempt.zip_with((attempt.dt.year() >= _EARLIEST_YEAR).fill_null(False), times)
     return times

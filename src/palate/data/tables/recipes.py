@@ -1,16 +1,14 @@
-"""The recipes table."""
+"""The recipes table, with checks on its nutrient panels."""
 
 from collections.abc import Callable
 
 import polars as pl
 
+from palate.data.ids import disambiguated, slug
 from palate.data.schema import RECIPES
-from palate.data.tables import cells, lists, nutrition
-from palate.data.tables.columns import Vocabulary
-from palate.data.tables.durations import minutes_in
-from palate.data.tables.identifiers import slug, told_apart
-from palate.data.tables.numbers import numbers
-from palate.data.tables.portions import servings_in
+from palate.data.tables import cells
+from palate.data.tables.columns import ColumnAliases
+from palate.data.tables.numbers import minutes_in, numbers, servings_in
 from palate.data.tables.sheet import Sheet
 from palate.food.nutrients import NUTRIENTS
 
@@ -21,10 +19,16 @@ _PHRASES: dict[str, Callable[[str], float | None]] = {
     "servings": servings_in,
 }
 
+SODIUM_MG_PER_SALT_G = 400
+MOST_SODIUM_MG = 30_000
+"""More than this (75 g of salt) is milligrams labelled as grams, or a brine that nobody eats."""
+MOST_CALORIES = 2_500
+"""More than a day's energy is a whole dish, whatever the label says."""
 
-def read_recipes(sheet: Sheet, vocabulary: Vocabulary) -> pl.DataFrame:
+
+def read_recipes(sheet: Sheet, aliases: ColumnAliases) -> pl.DataFrame:
     """One row for each id, in the columns of `RECIPES`. The last of repeated ids wins."""
-    sheet.select("recipes", vocabulary)
+    sheet.select("recipes", aliases)
     if "recipe_id" not in sheet.cells and "name" in sheet.cells:
         _identify_by_name(sheet)
     sheet.require("recipe_id")
@@ -32,7 +36,7 @@ def read_recipes(sheet: Sheet, vocabulary: Vocabulary) -> pl.DataFrame:
     ids = sheet.cells["recipe_id"]
     sheet.skip(~ids.is_last_distinct(), ids, "a later row has the same recipe_id")
 
-    parsers = {pl.List: lists.parsed, pl.Boolean: cells.flags, pl.String: lists.prose}
+    parsers = {pl.List: cells.as_lists, pl.Boolean: cells.flags, pl.String: cells.prose}
     described = [
         parsers[RECIPES[column.name].base_type()](sheet, column)
         for column in sheet.cells.drop("recipe_id", *_AMOUNTS, strict=False)
@@ -42,7 +46,7 @@ def read_recipes(sheet: Sheet, vocabulary: Vocabulary) -> pl.DataFrame:
     )
     if not all(header.per_serving for header in sheet.headers.values()):
         recipes = recipes.with_columns(per_serving=False)
-    return nutrition.checked(sheet, recipes)
+    return with_checked_nutrients(sheet, recipes)
 
 
 def with_all_columns(recipes: pl.DataFrame) -> pl.DataFrame:
@@ -52,7 +56,7 @@ def with_all_columns(recipes: pl.DataFrame) -> pl.DataFrame:
 def _identify_by_name(sheet: Sheet) -> None:
     names = cells.text(sheet, sheet.cells["name"]).fill_null("")
     contents = sheet.cells.select("^(name|ingredients)$").rows()
-    ids = pl.Series("recipe_id", told_apart(list(map(slug, names)), contents), dtype=pl.String)
+    ids = pl.Series("recipe_id", disambiguated(list(map(slug, names)), contents), dtype=pl.String)
     sheet.note(ids != "", ids, "recipes identified by name: no column is called recipe_id")
     sheet.cells = sheet.cells.with_columns(ids)
 
@@ -66,7 +70,7 @@ def _amounts(sheet: Sheet) -> list[pl.Series]:
     work = amounts.pop("prep_minutes").fill_null(0) + amounts.pop("cook_minutes").fill_null(0)
     amounts["minutes"] = amounts["minutes"].fill_null(work.replace(0, None))
     salt = amounts.pop("salt_g")
-    amounts["sodium_mg"] = amounts["sodium_mg"].fill_null(salt * nutrition.SODIUM_MG_PER_SALT_G)
+    amounts["sodium_mg"] = amounts["sodium_mg"].fill_null(salt * SODIUM_MG_PER_SALT_G)
     return [values.alias(name) for name, values in amounts.items()]
 
 
@@ -84,3 +88,43 @@ def _usable(sheet: Sheet, name: str, values: pl.Series) -> pl.Series:
     problem = f"{name} cells read as unknown: not a usable amount"
     sheet.note(written.is_not_null() & ~usable, written, problem)
     return values.set(~usable, None)
+
+
+def with_checked_nutrients(sheet: Sheet, recipes: pl.DataFrame) -> pl.DataFrame:
+    """`recipes` without impossible nutrients. Unlikely ones stay, and are reported."""
+
+    def note(where: pl.Expr, shown: str, problem: str) -> pl.Series:
+        rows = recipes.select(where.fill_null(False)).to_series()
+        sheet.note(rows, recipes[shown], problem)
+        return rows
+
+    calories, protein, sodium = pl.col("calories"), pl.col("protein_g"), pl.col("sodium_mg")
+    carbohydrate, fat = pl.col("carbohydrate_g"), pl.col("fat_g")
+    stated = pl.sum_horizontal(pl.col(NUTRIENTS).is_not_null())
+
+    # Sites write zeros for a recipe that they never analysed, but a single zero is a real value.
+    zeros = (pl.sum_horizontal(NUTRIENTS) == 0) & ((stated > 1) | calories.is_not_null())
+    blank = note(zeros, "recipe_id", "nutrient panels read as unknown: every value is zero")
+    problem = "sodium_mg cells read as unknown: too much to be eaten"
+    too_salty = note(sodium > MOST_SODIUM_MG, "sodium_mg", problem)
+    recipes = recipes.with_columns(sodium_mg=pl.when(~too_salty).then(sodium))
+    recipes = recipes.with_columns(pl.when(~blank).then(pl.col(NUTRIENTS)).name.keep())
+
+    too_large = (calories > MOST_CALORIES) & pl.col("per_serving").is_null()
+    recipes = recipes.with_columns(
+        per_serving=pl.when(too_large).then(False).otherwise("per_serving")
+    )
+    problem = "nutrient panels used for ratios only: for a whole dish or an unstated amount"
+    note(~pl.col("per_serving") & (stated > 0), "recipe_id", problem)
+
+    # The margins allow for rounding, fibre and a little alcohol.
+    gap = (4 * protein + 4 * carbohydrate + 9 * fat - calories).abs()
+    doubts = {
+        "protein, carbohydrate and fat are far from the energy": gap > 30 + 0.25 * calories,
+        "more sugar than carbohydrate": pl.col("sugar_g") > 3 + carbohydrate,
+        "more saturated fat than fat": pl.col("saturated_fat_g") > 1 + fat,
+        "so little sodium that it may be in grams": (sodium > 0) & (sodium < 5) & (protein > 20),
+    }
+    for reason, where in doubts.items():
+        note(where, "recipe_id", f"nutrient panels doubted: {reason}")
+    return recipes

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from palate.data.findings import EXAMPLES, Finding
+from palate.data.dataset import EXAMPLES, Finding
 from palate.data.schema import LONGEST_CELLS, LONGEST_TEXT
-from palate.data.tables.columns import Header, Vocabulary, column_key
+from palate.data.tables.columns import ColumnAliases, Header, column_key
 from palate.errors import PalateError
 
 HEADER_WITHIN = 50
@@ -51,9 +51,9 @@ class Sheet:
         self.titles += columns
         self.cells = self.cells.with_columns(**{f"+{name}": new for name, new in columns.items()})
 
-    def select(self, table: str, vocabulary: Vocabulary) -> None:
+    def select(self, table: str, aliases: ColumnAliases) -> None:
         """Keep the columns that `table` has, under our names, and report the others."""
-        headers = [vocabulary.header(table, title) for title in self.titles]
+        headers = [aliases.header(table, title) for title in self.titles]
         known = [(header, at) for at, header in enumerate(headers) if header]
         positions: dict[str, int] = {}
         for header, position in sorted(known, key=lambda pair: pair[0].rank):
@@ -142,9 +142,9 @@ def under_heading(source: str, heading: Sequence[Sequence[str]], cells: pl.DataF
     return sheet
 
 
-def heading_of(top: Sequence[Sequence[str]], vocabulary: Vocabulary) -> Sequence[Sequence[str]]:
+def heading_of(top: Sequence[Sequence[str]], aliases: ColumnAliases) -> Sequence[Sequence[str]]:
     """The rows down to the first that names most columns, or else to the first with any text."""
-    header = max(range(len(top)), key=lambda row: (vocabulary.count(top[row]), any(top[row])))
+    header = max(range(len(top)), key=lambda row: (aliases.count(top[row]), any(top[row])))
     return top[: header + 1]
 
 

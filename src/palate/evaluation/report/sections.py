@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from palate.evaluation.comparison import POPULARITY, Comparison
-from palate.evaluation.report.parts import (
+from palate.evaluation.report.document import (
     MISSING,
     Chart,
     Page,
@@ -15,6 +14,7 @@ from palate.evaluation.report.parts import (
     shown_p,
     title_of,
 )
+from palate.evaluation.results import POPULARITY, Results
 from palate.models.configuration import flattened
 from palate.models.validation import DEPTH
 
@@ -25,44 +25,44 @@ BEYOND_ACCURACY = ("health", "healthy_share", "coverage", "novelty")
 OVERALL = ("auc", "pooled_auc", "pooled_f1", "tuned_f1")
 
 
-def comparison_page(comparison: Comparison) -> Page:
-    models = comparison.table["model"].to_list()
+def comparison_page(results: Results) -> Page:
+    models = results.table["model"].to_list()
     sections = [
-        summary(comparison),
+        summary(results),
         _intervals(
-            comparison,
+            results,
             "Accuracy",
             "Each figure has its 95% interval, over users and seeds. AUC is the chance that a "
             "held-out like outscores another of that user's candidates.",
-            _present(comparison, ACCURACY, OVERALL),
+            _present(results, ACCURACY, OVERALL),
         ),
         _intervals(
-            comparison,
+            results,
             "Beyond accuracy",
             "WHO points run from 0 to 7, and a recipe is healthy from 3. Coverage is the share of "
             "the recipes that anyone is shown. Novelty is in bits: one more is half as many likes.",
-            _present(comparison, BEYOND_ACCURACY),
+            _present(results, BEYOND_ACCURACY),
         ),
-        by_length(comparison, models),
-        by_popularity(comparison, models),
-        by_dial(comparison, models),
-        learning(comparison, models),
-        settings(comparison),
+        by_length(results, models),
+        by_popularity(results, models),
+        by_dial(results, models),
+        learning(results, models),
+        settings(results),
     ]
-    lead = [comparison.holdout.description, verdict(comparison)]
-    return Page("Models compared", lead, failures(comparison), filled(sections))
+    lead = [results.holdout.description, verdict(results)]
+    return Page("Models compared", lead, failures(results), filled(sections))
 
 
 def filled(sections: Sequence[Section]) -> list[Section]:
     return [section for section in sections if section.charts or section.table or section.details]
 
 
-def failures(comparison: Comparison) -> list[str]:
-    return [f"{model} failed: {reason}" for model, reason in comparison.failures.items()]
+def failures(results: Results) -> list[str]:
+    return [f"{model} failed: {reason}" for model, reason in results.failures.items()]
 
 
-def verdict(comparison: Comparison) -> str:
-    best, title = comparison.table.row(0, named=True), title_of(comparison.headline)
+def verdict(results: Results) -> str:
+    best, title = results.table.row(0, named=True), title_of(results.headline)
     if best["p_value"] is None:
         return "There is no second model to test against."
     clear = best["p_value"] < SIGNIFICANT
@@ -72,9 +72,9 @@ def verdict(comparison: Comparison) -> str:
     )
 
 
-def summary(comparison: Comparison) -> Section:
-    headline, table = comparison.headline, comparison.table
-    others = _present(comparison, SUMMARY, OVERALL)
+def summary(results: Results) -> Section:
+    headline, table = results.headline, results.table
+    others = _present(results, SUMMARY, OVERALL)
     popularity = dict(table["model", headline].rows()).get(POPULARITY)
     rows = [
         [
@@ -98,10 +98,10 @@ def summary(comparison: Comparison) -> Section:
     return Section("Summary", note, Table(titles, rows))
 
 
-def by_length(comparison: Comparison, models: Sequence[str]) -> Section:
+def by_length(results: Results, models: Sequence[str]) -> Section:
     parts = pl.col("figure").str.split_exact("@", 1).struct.rename_fields(["name", "k"])
-    figures = comparison.figures.with_columns(parts.struct.unnest()).cast({"k": pl.Int64})
-    ticks = {float(k): str(k) for k in comparison.cutoffs.every}
+    figures = results.figures.with_columns(parts.struct.unnest()).cast({"k": pl.Int64})
+    ticks = {float(k): str(k) for k in results.cutoffs.every}
     charts = [
         Chart(f"{name}-by-k", "K", f"{title_of(name)}@K", lines, ticks)
         for name in ("ndcg", "recall")
@@ -110,8 +110,8 @@ def by_length(comparison: Comparison, models: Sequence[str]) -> Section:
     return Section("By list length", "Accuracy in lists of K recipes.", charts=charts)
 
 
-def by_popularity(comparison: Comparison, models: Sequence[str]) -> Section:
-    groups = comparison.groups
+def by_popularity(results: Results, models: Sequence[str]) -> Section:
+    groups = results.groups
     ticks = {
         row["group"]: f"{row['fewest_likes']:,}–{row['most_likes']:,}"
         for row in groups.iter_rows(named=True)
@@ -120,7 +120,7 @@ def by_popularity(comparison: Comparison, models: Sequence[str]) -> Section:
         Chart(f"{name}-by-popularity", "A recipe's likes in training", title, lines, ticks)
         for name, title in (
             ("auc", title_of("auc")),
-            ("recall", title_of(f"recall@{comparison.cutoffs.main}")),
+            ("recall", title_of(f"recall@{results.cutoffs.main}")),
             ("exposure", title_of("exposure")),
         )
         if (lines := lines_of(groups, "group", name, models))
@@ -132,19 +132,19 @@ def by_popularity(comparison: Comparison, models: Sequence[str]) -> Section:
     return Section("By popularity", note, charts=charts)
 
 
-def by_dial(comparison: Comparison, models: Sequence[str]) -> Section:
-    k = comparison.cutoffs.main
+def by_dial(results: Results, models: Sequence[str]) -> Section:
+    k = results.cutoffs.main
     charts = [
-        Chart(f"ndcg-by-{name}", title_of(f"{name}@{k}"), title_of(comparison.headline), lines)
+        Chart(f"ndcg-by-{name}", title_of(f"{name}@{k}"), title_of(results.headline), lines)
         for name in ("health", "healthy_share")
-        if (lines := lines_of(comparison.dial, name, "ndcg", models))
+        if (lines := lines_of(results.dial, name, "ndcg", models))
     ]
     note = "The health dial at 0, 0.25, 0.5, 0.75 and 1, from the left. Up and right is better."
     return Section("Accuracy against health", note, charts=charts)
 
 
-def learning(comparison: Comparison, models: Sequence[str]) -> Section:
-    steps = _relative_losses(comparison.learning)
+def learning(results: Results, models: Sequence[str]) -> Section:
+    steps = _relative_losses(results.learning)
     charts = [
         Chart(f"{name}-by-epoch", "Epoch", title, lines)
         for name, column, title in (
@@ -157,11 +157,11 @@ def learning(comparison: Comparison, models: Sequence[str]) -> Section:
     return Section("Learning curves", note, charts=charts)
 
 
-def settings(*comparisons: Comparison) -> Section:
+def settings(*every_results: Results) -> Section:
     details = {
         model: ", ".join(f"{key}={value}" for key, value in flattened(chosen).items())
-        for comparison in comparisons
-        for model, outcomes in comparison.outcomes.items()
+        for results in every_results
+        for model, outcomes in results.outcomes.items()
         if (chosen := outcomes[0].notes.settings)
     }
     return Section("Settings", "With what validation chose for the first seed.", details=details)
@@ -189,19 +189,19 @@ def _relative_losses(steps: pl.DataFrame) -> pl.DataFrame:
     return steps.with_columns(loss / loss.first().over("model"))
 
 
-def _present(comparison: Comparison, at_k: Sequence[str], overall: Sequence[str] = ()) -> list[str]:
-    wanted = [*(f"{name}@{comparison.cutoffs.main}" for name in at_k), *overall]
-    return [figure for figure in wanted if figure in comparison.table]
+def _present(results: Results, at_k: Sequence[str], overall: Sequence[str] = ()) -> list[str]:
+    wanted = [*(f"{name}@{results.cutoffs.main}" for name in at_k), *overall]
+    return [figure for figure in wanted if figure in results.table]
 
 
-def _intervals(comparison: Comparison, title: str, note: str, figures: Sequence[str]) -> Section:
+def _intervals(results: Results, title: str, note: str, figures: Sequence[str]) -> Section:
     cells = {
         (model, figure): _with_margin(value, margin, figure)
-        for model, figure, value, margin, _ in comparison.figures.rows()
+        for model, figure, value, margin, _ in results.figures.rows()
     }
     rows = [
         [model, *(cells.get((model, figure), MISSING) for figure in figures)]
-        for model in comparison.table["model"]
+        for model in results.table["model"]
     ]
     return Section(title, note, Table(["Model", *map(title_of, figures)], rows))
 

@@ -36,7 +36,7 @@ _SUBSTITUTES = {"milk": "dairy substitute", "meat": "meat substitute", "fish": "
 
 @dataclass(frozen=True)
 class Links:
-    """One entry's account of its foods."""
+    """What one entry of the food files says: what its foods are, have and may have."""
 
     is_a: tuple[str, ...] = ()
     has: tuple[str, ...] = ()
@@ -51,7 +51,7 @@ class Links:
 
 class Hierarchy(NamedTuple):
     links: dict[str, Links]
-    """By food."""
+    """By the food's canonical name."""
     names: dict[str, str]
     """The food that each phrase names. Phrases are `plain_words`, joined by spaces."""
 

@@ -88,7 +88,7 @@ def _read_heading(words: Words, terms: list[Term | None]) -> Reading:
         if not (explained or is_the_part or hierarchy().links[food].vague):
             parts = contents(food, cancelled)
             possible |= parts.certain
-            # What a bought pesto may hold says nothing of one that the lines below make.
+            # The lines below make this food, so what a bought one may hold does not apply.
             if not (is_dish or "condiment" in kinds(food)):
                 possible |= parts.possible
     return Reading(possible_foods=frozenset(possible))

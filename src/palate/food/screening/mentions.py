@@ -15,7 +15,7 @@ class Mention(NamedTuple):
     cancelled: frozenset[str] = frozenset()
     """The tags that its modifiers rule out."""
     explained: bool = False
-    """Its neighbour says all there is to say, as "almond" does in "almond milk"."""
+    """True if the food beside it replaces it, as "almond" does "milk" in "almond milk"."""
     bare: bool = False
     """It is a vague word with no food beside it."""
 
@@ -108,7 +108,7 @@ def _is_explained(clause: _Clause, at: int, hedged: bool) -> bool:
     links = hierarchy().links[food]
     neighbours = set(clause.foods[at - 1 : at])
     if not (links.is_a or links.has or food in TAGS):
-        neighbours.update(clause.foods[at + 1 : at + 2])  # Only a doubt is at stake: "leg of lamb".
+        neighbours.update(clause.foods[at + 1 : at + 2])  # As in "leg of lamb".
     elif hedged or not clause.touching[at]:
         return False
     return any(not kinds(other).isdisjoint(links.unless) for other in neighbours - {food})

@@ -37,7 +37,7 @@ def prose_evidence(
             made.add(food)
         elif _is_new(mention, accounted_for):
             certain, possible = contents(food, cancelled_by(claims, food))
-            # What a bought pesto may hold says nothing of one that the recipe makes.
+            # The recipe makes this food, so what a bought one may hold does not apply.
             yield name, (certain | possible) if hierarchy().links[food].general else certain
 
     first_seen: dict[Mention, str] = {}

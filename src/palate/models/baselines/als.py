@@ -7,11 +7,10 @@ import torch
 from scipy import sparse
 
 from palate.models.graph import Graph
-from palate.models.neural.objectives import noise_level
+from palate.models.neural.losses import noise_level
 from palate.models.neural.settings import limited
 from palate.models.run import Fit, Run
-from palate.models.search import settle
-from palate.models.validation import Validation, measured
+from palate.models.validation import Validation, fit_choosing, measured
 from palate.scoring.arrays import Vectors
 
 
@@ -52,4 +51,6 @@ def fit_als(
         vectors = Vectors(model.user_factors, model.item_factors, no_bias)
         return measured(vectors, replace(settings, l2=l2), validation)
 
-    return settle(fit, settings.l2, (1 + settings.like_weight) * noise_level(likes), validation)
+    return fit_choosing(
+        fit, settings.l2, (1 + settings.like_weight) * noise_level(likes), validation
+    )

@@ -1,8 +1,8 @@
 """BPR (Rendle et al., 2009): matrix factorisation under the pairwise loss."""
 
-from palate.models.baselines.settings import PairwiseSettings
-from palate.models.neural.dense import select
+from palate.models.baselines.parts import PairwiseSettings
 from palate.models.neural.network import Network, Output
+from palate.models.neural.operators import select
 from palate.models.neural.sampling import Batch, needed
 
 DEFAULT = PairwiseSettings(l2=1.2)

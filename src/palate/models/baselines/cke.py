@@ -1,10 +1,9 @@
-"""CKE (Zhang et al., 2016): a recipe is its own offset plus its place in the knowledge graph."""
+"""CKE (Zhang et al., 2016): a recipe is its own offset plus its position in the knowledge graph."""
 
-from palate.models.baselines.knowledge import KnowledgeNetwork, facts
-from palate.models.baselines.transr import TransR, TransRSettings
+from palate.models.baselines.knowledge import KnowledgeNetwork, TransR, TransRSettings, facts
 from palate.models.graph import Graph
-from palate.models.neural.dense import select
 from palate.models.neural.network import Output
+from palate.models.neural.operators import select
 from palate.models.neural.sampling import Batch, needed
 from palate.models.run import Run
 

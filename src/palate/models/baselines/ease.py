@@ -12,11 +12,10 @@ from scipy import sparse
 
 from palate.errors import PalateError
 from palate.models.graph import Graph
-from palate.models.neural.objectives import noise_level
+from palate.models.neural.losses import noise_level
 from palate.models.neural.settings import limited
 from palate.models.run import Fit, Run
-from palate.models.search import settle
-from palate.models.validation import Validation, measured
+from palate.models.validation import Validation, fit_choosing, measured
 from palate.scoring.arrays import Floats, Ints, Scores
 
 ROWS_AT_A_TIME = 1024
@@ -50,7 +49,7 @@ def fit_ease(
     def fit(l2: float) -> Fit[EASESettings]:
         return measured(solve(graph.likes, l2), replace(settings, l2=l2), validation)
 
-    return settle(fit, settings.l2, noise_level(graph.likes) ** 2, validation)
+    return fit_choosing(fit, settings.l2, noise_level(graph.likes) ** 2, validation)
 
 
 def _by_recipes(likes: sparse.csr_array, l2: float) -> Scores:

@@ -8,12 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from palate.models.baselines.knowledge import KnowledgeNetwork, row_means
-from palate.models.baselines.settings import PairwiseSettings
+from palate.models.baselines.parts import PairwiseSettings
 from palate.models.graph import Graph
-from palate.models.neural.dense import select
 from palate.models.neural.edges import Edges
 from palate.models.neural.network import Output
-from palate.models.neural.operators import aggregate
+from palate.models.neural.operators import aggregate, select
 from palate.models.neural.sampling import Batch, needed
 from palate.models.run import Run
 

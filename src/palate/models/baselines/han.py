@@ -8,15 +8,15 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from palate.models.baselines.penalty import PenaltySettings, penalised
+from palate.models.baselines.parts import PenaltySettings, penalised
 from palate.models.graph import Graph
-from palate.models.neural.dense import select, select_twice
 from palate.models.neural.edges import Edges
-from palate.models.neural.layers import MultiHeadAttention, ViewAttention, glorot
+from palate.models.neural.layers import MultiHeadAttention, View, ViewAttention, glorot
 from palate.models.neural.network import Network, Output
+from palate.models.neural.operators import select
+from palate.models.neural.pretraining import random_walks, there_and_back, without_dead_ends
 from palate.models.neural.sampling import Batch, needed
 from palate.models.neural.settings import limited
-from palate.models.neural.walks import random_walks, there_and_back, without_dead_ends
 from palate.models.run import Run
 
 Path = Sequence[sparse.csr_array]
@@ -50,8 +50,8 @@ class HAN(Network):
     def forward(self, batch: Batch | None = None) -> Output:
         users, recipes = needed(batch)
         return penalised(
-            self.user_side(self.users, users, self.voting_users),
-            self.recipe_side(self.recipes, recipes, self.voting_recipes),
+            self.user_side(self.users, users, self.user_sample),
+            self.recipe_side(self.recipes, recipes, self.recipe_sample),
             batch,
             self.output_l2,
         )
@@ -74,13 +74,13 @@ class _Side(nn.Module):
         )
         self.path_attention = ViewAttention(size, generator)
 
-    def forward(self, embeddings: Tensor, rows: Tensor | None, voters: Tensor) -> Tensor:
+    def forward(self, embeddings: Tensor, rows: Tensor | None, sample: Tensor) -> Tensor:
         nodes = embeddings @ self.projection
-        views = (
-            select_twice(attention(edges, nodes, nodes), rows, voters)
+        views = [
+            View.of(attention(edges, nodes, nodes), rows, sample)
             for edges, attention in zip(self.edges, self.node_attention, strict=True)
-        )
-        return select(embeddings, rows) + self.path_attention(*zip(*views, strict=True))
+        ]
+        return select(embeddings, rows) + self.path_attention(views)
 
 
 def sampled_neighbours(path: Path, walks: int, rng: np.random.Generator) -> sparse.csr_array:

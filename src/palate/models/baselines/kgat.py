@@ -8,10 +8,16 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
-from palate.models.baselines.interaction import BiInteraction, InteractionSettings
-from palate.models.baselines.knowledge import KnowledgeNetwork, Relation, adjacency, collaborative
-from palate.models.baselines.penalty import penalised
-from palate.models.baselines.transr import Translation, TransR, TransRSettings
+from palate.models.baselines.knowledge import (
+    KnowledgeNetwork,
+    Relation,
+    Translation,
+    TransR,
+    TransRSettings,
+    adjacency,
+    collaborative,
+)
+from palate.models.baselines.parts import BiInteraction, InteractionSettings, penalised
 from palate.models.graph import Graph
 from palate.models.neural.edges import Edges
 from palate.models.neural.layers import LEAKY_SLOPE
@@ -76,7 +82,7 @@ def _combine(sums: Tensor, products: Tensor) -> Tensor:
 
 
 def _numbered(relations: list[Relation]) -> list[Relation]:
-    """Each edge's value is its place among all the relations' edges."""
+    """Each edge's value is its position among all the relations' edges."""
     numbered, start = [], 0
     for relation in relations:
         matrix = relation.matrix

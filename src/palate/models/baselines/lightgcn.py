@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from palate.models.baselines.settings import PairwiseSettings
+from palate.models.baselines.parts import PairwiseSettings
 from palate.models.graph import Graph
-from palate.models.neural.dense import select
 from palate.models.neural.layers import LightPropagation
 from palate.models.neural.network import Network, Output
+from palate.models.neural.operators import select
 from palate.models.neural.sampling import Batch, needed
 from palate.models.neural.settings import limited
 from palate.models.run import Run

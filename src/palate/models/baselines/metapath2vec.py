@@ -6,11 +6,10 @@ import numpy as np
 from torch.nn import functional
 
 from palate.models.graph import Graph
+from palate.models.neural.pretraining import metapath2vec
 from palate.models.neural.settings import limited
-from palate.models.neural.walks import metapath2vec
 from palate.models.run import Fit, Run
-from palate.models.search import settle
-from palate.models.validation import Validation, measured
+from palate.models.validation import Validation, fit_choosing, measured
 from palate.scoring.arrays import Vectors
 
 TYPICAL_POPULARITY_WEIGHT = 0.5
@@ -44,4 +43,4 @@ def fit_metapath2vec(
         vectors = Vectors(users, recipes, weight * popularity)
         return measured(vectors, replace(settings, popularity_weight=weight), validation)
 
-    return settle(fit, settings.popularity_weight, TYPICAL_POPULARITY_WEIGHT, validation)
+    return fit_choosing(fit, settings.popularity_weight, TYPICAL_POPULARITY_WEIGHT, validation)

@@ -5,8 +5,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
-from palate.models.baselines.interaction import BiInteraction, InteractionSettings
-from palate.models.baselines.penalty import penalised
+from palate.models.baselines.parts import BiInteraction, InteractionSettings, penalised
 from palate.models.graph import Graph
 from palate.models.neural.edges import Edges
 from palate.models.neural.layers import LEAKY_SLOPE, degree_normalised

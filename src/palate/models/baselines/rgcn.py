@@ -10,13 +10,12 @@ from palate.models.baselines.knowledge import (
     collaborative,
     row_means,
 )
-from palate.models.baselines.penalty import PenaltySettings, penalised
+from palate.models.baselines.parts import PenaltySettings, penalised
 from palate.models.graph import Graph
-from palate.models.neural.dense import select
 from palate.models.neural.edges import Edges
 from palate.models.neural.layers import glorot
 from palate.models.neural.network import Output
-from palate.models.neural.operators import aggregate
+from palate.models.neural.operators import aggregate, select
 from palate.models.neural.sampling import Batch, needed
 from palate.models.neural.settings import limited
 from palate.models.run import Run

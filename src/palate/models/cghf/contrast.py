@@ -12,19 +12,19 @@ from torch.nn import functional
 from palate.food.health import Health
 from palate.models.cghf.settings import CGHFSettings
 from palate.models.graph import Graph
-from palate.models.neural.dense import select
 from palate.models.neural.edges import Edges
 from palate.models.neural.layers import MultiHeadAttention
-from palate.models.neural.losses import closeness_bias, log_total, share_contrast
-from palate.models.neural.neighbours import neighbour_graph
-from palate.models.neural.operators import edge_dot, edge_log_total, edge_sum
+from palate.models.neural.losses import distance_bias, masked_logsumexp, multi_positive_contrast
+from palate.models.neural.operators import edge_dot, edge_logsumexp, edge_sum, select
+from palate.models.neural.pretraining import metapath2vec, neighbour_graph
 from palate.models.neural.sampling import Batch
-from palate.models.neural.walks import metapath2vec
 from palate.models.run import Run
 
 WALK_DIMENSIONS = 32
-_MADE: WeakKeyDictionary[Graph, dict[Hashable, list[sparse.csr_array]]] = WeakKeyDictionary()
-"""Feature graphs take as long as a fit, and a search for settings fits one graph many times."""
+_FEATURE_GRAPHS: WeakKeyDictionary[Graph, dict[Hashable, list[sparse.csr_array]]] = (
+    WeakKeyDictionary()
+)
+"""Feature graphs take as long as a fit, and choosing settings fits one graph many times."""
 
 Pair = tuple[Tensor, Tensor]
 """Vectors for the users and for the recipes."""
@@ -56,7 +56,9 @@ class FeatureView(nn.Module):
 
         logits = _cosines(select(heterogeneous, nodes), view) / self.temperature
         positive = torch.tensor(near.toarray() > 0, device=nodes.device)
-        loss = share_contrast(log_total(logits, positive), log_total(logits, ~positive))
+        loss = multi_positive_contrast(
+            masked_logsumexp(logits, positive), masked_logsumexp(logits, ~positive)
+        )
         return select(view, torch.searchsorted(others, nodes)), loss
 
 
@@ -97,8 +99,9 @@ class CrossViewContrast(nn.Module):
         """(10): the batch's healthy recipes are the positives, its unhealthy ones the negatives."""
         nodes = batch.recipes.contrasted
         logits = _cosines(anchors, select(recipes, nodes)) / self.settings.temperature
-        return share_contrast(
-            log_total(logits, self.healthy[nodes]), log_total(logits, self.unhealthy[nodes])
+        return multi_positive_contrast(
+            masked_logsumexp(logits, self.healthy[nodes]),
+            masked_logsumexp(logits, self.unhealthy[nodes]),
         )
 
     def user_health(self, batch: Batch, anchors: Tensor, recipes: Tensor) -> Tensor:
@@ -109,7 +112,7 @@ class CrossViewContrast(nn.Module):
         )
         candidates = select(recipes, torch.cat([liked, nodes]))
         if self.settings.contrast_on == "scores":
-            bias = closeness_bias(candidates)
+            bias = distance_bias(candidates)
         else:
             anchors, candidates = functional.normalize(anchors), functional.normalize(candidates)
             bias = candidates.new_zeros(len(candidates))
@@ -119,8 +122,8 @@ class CrossViewContrast(nn.Module):
         positives = edge_dot(edges, anchors, candidates[:split])
         positives = positives + edge_sum(edges, bias.new_zeros(len(anchors)), bias[:split])
         negatives = functional.linear(anchors, candidates[split:], bias[split:])
-        return share_contrast(
-            edge_log_total(edges, positives), log_total(negatives, self.unhealthy[nodes])
+        return multi_positive_contrast(
+            edge_logsumexp(edges, positives), masked_logsumexp(negatives, self.unhealthy[nodes])
         )
 
 
@@ -128,7 +131,7 @@ def _feature_graphs(
     graph: Graph, content: Tensor, neighbours: int, run: Run
 ) -> list[sparse.csr_array]:
     """Section 3.1.1: users who walk alike, and recipes that are made alike."""
-    made, key = _MADE.setdefault(graph, {}), (neighbours, run.seed, run.device)
+    made, key = _FEATURE_GRAPHS.setdefault(graph, {}), (neighbours, run.seed, run.device)
     if key not in made:
         walked_users, _ = metapath2vec([graph.likes], WALK_DIMENSIONS, run)
         made[key] = [neighbour_graph(nodes, neighbours) for nodes in (walked_users, content)]

@@ -36,7 +36,7 @@ def fit_cghf(
     for weight in HEALTH_WEIGHTS:
         healthier = replace(settings, l2=plain.settings.l2, health_weight=weight)
         trial = fit_network(CGHF, graph, healthier, run, validation)
-        if (trial.figure or 0) >= (1 - settings.accuracy_budget) * (plain.figure or 0):
+        if (trial.ndcg or 0) >= (1 - settings.accuracy_budget) * (plain.ndcg or 0):
             return trial
     log.warning("CGHF's health contrast is off: every health_weight cost too much accuracy.")
     return plain

@@ -2,24 +2,91 @@
 
 from functools import partial
 
+import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor, nn
+from torch.nn import functional
 
-from palate.models.cghf.composition import composition
-from palate.models.cghf.contrast import CrossViewContrast
+from palate.food.nutrients import densities
+from palate.models.cghf.contrast import CrossViewContrast, Pair
 from palate.models.cghf.settings import CGHFSettings
 from palate.models.graph import Graph
-from palate.models.neural.dense import select, select_twice
 from palate.models.neural.edges import Edges
-from palate.models.neural.layers import NeighbourAttention, ViewAttention, attend, attention_vectors
-from palate.models.neural.losses import closeness_bias
+from palate.models.neural.layers import NeighbourAttention, View, ViewAttention, attend, end_scalars
+from palate.models.neural.losses import distance_bias
 from palate.models.neural.network import Network, Output
-from palate.models.neural.operators import aggregate
+from palate.models.neural.operators import aggregate, select
+from palate.models.neural.pretraining import truncated_svd
 from palate.models.neural.sampling import Batch, needed
 from palate.models.run import Run
 
+INGREDIENT_DIMENSIONS = 56
+MOST_DEVIATIONS = 3
+
 MAP_SCALE = 0.2
 """A map is shared by every node of its type, so it learns more slowly than an embedding."""
+
+
+def composition(graph: Graph, run: Run) -> Tensor:
+    """Standardised nutrients beside compressed ingredients, each half of unit length or zero."""
+    values = np.ma.masked_invalid(densities(graph.nutrients))
+    deviations = ((values - values.mean(axis=0)) / values.std(axis=0)).filled(0)
+    deviations = deviations.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
+    halves = [torch.tensor(deviations, dtype=torch.get_default_dtype(), device=run.device)]
+    if "ingredient" in graph.relations:
+        has = graph.relations["ingredient"]
+        idf = np.log((has.shape[0] + 1) / has.sum(axis=0))
+        weighted = sparse.csr_array(has.multiply(idf))
+        left, singular_values, _ = truncated_svd(weighted, INGREDIENT_DIMENSIONS, run)
+        listed = torch.tensor(np.diff(has.indptr) > 0, device=run.device)
+        halves.append(left * singular_values * listed[:, None])
+    return torch.cat([functional.normalize(half) for half in halves], dim=1)
+
+
+class MetaPathAttention(nn.Module):
+    """Local attention (4-6) on the heterogeneous graph (section 3.1.2), from both ends of a path.
+
+    The middle of a meta-path is a user (UFU), an ingredient (UFIFU) or a nutrient (UFNFU).
+    """
+
+    def __init__(
+        self,
+        likes: sparse.csr_array,
+        relations: list[sparse.csr_array],
+        settings: CGHFSettings,
+        generator: torch.Generator,
+        device: torch.device,
+    ) -> None:
+        super().__init__()
+        self.to_users, to_recipes = Edges.both_ways(likes, device)
+        self.edges = [(to_recipes, self.to_users), *(Edges.both_ways(r, device) for r in relations)]
+        """For each meta-path, the edges from its middle nodes to recipes, and back."""
+        self.layers = nn.ModuleList(
+            NeighbourAttention(settings.dimensions, generator) for _ in self.edges
+        )
+        self.keep = settings.local_size if settings.local_aggregation else None
+
+    def forward(self, users: Tensor, recipes: Tensor, entities: list[Tensor]) -> list[Pair]:
+        """For each meta-path, the users' vectors and the recipes'."""
+        local, by_path = partial(attend, keep=self.keep), []
+        of_users, of_recipes = end_scalars(self.layers, users), end_scalars(self.layers, recipes)
+        for path, middles in enumerate([users, *entities]):
+            (to_recipes, to_middles), layer = self.edges[path], self.layers[path]
+            user, recipe = of_users[path], of_recipes[path]
+            middle = user if middles is users else end_scalars([layer], middles)[0]
+            user_weights = local(self.to_users, user.attending, recipe.attended)  # (4)
+            recipe_weights = local(to_recipes, recipe.attending, middle.attended)  # (5)
+            middle_weights = (
+                user_weights
+                if middles is users
+                else local(to_middles, middle.attending, recipe.attended)
+            )
+            recipe_sums = aggregate(to_recipes, middles, recipe_weights)
+            middle_sums = aggregate(to_middles, recipes, middle_weights)
+            z_users = aggregate(self.to_users, recipe_sums, user_weights)  # (6)
+            by_path.append((z_users, aggregate(to_recipes, middle_sums, recipe_weights)))
+        return by_path
 
 
 class CGHF(Network):
@@ -38,13 +105,7 @@ class CGHF(Network):
         self.maps = nn.Parameter(torch.zeros(2 + len(relations), size, size))
         self.content_map = nn.Parameter(torch.zeros(self.content.shape[1], size))
 
-        # The heterogeneous graph (section 3.1.2), with its edges in both directions.
-        self.to_users, self.to_recipes = Edges.both_ways(graph.likes, device)
-        self.relations = [Edges.both_ways(relation, device) for relation in relations]
-        self.keep = settings.local_size if settings.local_aggregation else None
-        self.path_attention = nn.ModuleList(
-            NeighbourAttention(size, generator) for _ in range(1 + len(relations))
-        )
+        self.path_attention = MetaPathAttention(graph.likes, relations, settings, generator, device)
         self.path_fusion = ViewAttention(size, generator)
 
         if settings.health_weight:
@@ -58,7 +119,7 @@ class CGHF(Network):
             features = view if self.settings.contrast_on == "scores" else (users, recipes)
             contrast = self.settings.health_weight * self.contrast(batch, features, view)  # (12)
         users, recipes = map(select, view, needed(batch))
-        return Output(users, recipes, closeness_bias(recipes), contrast)  # (7)
+        return Output(users, recipes, distance_bias(recipes), contrast)  # (7)
 
     def transform(self) -> list[Tensor]:
         """One linear map for each type of node (1). A recipe's input has its content too."""
@@ -71,35 +132,9 @@ class CGHF(Network):
     def heterogeneous_view(
         self, users: Tensor, recipes: Tensor, entities: list[Tensor]
     ) -> tuple[Tensor, Tensor]:
-        """Two levels of local attention along each meta-path (4-6), from both of its ends.
-
-        A meta-path turns back at a user (UFU), an ingredient (UFIFU) or a nutrient (UFNFU).
-        """
-        user_paths, recipe_paths = [], []
-        turns = [(users, (self.to_recipes, self.to_users))]
-        turns += zip(entities, self.relations, strict=True)
-        vectors = attention_vectors(self.path_attention)
-        # For each meta-path, a node's scalar when it attends and when it is attended to.
-        ends = ((vectors.flatten(0, 1) @ x.T).unflatten(0, (-1, 2)) for x in (users, recipes))
-        local = partial(attend, keep=self.keep)
-        for vector, (turn, (to_recipes, to_turn)), user, recipe in zip(
-            vectors, turns, *ends, strict=True
-        ):
-            between = user if turn is users else vector @ turn.T
-            of_users = local(self.to_users, user[0], recipe[1])  # (4)
-            of_recipes = local(to_recipes, recipe[0], between[1])  # (5)
-            of_turn = of_users if turn is users else local(to_turn, between[0], recipe[1])
-            recipe_sums = aggregate(to_recipes, turn, of_recipes)
-            turn_sums = aggregate(to_turn, recipes, of_turn)
-            user_paths.append(aggregate(self.to_users, recipe_sums, of_users))  # (6)
-            recipe_paths.append(aggregate(to_recipes, turn_sums, of_recipes))
+        """Two levels of local attention along each meta-path (4-6), then over the meta-paths."""
+        by_path = self.path_attention(users, recipes, entities)
+        z_users = self.path_fusion([View.of(z, None, self.user_sample) for z, _ in by_path])
+        z_recipes = self.path_fusion([View.of(z, None, self.recipe_sample) for _, z in by_path])
         scale = self.settings.user_scale
-        return (
-            (users + self.fused(user_paths, self.voting_users)) * scale,
-            (recipes + self.fused(recipe_paths, self.voting_recipes)) / scale,
-        )
-
-    def fused(self, paths: list[Tensor], voters: Tensor) -> Tensor:
-        views = (select_twice(path, None, voters) for path in paths)
-        fused: Tensor = self.path_fusion(*zip(*views, strict=True))
-        return fused
+        return (users + z_users) * scale, (recipes + z_recipes) / scale

@@ -14,7 +14,7 @@ class CGHFSettings(NetworkSettings):
     """λ, the weight of the contrast loss. 0 is the paper's ablation noC. None starts at 0.22 and
     lowers it until it costs no more than `accuracy_budget` on the validation rows."""
     accuracy_budget: float = limited(0.06, ge=0, le=1)
-    """The share of the validation figure that a chosen `health_weight` may cost."""
+    """The share of the validation NDCG that a chosen `health_weight` may cost."""
     healthy_points: int = limited(HEALTHY_POINTS, ge=1, le=7)
     """T: a recipe with at least this many WHO points is healthy."""
     contrast_on: Literal["scores", "cosines"] = "scores"

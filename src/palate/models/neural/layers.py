@@ -1,6 +1,9 @@
-"""Layers that more than one network uses."""
+"""The layers that networks are built from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -8,9 +11,16 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
-from palate.models.neural.dense import weighted_sum
 from palate.models.neural.edges import Edges
-from palate.models.neural.operators import aggregate, edge_softmax, edge_sum, surplus_edges
+from palate.models.neural.operators import (
+    aggregate,
+    edge_softmax,
+    edge_sum,
+    elu_parts,
+    select,
+    surplus_edges,
+    weighted_sum,
+)
 
 LEAKY_SLOPE = 0.2
 
@@ -20,7 +30,7 @@ def glorot(rows: int, columns: int, generator: torch.Generator) -> nn.Parameter:
 
 
 class Linear(nn.Module):
-    """An affine map that draws its start from a generator, not from torch's global seed."""
+    """An affine map that is initialised from a generator, not from torch's global seed."""
 
     def __init__(self, inputs: int, outputs: int, generator: torch.Generator) -> None:
         super().__init__()
@@ -81,8 +91,20 @@ class NeighbourAttention(nn.Module):
         return attend(edges, nodes @ self.vector[0], neighbours @ self.vector[1])
 
 
-def attention_vectors(layers: nn.ModuleList) -> Tensor:
-    """(layers, 2, dimensions), so that one pass over some features gives every layer's scalars."""
+class EndScalars(NamedTuple):
+    """Each node's term in an attention logit, for either end of an edge."""
+
+    attending: Tensor
+    attended: Tensor
+
+
+def end_scalars(layers: Iterable[nn.Module], features: Tensor) -> list[EndScalars]:
+    """For each of these `NeighbourAttention` layers, from a single pass over `features`."""
+    scalars = (_vectors_of(layers).flatten(0, 1) @ features.T).unflatten(0, (-1, 2))
+    return [EndScalars(*each) for each in scalars]
+
+
+def _vectors_of(layers: Iterable[nn.Module]) -> Tensor:
     return torch.stack([layer.get_parameter("vector") for layer in layers])
 
 
@@ -100,6 +122,66 @@ def attend(
             0, surplus_edges(edges, of_neighbours.detach(), keep), -torch.inf
         )
     return edge_softmax(edges, logits)
+
+
+@dataclass(frozen=True)
+class View:
+    """One view of the nodes, as `ViewAttention` takes it."""
+
+    vectors: Tensor
+    """Of the nodes that a step needs."""
+    sample: Tensor
+    """Of the nodes whose mean importance stands for that of all."""
+
+    @classmethod
+    def of(cls, features: Tensor, needed: Tensor | None, sample: Tensor) -> Self:
+        """From every node's features. `needed` is None for all nodes."""
+        return cls(select(features, needed), select(features, sample))
+
+
+class EntityAttention(nn.Module):
+    """For each relation, each recipe's ELU of an attention-weighted sum of its entities.
+
+    All relations run as one block-diagonal graph, whose nodes are (relation, recipe) pairs. It is
+    cut down to the needed recipes and each relation's sample.
+    """
+
+    def __init__(
+        self,
+        relations: Sequence[sparse.csr_array],
+        samples: Sequence[Tensor],
+        dimensions: int,
+        generator: torch.Generator,
+    ) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(NeighbourAttention(dimensions, generator) for _ in relations)
+        self._graph = sparse.block_diag(relations, format="csr")
+        self._samples, self._recipe_count = samples, relations[0].shape[0]
+
+    def forward(
+        self, recipes: Tensor, entities: Sequence[Tensor], needed: Tensor | None
+    ) -> list[View]:
+        pairs, edges, sizes = self._whole if needed is None else self._subgraph(needed)
+        vectors = _vectors_of(self.layers)
+        of_pairs = select((vectors[:, 0] @ recipes.T).flatten(), pairs)
+        of_entities = torch.cat(list(map(torch.mv, entities, vectors[:, 1])))
+        sums = aggregate(edges, torch.cat(list(entities)), attend(edges, of_pairs, of_entities))
+        parts = elu_parts(sums, sizes)
+        return list(map(View, parts[::2], parts[1::2]))
+
+    def _subgraph(self, needed: Tensor) -> tuple[Tensor, Edges, list[int]]:
+        """The pairs, their edges, and the sizes of each relation's needed and sampled parts."""
+        parts = [
+            nodes + relation * self._recipe_count
+            for relation, sample in enumerate(self._samples)
+            for nodes in (needed, sample)
+        ]
+        pairs = torch.cat(parts)
+        return pairs, Edges.of(self._graph[pairs.cpu().numpy()], pairs.device), [*map(len, parts)]
+
+    @cached_property
+    def _whole(self) -> tuple[Tensor, Edges, list[int]]:
+        return self._subgraph(torch.arange(self._recipe_count, device=self._samples[0].device))
 
 
 class MultiHeadAttention(nn.Module):
@@ -127,10 +209,10 @@ class ViewAttention(nn.Module):
         self.linear = Linear(dimensions, dimensions, generator)
         self.query = glorot(1, dimensions, generator)
 
-    def forward(self, views: Sequence[Tensor], voters: Sequence[Tensor]) -> Tensor:
-        """The weighted sum of `views`. `voters` has, for each, the rows that its mean runs over."""
+    def forward(self, views: Sequence[View]) -> Tensor:
         if len(views) == 1:
-            return views[0]
-        votes = self.linear(torch.cat(tuple(voters))).tanh() @ self.query[0]
-        means = torch.stack([part.mean() for part in votes.split(list(map(len, voters)))])
-        return weighted_sum(means.softmax(dim=0), views)
+            return views[0].vectors
+        samples = [view.sample for view in views]
+        importance = self.linear(torch.cat(samples)).tanh() @ self.query[0]
+        means = torch.stack([part.mean() for part in importance.split(list(map(len, samples)))])
+        return weighted_sum(means.softmax(dim=0), [view.vectors for view in views])

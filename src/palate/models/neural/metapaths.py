@@ -12,7 +12,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.autograd import Function
 
-from palate.models.neural.adjacency import Adjacency
+from palate.models.neural.edges import Adjacency
 
 ROWS_AT_A_TIME = 8192
 MOST_GROWTH = 2

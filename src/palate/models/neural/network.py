@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from palate.models.graph import Graph
-from palate.models.neural.factors import truncated_svd
+from palate.models.neural.pretraining import truncated_svd
 from palate.models.neural.sampling import Batch
 from palate.models.neural.settings import NetworkSettings
 from palate.models.run import Run
@@ -39,14 +39,14 @@ class Network(nn.Module):
     """Has an embedding for each user and recipe. A subclass says what becomes of them."""
 
     typical_l2 = 1.0
-    """Where the search for `l2` starts."""
+    """Where the line search for `l2` starts."""
 
     def __init__(self, graph: Graph, settings: NetworkSettings, run: Run) -> None:
         super().__init__()
         self.generator = torch.Generator().manual_seed(run.seed)
-        self._attention_sample, self._device = settings.attention_sample, run.device
-        self.voting_users, self.voting_recipes = (
-            self.voters(np.ones(n, bool)) for n in graph.shape
+        self._sample_size, self._device = settings.attention_sample, run.device
+        self.user_sample, self.recipe_sample = (
+            self.attention_sample(np.ones(n, bool)) for n in graph.shape
         )
         users, recipes = (self.embeddings(count, settings.dimensions) for count in graph.shape)
         if settings.start == "svd":
@@ -62,10 +62,10 @@ class Network(nn.Module):
     def embeddings(self, count: int, dimensions: int) -> nn.Parameter:
         return nn.Parameter(START_NOISE * torch.randn(count, dimensions, generator=self.generator))
 
-    def voters(self, flags: Flags) -> Tensor:
+    def attention_sample(self, flags: Flags) -> Tensor:
         """The flagged nodes or, if they are many, an evenly spaced sample of them."""
         nodes = np.flatnonzero(flags)
-        count = min(self._attention_sample, len(nodes))
+        count = min(self._sample_size, len(nodes))
         chosen = np.linspace(0, len(nodes), count, endpoint=False, dtype=int)
         return torch.tensor(nodes[chosen], device=self._device)
 

@@ -1,15 +1,18 @@
-"""Sparse graph operators and their gradients.
+"""Graph operators, and dense ones, with the hand-written gradients that pay for themselves.
 
-Each gradient is the forward kernel again, run over a stored transpose. Nothing scatters, so results
-repeat exactly on any device, and nothing holds an edges × dimensions tensor.
+benchmarks/gradients.py measures each against plain autograd. A sparse gradient is the forward
+kernel run over a stored transpose, so it repeats exactly on any device and needs no edges ×
+dimensions tensor. The dense ones save passes over memory.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd import Function
+from torch.nn import functional
 
 from palate.models.neural.edges import Edges, inverse
 
@@ -56,22 +59,9 @@ def edge_dot(edges: Edges, nodes: Tensor, neighbours: Tensor) -> Tensor:
     return _EdgeDot.apply(edges, nodes, neighbours)
 
 
-class _EdgeSum(Function):
-    @staticmethod
-    def forward(ctx: Any, edges: Edges, nodes: Tensor, neighbours: Tensor) -> Tensor:
-        ctx.edges = edges
-        return edges.by_node.spread(nodes) + neighbours.index_select(0, edges.by_node.neighbours)
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        edges = ctx.edges
-        transposed = grad.index_select(0, edges.order)
-        return None, edges.by_node.reduce(grad), edges.by_neighbour.reduce(transposed)
-
-
 def edge_sum(edges: Edges, nodes: Tensor, neighbours: Tensor) -> Tensor:
     """The sum of one scalar from each end of an edge: (nodes,), (neighbours,) -> (edges,)."""
-    return _EdgeSum.apply(edges, nodes.contiguous(), neighbours.contiguous())
+    return select(nodes, edges.by_node.nodes) + select(neighbours, edges.by_node.neighbours)
 
 
 class _EdgeSoftmax(Function):
@@ -95,36 +85,97 @@ def edge_softmax(edges: Edges, logits: Tensor) -> Tensor:
     return _EdgeSoftmax.apply(edges, logits)
 
 
-class _EdgeLogTotal(Function):
-    @staticmethod
-    def forward(ctx: Any, edges: Edges, logits: Tensor) -> Tensor:
-        ctx.adjacency = adjacency = edges.by_node
+def edge_logsumexp(edges: Edges, logits: Tensor) -> Tensor:
+    """log Σ exp over each node's edges, or −∞ for a node with none: (edges,) -> (nodes,)."""
+    adjacency = edges.by_node
+    with torch.no_grad():
         largest = adjacency.reduce(logits, "max")
         totals = largest + adjacency.reduce((logits - adjacency.spread(largest)).exp()).log()
-        ctx.save_for_backward(logits, totals)
-        return totals
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        logits, totals = ctx.saved_tensors
-        return None, ctx.adjacency.spread(grad) * (logits - ctx.adjacency.spread(totals)).exp()
+    # The gradient of logsumexp is the softmax. This term has that gradient, and the value 0.
+    softmax_sums = adjacency.reduce((logits - adjacency.spread(totals)).exp())
+    return totals + (softmax_sums - softmax_sums.detach())
 
 
-def edge_log_total(edges: Edges, logits: Tensor) -> Tensor:
-    """log Σ exp over each node's edges, or −∞ for a node with none: (edges,) -> (nodes,)."""
-    return _EdgeLogTotal.apply(edges, logits)
+def surplus_edges(edges: Edges, priorities: Tensor, count: int) -> Tensor:
+    """The positions of the edges beyond each node's `count` neighbours of highest priority.
 
-
-def surplus_edges(edges: Edges, merits: Tensor, count: int) -> Tensor:
-    """The places of the edges beyond each node's `count` neighbours of highest merit.
-
-    `merits` has a value for each neighbour. Ties go to the earlier neighbour.
+    `priorities` has a value for each neighbour. Ties go to the earlier neighbour.
     """
     adjacency, crowded = edges.by_node, edges.degrees > count
-    places, sizes = adjacency.spread(crowded).nonzero()[:, 0], edges.degrees[crowded]
-    ranks = inverse(merits.argsort(descending=True, stable=True))
-    keys = adjacency.nodes[places].long() * len(merits) + ranks[adjacency.neighbours[places]]
+    positions, sizes = adjacency.spread(crowded).nonzero()[:, 0], edges.degrees[crowded]
+    ranks = inverse(priorities.argsort(descending=True, stable=True))
+    keys = (
+        adjacency.nodes[positions].long() * len(priorities) + ranks[adjacency.neighbours[positions]]
+    )
     # numpy's vectorised sort is several times as fast as torch's on a CPU.
     ordered = torch.from_numpy(np.sort(keys.numpy())) if keys.is_cpu else keys.sort().values
     last_kept = ordered[sizes.cumsum(0) - sizes + count - 1]
-    return places[keys > last_kept.repeat_interleave(sizes)]
+    return positions[keys > last_kept.repeat_interleave(sizes)]
+
+
+class _Gram(Function):
+    @staticmethod
+    def forward(ctx: Any, features: Tensor) -> Tensor:
+        ctx.save_for_backward(features)
+        return features.T @ features
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Tensor:
+        (features,) = ctx.saved_tensors
+        product: Tensor = features @ (grad + grad.T)
+        return product
+
+
+def gram(features: Tensor) -> Tensor:
+    """Xᵀ X."""
+    return _Gram.apply(features)
+
+
+class _WeightedSum(Function):
+    @staticmethod
+    def forward(ctx: Any, weights: Tensor, *parts: Tensor) -> Tensor:
+        ctx.save_for_backward(weights, *parts)
+        total = weights[0] * parts[0]
+        for weight, part in zip(weights[1:], parts[1:], strict=True):
+            total.addcmul_(weight, part)
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, ...]:
+        weights, *parts = ctx.saved_tensors
+        grad = grad.contiguous()
+        for_weights = torch.stack([grad.flatten() @ part.flatten() for part in parts])
+        return for_weights, *(weight * grad for weight in weights)
+
+
+def weighted_sum(weights: Tensor, parts: Sequence[Tensor]) -> Tensor:
+    """Σ weights[i] × parts[i]."""
+    return _WeightedSum.apply(weights, *parts)
+
+
+class _EluParts(Function):
+    @staticmethod
+    def forward(ctx: Any, features: Tensor, sizes: list[int]) -> tuple[Tensor, ...]:
+        ctx.sizes, results = sizes, functional.elu_(features.detach())
+        ctx.save_for_backward(results)
+        return results.split(sizes)
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None]:
+        (results,) = ctx.saved_tensors
+        slopes = results.clamp(max=0)  # ELU's derivative, minus 1.
+        for part, grad in zip(slopes.split(ctx.sizes), grads, strict=True):
+            torch.addcmul(grad, grad, part, out=part)
+        return slopes, None
+
+
+def elu_parts(features: Tensor, sizes: list[int]) -> tuple[Tensor, ...]:
+    """`elu(features).split(sizes)`. It overwrites `features`."""
+    return _EluParts.apply(features, sizes)
+
+
+def select(features: Tensor, rows: Tensor | None) -> Tensor:
+    """`features[rows]`, by the kernel whose gradient is repeatable on this device. None is all."""
+    if rows is None:
+        return features
+    return features.index_select(0, rows) if features.is_cpu else features[rows]

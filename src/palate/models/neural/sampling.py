@@ -8,6 +8,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from palate.models.neural.operators import select
 from palate.models.neural.settings import NetworkSettings
 from palate.scoring.arrays import Flags, Ints
 
@@ -15,7 +16,7 @@ SMALLEST_DEFAULT_BATCH = 2048
 MOST_DEFAULT_STEPS = 100
 """Each step propagates over the whole graph, so a fixed batch would make an epoch quadratic."""
 REDRAWS = 30
-"""Bounds the search for a negative, which a user who likes everything does not have."""
+"""The most draws for a negative. A user who likes everything has none."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,11 @@ class Nodes:
     contrasted: Tensor
     """The first few distinct nodes of the batch's likes."""
     contrasted_rows: Tensor
-    """Where those stand among the needed ones."""
+    """Their rows among the needed ones."""
+
+    def contrasted_in(self, *views: Tensor) -> Tensor:
+        """The contrasted nodes' vectors in each of these views of the needed nodes, stacked."""
+        return torch.cat([select(view, self.contrasted_rows) for view in views])
 
 
 @dataclass(frozen=True)

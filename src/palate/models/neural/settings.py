@@ -32,7 +32,7 @@ class NetworkSettings:
     validate_every: int = limited(10, ge=1)
     """Epochs between measurements on the validation rows."""
     patience: int = limited(20, ge=1)
-    """Stop after this many epochs with no better validation figure."""
+    """Stop after this many epochs with no better validation NDCG."""
     batch_size: int | None = limited(None, ge=1)
     """Likes in each step. None is 2,048 or a hundredth of the likes, whichever is more."""
     contrast_size: int = limited(256, ge=2, le=8192)

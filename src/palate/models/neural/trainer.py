@@ -10,14 +10,12 @@ from torch import Tensor
 
 from palate.errors import PalateError
 from palate.models.graph import Graph
-from palate.models.neural.memory import reused_memory
+from palate.models.neural.losses import OBJECTIVES, Objective
 from palate.models.neural.network import Network
-from palate.models.neural.objectives import OBJECTIVES, Objective
 from palate.models.neural.sampling import Batch
 from palate.models.neural.settings import N
 from palate.models.run import Fit, Progress, Run
-from palate.models.search import settle
-from palate.models.validation import Validation
+from palate.models.validation import Validation, fit_choosing
 from palate.scoring.arrays import Scores, Vectors
 
 L2_STEP = 1.25
@@ -35,13 +33,13 @@ def fit_network(
     """Train a network. With `validation`, stop early, and choose `l2` if it is not set."""
     network = build(graph, settings, run)
     trainer = Trainer(network, graph, settings, run)
-    return settle(
+    return fit_choosing(
         lambda l2: trainer.fit(l2, validation), settings.l2, network.typical_l2, validation, L2_STEP
     )
 
 
 class Trainer(Generic[N]):
-    """Trains one network, from the same start each time."""
+    """Trains one network, from the same initial weights each time."""
 
     def __init__(self, network: Network, graph: Graph, settings: N, run: Run) -> None:
         self.network = network.to(run.device)
@@ -50,7 +48,6 @@ class Trainer(Generic[N]):
         self._run = run
         self._start = {name: value.clone() for name, value in network.state_dict().items()}
 
-    @reused_memory()
     def fit(self, l2: float, validation: Validation | None) -> Fit[N]:
         settings = replace(self._settings, l2=l2)
         stage = f"{type(self.network).__name__}, " + (f"l2 {l2:g}" if validation else "all rows")
@@ -68,13 +65,13 @@ class Trainer(Generic[N]):
             if not loss < BLOW_UP * first_loss:
                 raise self._diverged(epoch)
 
-            figure = None
+            ndcg = None
             if validation and (epoch % settings.validate_every == 0 or epoch == settings.epochs):
                 vectors = self._vectors(epoch)
-                figure = validation.figure(vectors)
-                if best is None or figure > (best.figure or 0):
-                    best = Fit(vectors, replace(settings, epochs=epoch), figure)
-            self._run.report(Progress(stage, epoch, settings.epochs, loss, figure))
+                ndcg = validation.ndcg(vectors)
+                if best is None or ndcg > (best.ndcg or 0):
+                    best = Fit(vectors, replace(settings, epochs=epoch), ndcg)
+            self._run.report(Progress(stage, epoch, settings.epochs, loss, ndcg))
             if best and epoch - best.settings.epochs >= settings.patience:
                 break
         return best or Fit(self._vectors(settings.epochs), settings)

@@ -2,29 +2,30 @@
 
 from fastapi import APIRouter, Request, Response
 
+from palate.ranking.pipeline import Pipeline
+from palate.service.answers import AnswerBody, body_of
 from palate.service.bodies import RecommendationBody, SearchBody, SimilarBody
-from palate.service.listings import Listing, body_of
 from palate.service.worker import worker_of
 
 router = APIRouter(tags=["Lists"])
 
 
-@router.post("/v1/recommendations", response_model=Listing)
+@router.post("/v1/recommendations", response_model=AnswerBody)
 async def recommendations(query: RecommendationBody, request: Request) -> Response:
     """A list for one person, under their saved restrictions and with their feedback."""
-    return _json(await worker_of(request).listings.recommend(query))
+    return _json(await worker_of(request).answers.recommend(query))
 
 
-@router.post("/v1/similar", response_model=Listing)
+@router.post("/v1/similar", response_model=AnswerBody)
 def similar(query: SimilarBody, request: Request) -> Response:
     """Recipes like one recipe or, with `healthier`, healthier ones of the same kind."""
-    return _json(body_of(worker_of(request).live.answer_similar(query)))
+    return _json(body_of(Pipeline.similar(*worker_of(request).live.prepare(query))))
 
 
-@router.post("/v1/search", response_model=Listing)
+@router.post("/v1/search", response_model=AnswerBody)
 def search(query: SearchBody, request: Request) -> Response:
     """The recipes with these words in their name or ingredients."""
-    return _json(body_of(worker_of(request).live.answer_search(query)))
+    return _json(body_of(Pipeline.search(*worker_of(request).live.prepare(query))))
 
 
 def _json(body: bytes) -> Response:

@@ -5,6 +5,7 @@ from fastapi import APIRouter, HTTPException, Request
 
 from palate.planning.plan import Plan
 from palate.planning.planner import make_plan
+from palate.ranking.recommender import Recommender
 from palate.service.bodies import PlanBody
 from palate.service.problems import RETRY_SOON
 from palate.service.settings import MOST_PLANS
@@ -21,6 +22,7 @@ async def plans(query: PlanBody, request: Request) -> Plan:
         raise HTTPException(429, "Too many plans are being made. Try again.", RETRY_SOON)
     worker.plans += 1
     try:
-        return await to_thread.run_sync(make_plan, worker.live, query, limiter=worker.solver)
+        model = Recommender(worker.live)
+        return await to_thread.run_sync(make_plan, model, query, limiter=worker.solver)
     finally:
         worker.plans -= 1

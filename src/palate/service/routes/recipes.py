@@ -7,11 +7,11 @@ from fastapi import APIRouter, HTTPException, Request
 
 from palate.data.reading import read
 from palate.data.schema import RECIPES
-from palate.ranking.details import Details
-from palate.ranking.live import Edition
+from palate.ranking.live import Snapshot
 from palate.service.bodies import Id, RecipesBody
 from palate.service.overview import Overview, overview_of
 from palate.service.worker import worker_of
+from palate.trained.catalogue import Details
 
 router = APIRouter(tags=["Recipes"])
 
@@ -31,10 +31,10 @@ def catalogue(request: Request) -> Overview:
 @router.get("/v1/recipes/{recipe_id:path}")
 def recipe(recipe_id: Id, request: Request) -> Details:
     """A recipe with its seven health criteria, and the line behind each allergen."""
-    edition = edition_with(recipe_id, request)
-    if recipe_id in edition.changes.retired:
+    snapshot = snapshot_with(recipe_id, request)
+    if recipe_id in snapshot.changes.retired:
         raise HTTPException(404, f"The recipe {recipe_id!r} is retired.")
-    return edition.recommender.details(recipe_id)
+    return worker_of(request).live.details(recipe_id)
 
 
 @router.post("/v1/recipes")
@@ -43,20 +43,20 @@ def add_recipes(body: RecipesBody, request: Request) -> Added:
     given = pl.DataFrame([recipe.model_dump() for recipe in body.recipes], RECIPES)
     data = read(recipes=given)
     worker = worker_of(request)
-    worker.store.add_recipes(data.recipes, worker.live.catalogue.recipes)
+    worker.store.add_recipes(data.recipes, worker.live.trained.catalogue.recipes)
     return Added(data.recipes["recipe_id"].to_list(), [str(each) for each in data.findings])
 
 
 @router.delete("/v1/recipes/{recipe_id:path}", status_code=204)
 def retire_recipe(recipe_id: Id, request: Request) -> None:
     """Leave a recipe out of every list and plan from now on."""
-    if recipe_id not in edition_with(recipe_id, request).changes.retired:
+    if recipe_id not in snapshot_with(recipe_id, request).changes.retired:
         worker_of(request).store.retire(recipe_id)
 
 
-def edition_with(recipe_id: str, request: Request) -> Edition:
-    """The current edition, which must know this id, if only as retired."""
-    edition = worker_of(request).live.current()
-    if recipe_id not in edition.recommender.catalogue and recipe_id not in edition.forgotten:
+def snapshot_with(recipe_id: str, request: Request) -> Snapshot:
+    """The current snapshot, which must know this id, if only as retired."""
+    snapshot = worker_of(request).live.current()
+    if recipe_id not in snapshot.pipeline.catalogue and recipe_id not in snapshot.dropped:
         raise HTTPException(404, f"No recipe has the id {recipe_id!r}.")
-    return edition
+    return snapshot

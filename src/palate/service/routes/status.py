@@ -1,4 +1,4 @@
-"""How the server is."""
+"""Health checks and metrics."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -34,7 +34,7 @@ async def health() -> Status:
 def readiness(request: Request) -> Readiness:
     """The database answers too. `version` is the model's; "stale" means that a newer one failed."""
     worker = worker_of(request)
-    worker.store.person(None)
+    worker.store.user(None)
     return Readiness("stale" if worker.stale else "ok", worker.version)
 
 

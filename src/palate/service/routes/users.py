@@ -11,17 +11,18 @@ from starlette.types import Scope
 
 from palate.data.schema import Opinion
 from palate.ranking.query import MOST_TERMS, Options, Query, SavedTerm, parse
-from palate.ranking.recommender import Recommender
+from palate.ranking.users import Users
 from palate.service.bodies import FeedbackBody, Id, RestrictionsBody
-from palate.service.routes.recipes import edition_with
+from palate.service.routes.recipes import snapshot_with
 from palate.service.worker import worker_of
-from palate.store.records import Feedback, Person, Restrictions
+from palate.store.records import Feedback, Restrictions, StoredUser
+from palate.trained.model import TrainedModel
 
 _RESTRICTIONS = "/v1/users/{user_id:path}/restrictions"
 
 
 class _RestrictionsRoute(APIRoute):
-    """Starlette routes by the decoded path, but `u1%2Frestrictions` is an id and no more."""
+    """Starlette routes by the decoded path, but `u1%2Frestrictions` is only an id."""
 
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
         last = scope["raw_path"].rpartition(b"/")[2]
@@ -43,7 +44,7 @@ class UserData:
 @router.post("/v1/feedback")
 def feedback(body: FeedbackBody, request: Request) -> Feedback:
     """Say what a user made of a recipe. It replaces whatever they said of it before."""
-    edition_with(body.recipe_id, request)
+    snapshot_with(body.recipe_id, request)
     if body.rating is None:
         opinion = Opinion.LIKE if body.liked else Opinion.DISLIKE
         given = Feedback(body.user_id, body.recipe_id, opinion, None, datetime.now(UTC))
@@ -67,11 +68,11 @@ def save_restrictions(user_id: Id, body: RestrictionsBody, request: Request) -> 
     """
     worker = worker_of(request)
     # A misspelt allergen is refused now. One that is already saved need be in no recipe.
-    saved = _person(user_id, request).restrictions.avoid
+    saved = _stored_user(user_id, request).restrictions.avoid
     avoid = tuple(SavedTerm(term) if term in saved else term for term in body.avoid)
     options = Options.model_construct(diet=body.diet, avoid=avoid)
     foods = dict.fromkeys(
-        each.name for each in worker.live.current().recommender.select(options).restrictions
+        each.name for each in worker.live.current().pipeline.eligibility(options).restrictions
     )
     if len(foods) > MOST_TERMS:
         raise HTTPException(422, f"avoid: give at most {MOST_TERMS} foods.")
@@ -83,58 +84,58 @@ def save_restrictions(user_id: Id, body: RestrictionsBody, request: Request) -> 
 @restrictions_router.get(_RESTRICTIONS)
 def restrictions(user_id: Id, request: Request) -> Restrictions:
     """The diet and allergens that apply to every answer for this user."""
-    return _person(user_id, request).restrictions
+    return _stored_user(user_id, request).restrictions
 
 
 @restrictions_router.delete(_RESTRICTIONS, status_code=204)
 def clear_restrictions(user_id: Id, request: Request) -> None:
     """Remove them all. The user's feedback stays."""
-    if _person(user_id, request).restrictions != Restrictions():
+    if _stored_user(user_id, request).restrictions != Restrictions():
         worker_of(request).store.restrict(user_id, Restrictions())
 
 
 @router.get("/v1/users/{user_id:path}")
 def export_user(user_id: Id, request: Request) -> UserData:
     """All that is held on a user. An opinion is 1 for a like, 0 for seen and -1 for a dislike."""
-    worker, person = worker_of(request), _person(user_id, request, ends_path=True)
-    trained_on = {} if person.deleted else _history(worker.live.edition.recommender, user_id)
-    feedback = worker.store.feedback_of(user_id) if person.opinions else []
-    return UserData(user_id, person.restrictions, feedback, trained_on)
+    worker, stored = worker_of(request), _stored_user(user_id, request, ends_path=True)
+    trained_on = {} if stored.deleted else _history(worker.live.snapshot.pipeline.model, user_id)
+    feedback = worker.store.feedback_of(user_id) if stored.opinions else []
+    return UserData(user_id, stored.restrictions, feedback, trained_on)
 
 
 @router.delete("/v1/users/{user_id:path}", status_code=204)
 def delete_user(user_id: Id, request: Request) -> None:
     """Erase their feedback and restrictions, and hide what the model learned of them."""
-    _person(user_id, request, ends_path=True)
+    _stored_user(user_id, request, ends_path=True)
     worker_of(request).store.delete_user(user_id)
 
 
-def _person(user_id: str, request: Request, *, ends_path: bool = False) -> Person:
+def _stored_user(user_id: str, request: Request, *, ends_path: bool = False) -> StoredUser:
     """What is stored of a user, unless the id is a slip for another's: "u1/" or "u1/feedback"."""
     worker = worker_of(request)
 
-    def has_rows(user: str, person: Person) -> bool:
-        is_trained = not person.deleted and worker.live.model.tastes.row_of(user) >= 0
-        return is_trained or bool(person.opinions) or person.restrictions != Restrictions()
+    def has_rows(user: str, stored: StoredUser) -> bool:
+        is_trained = not stored.deleted and worker.live.trained.model.users.row_of(user) >= 0
+        return is_trained or bool(stored.opinions) or stored.restrictions != Restrictions()
 
-    person = worker.store.person(user_id)
+    stored = worker.store.user(user_id)
     is_escaped = b"%2f" in request.scope["raw_path"].lower().split(b"/")[-1 if ends_path else -2]
-    if "/" not in user_id or is_escaped or has_rows(user_id, person):
-        return person
+    if "/" not in user_id or is_escaped or has_rows(user_id, stored):
+        return stored
     meant = [user_id.strip("/")] if user_id != user_id.strip("/") else []
-    if ends_path and not person.deleted:
+    if ends_path and not stored.deleted:
         starts = accumulate(user_id.split("/")[:-1], "{}/{}".format)
-        meant += [start for start in starts if has_rows(start, worker.store.person(start))]
+        meant += [start for start in starts if has_rows(start, worker.store.user(start))]
     if meant:
         raise HTTPException(
             404,
             f"No user has the id {user_id!r}. Did you mean {meant[-1]!r}? If the slashes belong "
             "to the id, write them as %2F.",
         )
-    return person
+    return stored
 
 
-def _history(recommender: Recommender, user_id: str) -> dict[str, Opinion]:
-    history = recommender.person(parse(Query, {"user": user_id})).histories
+def _history(model: TrainedModel, user_id: str) -> dict[str, Opinion]:
+    history = Users.asking(model, parse(Query, {"user": user_id})).histories
     pairs = zip(history.rows.items.tolist(), history.opinions.tolist(), strict=True)
-    return {recommender.catalogue.ids[recipe]: Opinion(opinion) for recipe, opinion in pairs}
+    return {model.catalogue.ids[recipe]: Opinion(opinion) for recipe, opinion in pairs}

@@ -1,0 +1,178 @@
+"""The path of a request: users, eligible recipes, scored candidates, re-rankers, results."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Self, cast
+
+import numpy as np
+import polars as pl
+
+from palate.ranking import results
+from palate.ranking.candidates import Retriever, allowed_recipes, candidate_count
+from palate.ranking.eligibility import Eligibility, Filter, Filters
+from palate.ranking.query import BatchQuery, Options, Query, SearchQuery, SimilarQuery
+from palate.ranking.reasons import Explainer, Reason
+from palate.ranking.rerankers import promoted_by_health, rerank, rerankers_for
+from palate.ranking.results import Answer
+from palate.ranking.search import TextIndex
+from palate.ranking.similarity import Similarity, improvements, swap_filters
+from palate.ranking.users import Users
+from palate.scoring.arrays import Flags, Ints
+from palate.scoring.single import top_by_score
+from palate.scoring.topk import Candidates
+from palate.trained.model import TrainedModel
+from palate.trained.users import Histories
+
+CANDIDATES_AT_A_TIME = 200_000
+"""Many users are cut into batches that have about this many candidates in all."""
+
+
+class Pipeline:
+    """The stages for one model, with what they cache."""
+
+    def __init__(self, model: TrainedModel) -> None:
+        self.model, self.catalogue = model, model.catalogue
+        self.filters = Filters(model.catalogue)
+        self.retriever = Retriever(model)
+        self._similarity = Similarity(model.catalogue, model.recipe_vectors)
+        self._explainer = Explainer(model)
+        self._text_index = TextIndex(model.catalogue)
+        self.retired: frozenset[str] = frozenset()
+        self._retired_filters: list[Filter] = []
+
+    def __reduce__(self) -> tuple[type["Pipeline"], tuple[TrainedModel]]:
+        return Pipeline, (self.model,)  # A worker builds its own caches, and needs no filters.
+
+    def recommend(self, query: Query) -> Answer:
+        users = Users.asking(self.model, query)
+        eligibility = self.eligibility(query)
+        lists, explain = self.rank(users, query, eligibility.flags)
+        notes = results.notes_on_user(self.catalogue, query, users)
+        return Answer.of(users.ids, lists, explain, eligibility, notes)
+
+    def rank(
+        self, users: Users, options: Options, eligible: Flags | None
+    ) -> tuple[Candidates, Callable[[], list[Reason]]]:
+        """Each user's list, and a function that gives its reasons if they are wanted."""
+        rerankers = rerankers_for(options, self._similarity)
+        count = candidate_count(options.k) if rerankers else options.k
+        candidates = self.retriever.candidates(users, count, eligible, repeats=options.repeats)
+        ranks = rerank(candidates.recipes, rerankers, options.k) if rerankers else None
+        lists = candidates if ranks is None else candidates.take(ranks)
+
+        def explain() -> list[Reason]:
+            healthier, health = np.zeros(lists.recipes.shape, bool), self.catalogue.health
+            if ranks is not None and options.health and health.anything_known:
+                healthier = promoted_by_health(health, candidates.recipes, ranks)
+            return self._explainer.for_users(users, lists.recipes, healthier)
+
+        return lists, explain
+
+    def recommend_all(
+        self,
+        query: BatchQuery,
+        ids: pl.Series,
+        rows: Ints,
+        new: Histories,
+        groups: Iterable[tuple[Ints, Eligibility]],
+        notes: Sequence[str],
+    ) -> Iterator[Answer]:
+        """Lists for many users, given as for `Users.of`, in batches on threads or on Ray.
+
+        Each of `groups` has the indices of users for whom the same recipes are eligible.
+        """
+        from palate.workers import workers
+        from palate.workers.pool import Threads
+
+        options = query.model_copy(update={"among": None, "histories": None})  # Both are large.
+        size = max(1, CANDIDATES_AT_A_TIME // candidate_count(query.k))
+        with workers(query.ray) if query.ray else nullcontext(Threads()) as pool:
+            for group, eligibility in groups:
+                batches = np.split(group, range(size, len(group), size))
+                jobs = (
+                    _BatchJob(
+                        ids.gather(batch), rows[batch], new.take(batch), options, eligibility.flags
+                    )
+                    for batch in batches
+                )
+                done = zip(batches, pool.map(_run_batch, self, jobs), strict=True)
+                for batch, (lists, reasons, all_personal) in done:
+                    told = [*notes, *([] if all_personal else [results.POPULAR_NOTE])]
+                    explain = reasons.copy if query.reasons else None
+                    yield Answer.of(ids.gather(batch), lists, explain, eligibility, told)
+
+    def similar(self, query: SimilarQuery) -> Answer:
+        """There are few candidates, as a dish far down the order is no longer similar."""
+        recipe = int(self.catalogue.find([query.recipe])[0])
+        swaps = swap_filters(self._similarity, recipe) if query.healthier else []
+        eligibility = self.eligibility(query, swaps)
+        allowed = allowed_recipes(len(self.catalogue), eligibility.flags, np.array([recipe]))
+        rerankers = rerankers_for(query, self._similarity)
+        count = candidate_count(query.k, fewest=0) if rerankers else query.k
+        candidates = top_by_score(self._similarity.to(recipe), count, allowed)
+        lists = candidates.take(rerank(candidates.recipes, rerankers, query.k))
+        reasons = [
+            Reason(improvements(self.catalogue.health, recipe, other))
+            if query.healthier
+            else self._explainer.for_similar(other, recipe)
+            for other in lists.filled.tolist()
+        ]
+        notes = results.notes_on_original(self.catalogue, recipe) if query.healthier else []
+        return Answer.of(_only(query.user), lists, reasons.copy, eligibility, notes)
+
+    def search(self, query: SearchQuery) -> Answer:
+        matches = self._text_index.matches(query.text)
+        eligibility = self.eligibility(query, [matches.filter])
+        lists = top_by_score(matches.scores, query.k, cast(Flags, eligibility.flags))
+        reasons = [
+            Reason("Matches by name" if by_name else "Matches by ingredients")
+            for by_name in matches.by_name[lists.filled]
+        ]
+        return Answer.of(_only(query.user), lists, reasons.copy, eligibility, [])
+
+    def eligibility(self, options: Options, more: Sequence[Filter] = ()) -> Eligibility:
+        """The recipes that pass the filters of `options`, and `more`."""
+        filters = [*self.filters.of(options), *self._retired_filters, *more]
+        return Eligibility(self.catalogue, options, filters)
+
+    def with_retired(self, recipe_ids: frozenset[str]) -> Self:
+        """The same stages and caches, with these recipes as the ones that are never listed."""
+        rows = self.catalogue.find([id_ for id_ in recipe_ids if id_ in self.catalogue])
+        passes = allowed_recipes(len(self.catalogue), None, rows)
+        other = object.__new__(type(self))  # `copy` would go through `__reduce__`.
+        vars(other).update(vars(self))
+        other.retired = recipe_ids
+        other._retired_filters = [Filter("retired", passes)] if len(rows) else []
+        return other
+
+    def with_recipes(self, recipes: pl.DataFrame) -> "Pipeline":
+        """For the model with these described and screened recipes added."""
+        return Pipeline(self.model.with_recipes(recipes)).with_retired(self.retired)
+
+    def warm_up(self) -> None:
+        """Fill now the caches that lists would fill on first use, so that none of them is slow."""
+        self.retriever.use_index = True
+        list(self.recommend(Query(liked=self.catalogue.ids[0], variety=1)))
+
+
+@dataclass(frozen=True, eq=False)
+class _BatchJob:
+    """What a worker is sent, besides the model."""
+
+    ids: pl.Series
+    rows: Ints
+    new: Histories
+    query: BatchQuery
+    eligible: Flags | None
+
+
+def _run_batch(pipeline: Pipeline, job: _BatchJob) -> tuple[Candidates, list[Reason], bool]:
+    """The lists, any reasons, and whether every list is personal."""
+    users = Users.of(pipeline.model, job.ids, job.rows, job.new)
+    lists, explain = pipeline.rank(users, job.query, job.eligible)
+    return lists, explain() if job.query.reasons else [], bool(users.personal.all())
+
+
+def _only(user: str | None) -> pl.Series:
+    return pl.Series([user], dtype=pl.String)

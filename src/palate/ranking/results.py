@@ -1,0 +1,200 @@
+"""Candidates as callers get them, and the notes that come with them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self, overload
+
+import numpy as np
+import polars as pl
+
+from palate.errors import PalateError
+from palate.ranking.eligibility import Eligibility
+from palate.ranking.query import Query, SearchQuery, SimilarQuery
+from palate.ranking.reasons import Reason
+from palate.ranking.users import Users
+from palate.scoring.arrays import Floats, Ints
+from palate.scoring.topk import NONE, Candidates
+from palate.trained.catalogue import Catalogue
+
+POPULAR_NOTE = "Users with no likes get popular recipes."
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """One place in a list. Tables have the same columns."""
+
+    user_id: str | None
+    rank: int
+    """From 1."""
+    score: float
+    """Taste, before the dial. In a list of what is popular, likes; in `similar`, similarity."""
+    recipe_id: str
+    name: str | None
+    course: str | None
+    minutes: float | None
+    image_url: str | None
+    health: int | None
+    """WHO points, from 0 to 7; None when no criterion is known."""
+    health_known: int
+    """How many of the seven criteria the nutrients decide."""
+    met: list[str]
+    missed: list[str]
+    red_lights: list[str]
+    contains: list[str]
+    may_contain: list[str]
+    ingredients_read: bool
+    """False if the two lists above may be short, because a line is missing or not recognised."""
+    reason: str | None = None
+    because: list[str] | None = None
+    """The ids of the liked recipes that the reason names."""
+
+
+@dataclass(frozen=True, eq=False)
+class Answer(Sequence[Recommendation]):
+    """One list, or the lists of several users one after another."""
+
+    _catalogue: Catalogue
+    _users: pl.Series
+    _lists: Candidates
+    _explain: Callable[[], Sequence[Reason]] | None
+    avoided: tuple[str, ...] = ()
+    """The allergens, foods and diets that were applied."""
+    notes: tuple[str, ...] = ()
+    """What the reader should know: that a list is only what is popular, or why it is short."""
+
+    @classmethod
+    def of(
+        cls,
+        users: pl.Series,
+        lists: Candidates,
+        explain: Callable[[], Sequence[Reason]] | None,
+        eligibility: Eligibility,
+        notes: Sequence[str],
+    ) -> Self:
+        """`explain` gives a reason for each recipe that is listed."""
+        is_short = len(lists.filled) < len(users) * eligibility.options.k
+        told = (*notes, *notes_on_filters(eligibility, short=is_short))
+        return cls(eligibility.catalogue, users, lists, explain, eligibility.avoided, told)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """Only the recipes' ids, for which no reason or card has to be worked out."""
+        ids = self._catalogue.ids
+        return [ids[recipe] for recipe in self._entries[3].tolist()]
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        """A row for each recommendation."""
+        users, ranks, scores, recipes = self._entries
+        table = pl.DataFrame({"user_id": self._users.gather(users), "rank": ranks, "score": scores})
+        table = table.hstack(self._catalogue.cards[recipes])
+        if self._explain is None:
+            return table
+        schema = pl.Schema({"reason": pl.String(), "because": pl.List(pl.String)})
+        return table.hstack(pl.DataFrame(self._explanations, schema, orient="row"))
+
+    @cached_property
+    def recipes(self) -> list[Recommendation]:
+        ids, card = self._users.to_list(), self._catalogue.card
+        places = zip(*(column.tolist() for column in self._entries), strict=True)
+        return [
+            Recommendation(ids[user], rank, score, *card(recipe), *why)
+            for (user, rank, score, recipe), why in zip(places, self._explanations, strict=True)
+        ]
+
+    @cached_property
+    def _entries(self) -> tuple[Ints, Ints, Floats, Ints]:
+        """The user, rank, score and recipe of each place that is filled."""
+        users, places = filled = np.nonzero(self._lists.recipes != NONE)
+        return users, places + 1, self._lists.scores[filled], self._lists.recipes[filled]
+
+    @cached_property
+    def _explanations(self) -> list[tuple[Any, ...]]:
+        if self._explain is None:
+            return [()] * len(self)
+        ids = self._catalogue.ids
+        return [(reason.text, [ids[row] for row in reason.because]) for reason in self._explain()]
+
+    def __len__(self) -> int:
+        return len(self._entries[0])
+
+    def __iter__(self) -> Iterator[Recommendation]:
+        return iter(self.recipes)
+
+    @overload
+    def __getitem__(self, index: int) -> Recommendation: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Recommendation]: ...
+    def __getitem__(self, index: int | slice) -> Recommendation | list[Recommendation]:
+        return self.recipes[index]
+
+    def __repr__(self) -> str:
+        shown = self.table.select("rank", "recipe_id", "name", "score", "health")
+        return "\n".join([repr(shown), *self.notes])
+
+
+def notes_on_user(catalogue: Catalogue, query: Query, user: Users) -> list[str]:
+    is_unknown = query.user is not None and not query.afresh and not user.known[0]
+    if user.personal[0]:
+        note = f"User {query.user!r} is unknown; the list follows the given likes."
+        return [note] if is_unknown else []
+    if is_unknown:
+        cause = f"User {query.user!r} is unknown"
+    else:
+        cause = "No likes were given" if query.user is None else f"User {query.user!r} has no likes"
+    if not catalogue.like_counts.any():
+        return [f"{cause} and nothing is popular yet, so taste plays no part in this list."]
+    return [f"{cause}, so these are popular recipes."]
+
+
+def notes_on_histories(catalogue: Catalogue, recipe_ids: pl.Series) -> list[str]:
+    known = catalogue.rows_of(recipe_ids) >= 0
+    if known.all():
+        return []
+    example = recipe_ids[int(known.argmin())]
+    if not known.any():
+        raise PalateError(f"The model knows no recipe in the histories, such as {example!r}.")
+    return [f"Rows skipped for an unknown recipe, such as {example!r}: {(~known).sum():,}."]
+
+
+def notes_on_original(catalogue: Catalogue, recipe: int) -> list[str]:
+    title, health = catalogue.title(recipe), catalogue.health
+    if np.isnan(health.points[recipe]):
+        return [f"The nutrients of {title} are unknown, so nothing can be called healthier."]
+    return [f"{title} meets {health.points[recipe]:.0f} of {health.known[recipe].sum()} WHO goals."]
+
+
+def notes_on_filters(eligibility: Eligibility, short: bool) -> list[str]:
+    notes, options, catalogue = [], eligibility.options, eligibility.catalogue
+    if eligibility.avoided:
+        applied = [f"avoiding {each}" for each in eligibility.restrictions] + list(options.diet)
+        notes.append(
+            f"Filtered by the recipes' own words: {', '.join(applied)}. Check the labels of what "
+            "you buy."
+        )
+    notes += [
+        f"{each.name!r} is matched only as written, not in foods that are made with it."
+        for each in eligibility.restrictions
+        if not each.foods
+    ]
+    if not catalogue.health.anything_known:
+        notes.append("Health is unknown: these recipes have no nutrients.")
+    if short:
+        notes.append(_why_short(eligibility))
+    return notes
+
+
+def _why_short(eligibility: Eligibility) -> str:
+    """A recipe that fails two filters counts under both."""
+    total = len(eligibility.catalogue)
+    removed = [f'"{each.label}" removed {(~each.passes).sum():,}' for each in eligibility.filters]
+    if eligibility.flags is None:
+        counts = f"There are {total:,} recipes"
+    else:
+        counts = f"Of {total:,} recipes, {', '.join(removed)}, leaving {eligibility.flags.sum():,}"
+    if isinstance(eligibility.options, SearchQuery):
+        return f"{counts}."
+    similar = isinstance(eligibility.options, SimilarQuery)
+    own = "The recipe itself is" if similar else "Recipes in the user's history are"
+    return f"The list is short of {eligibility.options.k:,}. {counts}. {own} left out too."

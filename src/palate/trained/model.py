@@ -1,0 +1,163 @@
+"""All that training leaves behind: how it is laid out in a model folder, and exported."""
+
+import logging
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from palate.data.features import verdicts, with_verdicts
+from palate.errors import PalateError
+from palate.food.allergens import rules_version
+from palate.scoring.arrays import Csr, Floats, Vectors
+from palate.trained import folder
+from palate.trained.catalogue import Catalogue
+from palate.trained.content import Tfidf
+from palate.trained.users import FoldIn, Histories, UserFactors
+from palate.writing import replacing
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Record:
+    """How a model was made."""
+
+    model: str
+    settings: dict[str, Any]
+    """With all that validation chose filled in."""
+    seed: int
+    validation: dict[str, float | None]
+    """NDCG@50 on the validation rows: the model's, its members' and popularity's."""
+    palate_version: str
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedModel:
+    record: Record
+    catalogue: Catalogue
+    users: UserFactors
+    recipe_vectors: Floats
+    bias: Floats
+    content_map: Floats
+    """(terms + 1, dimensions + 1): from TF-IDF and a 1 to a recipe's vector and bias."""
+
+    @property
+    def vectors(self) -> Vectors:
+        return Vectors(self.users.vectors, self.recipe_vectors, self.bias)
+
+    def folded_in(self, histories: Histories) -> Floats:
+        """A vector for each of these histories."""
+        return self.users.fold_in.vectors(
+            histories, self.recipe_vectors, self.catalogue.like_counts
+        )
+
+    def with_recipes(self, recipes: pl.DataFrame) -> Self:
+        """Add described and screened recipes. One whose id is known keeps its vector and likes."""
+        rows = self.catalogue.rows_of(recipes["recipe_id"])
+        known, count = rows >= 0, len(self.catalogue)
+        content = self.catalogue.tfidf.encode(recipes["terms"].filter(~known))
+        mapped = content.times(self.content_map[:-1]) + self.content_map[-1]
+
+        likes = np.where(known, self.catalogue.like_counts[rows], 0)
+        both = pl.concat(
+            [self.catalogue.recipes, recipes.with_columns(likes=likes)], how="diagonal"
+        )
+        if known.any():
+            order = np.concatenate([np.arange(count), count + np.flatnonzero(~known)])
+            order[rows[known]] = count + np.flatnonzero(known)
+            both = both[order]
+        return replace(
+            self,
+            catalogue=Catalogue(both, self.catalogue.tfidf),
+            recipe_vectors=np.vstack([self.recipe_vectors, mapped[:, :-1]]),
+            bias=np.concatenate([self.bias, mapped[:, -1]]),
+        )
+
+    def export(
+        self, user_ids: pl.Series, user_vectors: Floats, retired: Collection[str], folder: Path
+    ) -> None:
+        """Write these users' vectors, and those of all but the retired recipes, as Parquet."""
+        users, vectors = replace(self.vectors, users=user_vectors).with_bias_folded_in()
+        findings = self.catalogue.recipes.select("likes", "allergens", "unreadable")
+        recipes = self.catalogue.cards.hstack(findings).with_columns(vector=pl.Series(vectors))
+        tables = {
+            folder / "users.parquet": pl.DataFrame({"user_id": user_ids, "vector": users}),
+            folder / "recipes.parquet": recipes.filter(~pl.col("recipe_id").is_in(list(retired))),
+        }
+        for path in tables:
+            if path.exists() and not _is_export(path):
+                raise PalateError(f"{path} exists and is not an export. Give another folder.")
+        for path, table in tables.items():
+            with replacing(path) as draft:
+                table.write_parquet(draft)
+
+    def save(self, path: Path) -> None:
+        users, tfidf = self.users, self.catalogue.tfidf
+        parts = {
+            "record.json": asdict(self.record),
+            "screening.json": {"rules": rules_version()},
+            "recipes.parquet": self.catalogue.recipes,
+            "terms.parquet": pl.DataFrame({"term": tfidf.terms, "rarity": tfidf.idf}),
+            "users.parquet": users.ids.to_frame("user_id"),
+            "user_vectors.npy": users.vectors,
+            "recipe_vectors.npy": self.recipe_vectors,
+            "recipe_bias.npy": self.bias,
+            "history_offsets.npy": users.histories.rows.offsets,
+            "history_recipes.npy": users.histories.rows.items,
+            "history_opinions.npy": users.histories.opinions,
+            "history_map.npy": np.vstack([users.fold_in.matrix, users.fold_in.centre]),
+            "content_map.npy": self.content_map,
+        }
+        if users.dates is not None:
+            parts["history_dates.npy"] = users.dates
+        folder.write(path, parts)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        version, parts = folder.read(path)
+        try:
+            terms, fold_in = parts["terms.parquet"], parts["history_map.npy"]
+            rows = Csr(parts["history_offsets.npy"], parts["history_recipes.npy"])
+            tfidf = Tfidf(terms["term"], terms["rarity"].to_numpy())
+            recipes = parts["recipes.parquet"]
+            if parts.get("screening.json") != {"rules": rules_version()}:
+                recipes = _screened_again(recipes, path, version)
+            return cls(
+                Record(**parts["record.json"]),
+                Catalogue(recipes, tfidf),
+                UserFactors(
+                    parts["users.parquet"]["user_id"],
+                    parts["user_vectors.npy"],
+                    Histories(rows, parts["history_opinions.npy"]),
+                    FoldIn(fold_in[-1], fold_in[:-1]),
+                    parts.get("history_dates.npy"),
+                ),
+                parts["recipe_vectors.npy"],
+                parts["recipe_bias.npy"],
+                parts["content_map.npy"],
+            )
+        except KeyError as error:
+            raise folder.damaged(path, f"{folder.POINTER} does not list {error}") from None
+
+
+def _screened_again(recipes: pl.DataFrame, path: Path, version: str) -> pl.DataFrame:
+    """The recipes of a model that other rules screened, with today's verdicts."""
+
+    def screen() -> pl.DataFrame:
+        log.warning("Screening the recipes of %s again, as the allergen rules have changed.", path)
+        return verdicts(recipes)
+
+    return with_verdicts(
+        recipes, folder.derived(path, version, f"screening-{rules_version()}", screen)
+    )
+
+
+def _is_export(path: Path) -> bool:
+    try:
+        return "vector" in pl.scan_parquet(path, glob=False).collect_schema()
+    except (OSError, pl.exceptions.PolarsError):
+        return False
