@@ -23,7 +23,7 @@ _COUNTED = re.compile(r"\b(cell|column|file|list|panel|rating|recipe|row|sheet)s
 
 @dataclass(frozen=True)
 class Finding:
-    """One kind of row that was skipped, or of value that was doubted."""
+    """A warning from reading the data: one kind of skipped row or suspect value, with a count."""
 
     source: str
     """The file, or the name of the data frame."""
@@ -73,7 +73,7 @@ class Dataset:
 
     @cached_property
     def described(self) -> pl.DataFrame:
-        """The recipes with their courses, dishes and terms worked out."""
+        """The recipes with the columns that `features.describe` derives."""
         return describe(self.recipes)
 
     def keep(self, rows: Flags) -> Self:
@@ -81,7 +81,7 @@ class Dataset:
         return self.with_interactions(self.interactions.filter(rows))
 
     def with_interactions(self, interactions: pl.DataFrame) -> Self:
-        """The same recipes, which need not be described again, with other interactions."""
+        """A copy with other interactions, which shares the cached `described`."""
         other = replace(self, interactions=interactions)
         vars(other)["described"] = self.described
         return other
@@ -136,6 +136,6 @@ def write_table(table: pl.DataFrame, path: Path) -> None:
 
 
 def write_tables(data: Dataset, folder: Path) -> None:
-    """For data whose opinions all follow from stars."""
+    """Write both tables. `opinion` is dropped, so it must be derivable from the ratings."""
     write_table(data.recipes, folder / "recipes.parquet")
     write_table(data.interactions.drop("opinion"), folder / "interactions.parquet")

@@ -27,14 +27,14 @@ _FINDINGS = pl.Schema(
 
 
 def by_recipe(rows: pl.DataFrame, count: int) -> pl.Series:
-    """The column after `recipe`, a row number, as a list for each of `count` recipes."""
+    """Group the second column by `recipe`, a row number, into one list for each of `count` rows."""
     lists = rows.group_by("recipe").agg(pl.all())
     every = pl.DataFrame({"recipe": pl.int_range(count, dtype=pl.UInt32, eager=True)})
     return every.join(lists, on="recipe", how="left", maintain_order="left")[:, 1].fill_null([])
 
 
 def name_lists(lists: Iterable[Iterable[str]]) -> pl.Series:
-    """No name may be empty or hold a line break."""
+    """Build a column of string lists. No name may be empty or contain a line break."""
     lines = pl.Series(list(map("\n".join, lists)), dtype=pl.String)
     return lines.replace("", None).str.split("\n").fill_null([])
 
@@ -74,7 +74,7 @@ def _nutrient_levels(recipes: pl.DataFrame) -> pl.DataFrame:
     places = levels(recipes.select(NUTRIENTS).to_numpy())
     frames = []
     for nutrient, place in zip(NUTRIENTS, places.T, strict=True):
-        names = pl.Series([*(f"{level} {nutrient}" for level in LEVELS), None])  # -1 is the None
+        names = pl.Series([*(f"{level} {nutrient}" for level in LEVELS), None])  # -1 picks None.
         frames.append(recipes.select("recipe", entity=names.gather(place)))
     return pl.concat(frames)
 
@@ -84,7 +84,7 @@ def describe(recipes: pl.DataFrame) -> pl.DataFrame:
 
     - `dish` and `family`: the kind of dish, and the group of dishes that can stand in for it.
     - `ingredient_names`.
-    - `terms`: all that the recipe can share with another, as "relation:entity".
+    - `terms`: the recipe's content features, each as "relation:entity".
     """
     starts = range(0, max(len(recipes), 1), _RECIPES_AT_A_TIME)
     return pl.concat(_described(recipes.slice(start, _RECIPES_AT_A_TIME)) for start in starts)

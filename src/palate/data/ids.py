@@ -25,9 +25,9 @@ def slug(name: str) -> str:
 
 
 def disambiguated(ids: Sequence[str], contents: Sequence[object]) -> list[str]:
-    """`ids`, with a digest of the content after any that different recipes share.
+    """`ids`, with a content hash appended to any id that different recipes share.
 
-    So an id depends on no file name or order, and a later export keeps it.
+    The hash depends on neither file name nor order, so a later export gets the same ids.
     """
     pairs = list(zip(ids, map(repr, contents), strict=True))
     recipes = Counter(shared for shared, _ in set(pairs))

@@ -15,7 +15,7 @@ LONGEST_CELLS = {
     **dict.fromkeys(("ingredients", "tags", "instructions"), 200_000),
     "image_url": 5_000_000,  # It may hold the picture itself.
 }
-"""The columns that may have more."""
+"""Higher limits for the columns that may exceed `LONGEST_TEXT`."""
 
 
 class Opinion(IntEnum):
@@ -56,7 +56,7 @@ MERGED = pl.Schema(
     {
         # Another version of the recipe, which may be the newer. Its allergens count too.
         "other_version": pl.Struct({name: RECIPES[name] for name in EVIDENCE}),
-        # The `Posted.key` of the database's version, if training has weighed it against this row.
+        # The `Posted.key` of the database's version, if training has merged it with this row.
         "merged_with": pl.String(),
     }
 )

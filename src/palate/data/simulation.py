@@ -1,4 +1,4 @@
-"""Simulated cooks, and simulated recipes for them, at any size."""
+"""Synthetic datasets of any size: simulated users ("cooks"), recipes and ratings."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,11 +19,11 @@ MOST_INTERACTIONS = 100_000_000
 MOST_RECIPES = 5_000_000
 
 SOURCES = (0.4, 0.2, 0.1, 0.3)
-"""A cook's chances of picking by their cuisine, by each of two other favourites, or at large."""
+"""The chances of picking from a user's cuisine, each of two other favourites, or all recipes."""
 STARS_TO_TASTE = (0.01, 0.02, 0.05, 0.22, 0.70)
 STARS_AT_LARGE = (0.07, 0.10, 0.20, 0.30, 0.33)
 ACTIVITY_SPREAD = 1.1
-"""The deviation of log activity among cooks."""
+"""The sigma of the log-normal distribution of users' activity."""
 FIRST_DAY = datetime(2022, 1, 1)
 DAYS = 4 * 365
 
@@ -63,7 +63,7 @@ def simulate(users: int, recipes: int, interactions: int, seed: int = 0) -> Data
 
 
 def _variations(originals: pl.DataFrame, count: int, rng: np.random.Generator) -> pl.DataFrame:
-    """Each has one more ingredient line than its original, and its nutrients scaled a little."""
+    """Random copies of `originals`, each with an extra ingredient and slightly scaled nutrients."""
     lines = originals["ingredients"].explode()
     number = pl.int_range(1, count + 1).cast(pl.String)
     portion = pl.Series(rng.lognormal(0, 0.15, count))
@@ -80,7 +80,7 @@ def _variations(originals: pl.DataFrame, count: int, rng: np.random.Generator) -
 
 @dataclass(frozen=True)
 class _RecipeGroups:
-    """The recipes that have each entity, to sample by appeal. The last group has them all."""
+    """Recipes grouped by entity, for sampling weighted by appeal. The last group is all recipes."""
 
     recipes: Ints
     cumulative_appeal: Floats  # (len(recipes) + 1,)
@@ -158,7 +158,7 @@ def _sample_pairs(
         cook = np.repeat(np.arange(len(quotas)), np.minimum(short * oversampling, recipes))
         source = rng.choice(len(SOURCES), len(cook), p=SOURCES)
         recipe = groups.draw(favourites[cook, source], rng)
-        if oversampling > 8:  # These cooks have exhausted all that appeals to them.
+        if oversampling > 8:  # Weighted draws keep repeating, so sample uniformly.
             recipe, source[:] = rng.integers(recipes, size=len(cook)), len(SOURCES) - 1
         drawn = pl.DataFrame({"cook": cook, "recipe": recipe.astype(int)})
         picks = (

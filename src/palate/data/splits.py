@@ -11,7 +11,7 @@ def by_user(data: Dataset, share: float, seed: int, most_users: int | None = Non
     """Flag a random `share` of each user's rows, but never all of them.
 
     The count is rounded up or down at random, so that short histories take part. With
-    `most_users`, only that many users give rows. The order of the rows makes no difference.
+    `most_users`, only that many users have rows flagged. Row order does not affect the result.
     """
     rng = np.random.default_rng(seed)
     users = data.user_rows.astype(np.int64)
@@ -28,7 +28,7 @@ def by_user(data: Dataset, share: float, seed: int, most_users: int | None = Non
 
 
 def shuffled(data: Dataset, seed: int) -> Floats:
-    """Each row's position in a random order, from 0 to 1. The order given makes no difference."""
+    """Each row's position in a random order, from 0 to 1. Independent of the input order."""
     count = len(data.interactions)
     places = np.empty(count)
     places[_by_user_and_recipe(data)] = np.random.default_rng(seed).permutation(count) / count
@@ -43,14 +43,14 @@ def some_of(count: int, share: float, seed: int) -> Flags:
 def ages(data: Dataset) -> Floats:
     """For each row, the share of the dated rows that are later; NaN without a date.
 
-    Time is counted in rows, so that a quiet spell or a stray date does not stretch it.
+    Age is a rank, so that gaps in activity and outlying dates do not distort it.
     """
     later = pl.col("date").rank("min", descending=True) - 1
     return data.interactions.select(later / pl.col("date").count()).to_series().to_numpy()
 
 
 def by_time(data: Dataset, share: float) -> Flags:
-    """Flag the latest `share` of the dated rows, or fewer: one moment's rows stay together."""
+    """Flag the latest `share` of the dated rows, or fewer: equal dates are never split."""
     dates = data.interactions["date"]
     earlier = dates.drop_nulls().sort()
     if earlier.is_empty():

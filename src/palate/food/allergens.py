@@ -34,7 +34,7 @@ class TagFinding:
 
 @dataclass(frozen=True, slots=True)
 class Screening:
-    """What a recipe has. A food's absence means something only if `unreadable` is None."""
+    """A recipe's allergens and foods. Trust a food's absence only if `unreadable` is None."""
 
     findings: tuple[TagFinding, ...]
     """One for each tag found, from its strongest evidence, in the order of `TAGS`."""
@@ -43,10 +43,10 @@ class Screening:
     possible_foods: frozenset[str]
     """Those that it only may have; none of them is in `foods`."""
     unreadable: str | None
-    """Why it must be withheld from anyone who avoids a food or keeps a diet."""
+    """Why screening is incomplete, if it is. Users with restrictions are then not shown it."""
 
     def or_else(self, other: "Screening") -> "Screening":
-        """For a recipe that may really be `other`, whose foods it therefore may have."""
+        """Merge in another version of the recipe, whose foods count as "may contain"."""
         findings = {each.tag: replace(each, certain=False) for each in other.findings}
         findings |= {each.tag: each for each in self.findings}
         return Screening(

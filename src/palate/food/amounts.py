@@ -39,7 +39,7 @@ _DOTTED_THOUSANDS = re.compile(r"(?<![\d.])([1-9])\.(\d{3})(?= ?(?:g|ml)\b)")
 _SECOND_PART = re.compile(
     r" ?(?:[a-z]+\.?,? (?:plus|\+)|(?:lbs?|pounds?)\.?(?= \d+ ?o[zu])) (?=\d)"
 )
-"""From a first number to the second in "1 cup plus 2 tbsp" or "1 lb 2 oz"."""
+"""Matches the text between the two numbers of "1 cup plus 2 tbsp" or "1 lb 2 oz"."""
 _WORD = re.compile(r"[^\W\d_]+")
 _SPOONED = 59
 """Under this many ml, a quarter of a cup, even a metric kitchen uses spoons."""
@@ -160,12 +160,12 @@ def _measure(words: Words) -> str | None:
 
 
 def _piece(words: Words) -> str:
-    """Before the food or straight after it: "2 cloves garlic", "2 garlic cloves"."""
+    """The counting unit, before or after the food: "2 cloves garlic", "2 garlic cloves"."""
     return next((word for word in words[:2] if word in _WORDS["pieces"]), "")
 
 
 def _rounded_up(quantity: float, parts: float) -> float:
-    """To a whole number of parts, and at least one. A rounding error does not add a part."""
+    """Round up to a positive multiple of 1 / `parts`, ignoring a tiny excess from rounding."""
     return max(1, math.ceil(quantity * parts - 0.02)) / parts
 
 

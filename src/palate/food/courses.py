@@ -55,7 +55,7 @@ class _Dish:
 
 @dataclass(frozen=True)
 class _Lexicon:
-    """The lexicon file, which says what each part is for."""
+    """lexicons/courses.toml, parsed. Its comments explain each part."""
 
     labels: dict[Words, str]
     families: dict[str, str]
@@ -125,7 +125,7 @@ def infer_course(name: str | None, tags: Sequence[str], ingredients: Sequence[st
     return course
 
 
-@lru_cache(maxsize=1 << 8)  # The dish and the course of a title are asked for in turn.
+@lru_cache(maxsize=1 << 8)  # `infer_course` and `dish_of` parse the same title in turn.
 def _head(words: Words) -> _Dish | None:
     """The last dish in the first clause of a title that has one."""
     parts = [part for _, part in _lexicon().titles.scan(words)]
@@ -148,7 +148,7 @@ def _head(words: Words) -> _Dish | None:
 
 
 def _is_trimming(dish: _Dish, link: str | None, head: _Dish | None) -> bool:
-    """Whether a dish only comes with another: "pears in syrup", "pork chops and rice"."""
+    """Whether a dish is only an accompaniment: "pears in syrup", "pork chops and rice"."""
     if link == "and" and head and head.course == "main":
         return dish.course == "side" or dish.family == "sauce"
     return link == "preposition" and dish.course == "condiment"

@@ -1,4 +1,4 @@
-"""The WHO health score, and the red traffic lights that need no serving weight."""
+"""The WHO health score, and the UK red traffic-light labels that need no serving weight."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,15 +12,15 @@ from palate.scoring.arrays import Flags, Floats, Ints
 HEALTHY_POINTS = 3
 """A recipe with at least this many points counts as healthy."""
 EXCESS_WEIGHT = 0.5
-"""In a recipe's merit, each doubling past a limit costs this many points."""
+"""The points that `Health.merit` subtracts for each doubling of a nutrient past its limit."""
 MOST_DOUBLINGS = 3
 LEAST_DEVIATION = 1.0
-"""The least standard deviation to divide merit by, so that tiny differences stay tiny."""
+"""A floor on the standard deviation that scales `Health.merit`, so tiny differences stay tiny."""
 
 
 @dataclass(frozen=True)
 class Criterion:
-    """A range includes its ends. A single upper or lower limit is strict."""
+    """One WHO nutrient goal. A range includes its ends; a single upper or lower limit is strict."""
 
     name: str
     nutrient: str
@@ -115,16 +115,16 @@ class Health:
 
     @cached_property
     def red(self) -> Flags:
-        """(recipes, red lights)."""
+        """(recipes, red lights): whether a serving exceeds each limit in `RED_LIGHTS`."""
         over = [self.amounts[:, NUTRIENTS.index(name)] > most for name, most in RED_LIGHTS.values()]
         return np.column_stack([light & self.per_serving for light in over])
 
     @cached_property
     def merit(self) -> Floats:
-        """WHO points, less a penalty for how far each limit is passed, which points ignore.
+        """A continuous health score: WHO points, minus a penalty for how far limits are exceeded.
 
         An unknown criterion counts at the average of the recipes for which it is known. The
-        result is in standard deviations of these recipes, so that it means the same in any set.
+        result is standardised over these recipes, so that its scale is the same in any catalogue.
         """
         merit = self.met.astype(float)
         for at, limit in LIMITS.items():

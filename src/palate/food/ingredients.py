@@ -27,7 +27,7 @@ _COMMA, _AND, _OR = _JOINERS = "<comma>", "<and>", "<or>"
 
 @dataclass(frozen=True)
 class _Lexicon:
-    """The two lexicon files, which say what each part is for."""
+    """ingredient_names.txt and ingredient_words.toml, parsed. Their comments explain each part."""
 
     foods: dict[Words, str]
     phrases: Phrases[Words]
@@ -82,7 +82,7 @@ def _outside_brackets(words: Words) -> Words:
     return tuple(kept)
 
 
-@lru_cache(maxsize=1 << 16)  # Lines that differ only in their figures are read once.
+@lru_cache(maxsize=1 << 16)  # Lines that differ only in their numbers are parsed once.
 def _names(words: Words) -> tuple[str, ...]:
     items, gaps = _items(words)
     if len(items) == 1:
@@ -92,7 +92,7 @@ def _names(words: Words) -> tuple[str, ...]:
 
 
 def _rewritten(words: Words) -> list[str]:
-    """The words with each known phrase replaced: by nothing, if it does not name the food."""
+    """The words with known phrases rewritten, and those that are no part of a name dropped."""
     kept: list[str] = []
     for start, replacement in _lexicon().phrases.scan(words):
         kept += (words[start],) if replacement is None else replacement
@@ -121,7 +121,7 @@ def _items(words: Words) -> tuple[list[Words], list[set[str]]]:
 
 
 def _chosen(items: list[Words], gaps: list[set[str]]) -> list[Words]:
-    """The items joined by "and" and the first of those joined by "or", each made whole."""
+    """Every item joined by "and", but only the first of an "or", with shared endings added."""
     lexicon = _lexicon()
     commas = [at for at, gap in enumerate(gaps) if _COMMA in gap]
     if commas and items[commas[0] - 1] not in lexicon.qualifiers:
@@ -140,7 +140,7 @@ def _chosen(items: list[Words], gaps: list[set[str]]) -> list[Words]:
 
 
 def _completed(item: Words, last: Words) -> Words:
-    """An item with the ending that it shares with the last: "chicken" or "vegetable broth"."""
+    """Add the ending shared with the last item: "chicken or vegetable broth" is chicken broth."""
     lexicon = _lexicon()
     for start in range(1, len(last)):
         if item + last[start:] in lexicon.foods and item != last[:start]:
@@ -188,7 +188,7 @@ def _lexicon() -> _Lexicon:
         replacements |= dict.fromkeys(_phrases(text), ())
     for meaning, text in lists["rewritten"].items():
         replacements |= dict.fromkeys(_phrases(text), tuple(meaning.split()))
-    # A name such as "ground beef" must be met whole, before its words are judged one by one.
+    # Match a name such as "ground beef" as one phrase, or "ground" would be dropped from it.
     fragile = {phrase[0] for phrase in replacements if len(phrase) == 1}
     replacements |= {food: words_of(name) for food, name in foods.items() if fragile & set(food)}
     classes = {name: _phrases(text) for name, text in lists["classes"].items()}

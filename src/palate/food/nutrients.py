@@ -1,4 +1,4 @@
-"""The nutrients that palate knows, and their amounts for a recipe's energy."""
+"""The nutrients that palate knows, and their densities relative to a recipe's energy."""
 
 import numpy as np
 
@@ -27,7 +27,7 @@ KCAL_PER_GRAM = {
 MACRONUTRIENTS = ("protein_g", "carbohydrate_g", "fat_g")
 
 LEVELS = ("very low", "low", "middling", "high", "very high")
-_LEVEL_CUTS = {  # In the units of `densities`; near the fifths of a recipe site's collection.
+_LEVEL_CUTS = {  # In the units of `densities`; roughly the quintiles of a recipe site.
     "calories": (150, 250, 350, 500),
     "protein_g": (5, 10, 17, 25),
     "carbohydrate_g": (18, 32, 45, 58),

@@ -1,4 +1,4 @@
-"""Finding known phrases among words, longest first."""
+"""Longest-match search for known phrases in a sequence of words."""
 
 from collections.abc import Iterator, Mapping
 from typing import Generic, TypeVar
@@ -27,7 +27,7 @@ class Phrases(Generic[Meaning]):
     def scan(self, words: Words) -> Iterator[tuple[int, Meaning | None]]:
         """From left to right, where each longest phrase starts and what it means.
 
-        A word that belongs to no phrase means None.
+        A word outside any known phrase is yielded with the meaning None.
         """
         start, count = 0, len(words)
         while start < count:

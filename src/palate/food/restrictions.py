@@ -1,4 +1,4 @@
-"""What a typed allergen, food or diet stands for.
+"""Parsing the allergens, foods and diets that a user types into restrictions.
 
 lexicons/restriction_words.toml has the words.
 """
@@ -56,7 +56,7 @@ class Restriction:
     """False if the lexicon lacks one of `words`, which may then be misspelt."""
 
     def __str__(self) -> str:
-        """The name, with what it was taken for if that is not plain: "whey (milk)"."""
+        """The name, followed by the foods it was resolved to if they differ: "whey (milk)"."""
         meant = sorted(food.replace("_", " ") for food in self.foods)
         is_plain = meant in ([], [" ".join(plain_words(self.name))])
         return self.name if is_plain else f"{self.name} ({', '.join(meant)})"
@@ -77,7 +77,7 @@ class _Food(NamedTuple):
     entry: str | None
     """Its name in the hierarchy, if it has one."""
     meant: frozenset[str]
-    """Empty for a vague word, such as "sauce"."""
+    """The foods to avoid for it. Empty for a vague word, such as "sauce"."""
 
 
 class _Phrase(NamedTuple):
@@ -203,7 +203,7 @@ def _with_shared_endings(runs: Sequence[list[_Phrase]]) -> Iterator[list[_Phrase
 
 
 def _restrictions(run: Sequence[_Phrase], is_allergy: bool) -> Iterator[Restriction]:
-    """From words with no connective among them: one food, or a list such as "soy dairy eggs"."""
+    """Parse a run of words with no connective: one food, or a list such as "soy dairy eggs"."""
     places = [at for at, phrase in enumerate(run) if isinstance(phrase.meaning, _Food)]
     is_list = len(places) > 2 or (
         len(places) == 2 and not _is_one_food(*(run[at] for at in places))
@@ -216,7 +216,7 @@ def _restrictions(run: Sequence[_Phrase], is_allergy: bool) -> Iterator[Restrict
 
 
 def _is_one_food(first: _Phrase, second: _Phrase) -> bool:
-    """Whether two foods name one, as in "coconut milk". In doubt they do not, and both count."""
+    """Whether two food words are one compound, like "coconut milk". If unsure, both are avoided."""
     one, other = _food(first), _food(second)
     if _is_kind(one, other) or is_common_ingredient(" ".join(first.words + second.words)):
         return True
@@ -238,7 +238,7 @@ def _is_one_food(first: _Phrase, second: _Phrase) -> bool:
 
 
 def _restriction(run: Sequence[_Phrase]) -> Restriction:
-    """From the words for one food. It is avoided whole unless lines can be trusted to narrow it."""
+    """The restriction for one food. A qualifier narrows it only if ingredient lines state it."""
     name = " ".join(dict.fromkeys(phrase.typed for phrase in run))
     foods = [phrase for phrase in run if isinstance(phrase.meaning, _Food)]
     if not foods and not _wording("unknown_diets").isdisjoint(_words(run)):
@@ -251,12 +251,12 @@ def _restriction(run: Sequence[_Phrase]) -> Restriction:
 
     telling = [phrase for phrase in run if phrase.meaning not in (_Role.STATE, _Role.PART)]
     if len(foods) == 2 and (_is_kind(food, _food(foods[1])) or _is_part(foods[1])):
-        telling.remove(foods.pop())  # "Cheddar cheese" is cheddar, and cumin holds "cumin seeds".
+        telling.remove(foods.pop())  # "Cheddar cheese" is cheddar, and "cumin seeds" is cumin.
     is_imitation = len(foods) == 2 and is_diet(foods[0].typed)
     is_whole = len(telling) == 1 or _is_allergen(food) or (_is_broad(food) and len(foods) == 1)
     if is_imitation or not is_whole or not food.meant:
         return Restriction(name, words=_words(telling))
-    # The lexicon follows tagged foods into all that is made with them, but has no garlic in
+    # The lexicon tracks tagged foods through every product made with them, but not the garlic in
     # "garlic bread". So other foods are looked for by name as well.
     is_traced = all(not kinds(each).isdisjoint(TAGS) for each in food.meant)
     return Restriction(name, food.meant, () if is_traced else foods[0].words)
@@ -267,7 +267,7 @@ def _is_allergen(food: _Food) -> bool:
 
 
 def _is_broad(food: _Food) -> bool:
-    """Whether it is a tag, a class or a group."""
+    """Whether it is a category: one of `TAGS`, a class of foods, or a word for several foods."""
     return len(food.meant) > 1 or food.entry in _wording("classes").union(TAGS)
 
 
@@ -305,7 +305,7 @@ def _table(name: str) -> dict[Words, frozenset[str]]:
 
 @cache
 def _vocabulary() -> Phrases[_Food | _Role]:
-    """Later lists override earlier ones."""
+    """The phrases that a restriction may use. Later lists override earlier ones."""
     dropped, fillers = word_lists()["dropped"], rules("fillers")
     texts = {
         _Role.VARIETY: [fillers["states"], fillers["varieties"], rules("roles")["ordinary"]],

@@ -9,10 +9,10 @@ _LISTS = word_lists("staples.toml")
 
 PROTEINS: tuple[str, ...] = tuple(_LISTS["proteins"])
 STARCHES: tuple[str, ...] = tuple(_LISTS["starches"])
-"""Of several in one dish, the earlier is what the dish is built on."""
+"""Both are in priority order: if a dish has several, the first listed is its main one."""
 SEASONING = "seasoning"
 PLAIN = frozenset(listed(_LISTS["words"]["plain"]))
-"""The ingredients of bare noodles or dough."""
+"""A dish with only these and a starch is plain noodles or dough, and not a meal."""
 
 
 @lru_cache(maxsize=1 << 15)

@@ -1,4 +1,4 @@
-"""Text as words in one standard form, and the word lists that every reader of lines shares."""
+"""Tokenising and normalising text, and loading the word lists in lexicons/."""
 
 import html
 import re
@@ -11,7 +11,7 @@ from typing import Any
 Words = tuple[str, ...]
 
 NUMBER = "number"
-"""What `plain_words` makes of any figure."""
+"""The token that `plain_words` puts in place of any number."""
 
 # Letters are defined by exclusion because \w leaves out the vowel signs of Indic scripts and Thai.
 _LETTERS = r"[^\x00-`{-¿×\d\s\u2000-\u2bff\u3000-\u3004\ufe00-\ufeff\U0001f000-\U0001faff]+"
@@ -26,17 +26,17 @@ _FIGURE = re.compile(r"\d(?:[\d./\u2044 -]*\d)?")
 _POSSESSIVE = re.compile(r"'s\b|['®]", re.IGNORECASE)
 _MARKS = "\n\r\v\f|^•·▢"
 _SEPARATOR = re.compile(rf"[{_MARKS}]| \* |\.(?<=[A-Za-z]{{3}}\.)(?<!Mrs\.)(?= +\w)")
-"""What ends an item, so that "almonds | milk" is not read as almond milk."""
+"""Marks that separate items, so that "almonds | milk" is not read as almond milk."""
 _LONGEST_PLURAL = 12
 
 
 def words_of(text: str) -> Words:
-    """The words and joining marks of a text: lower-case, singular and spelt one way."""
+    """The words and separators of a text, in lower case, singular and in standard spelling."""
     return tuple(map(_standard_form, _TOKEN.findall(text.lower())))
 
 
 def plain_words(text: str) -> Words:
-    """Like `words_of`, without accents or possessives, and with a word for each figure.
+    """Like `words_of`, without accents or possessives, and with `NUMBER` for each number.
 
     >>> plain_words("1 1/2 cups Goat's crème fraîche")
     ('number', 'cup', 'goat', 'creme', 'fraiche')
@@ -44,7 +44,7 @@ def plain_words(text: str) -> Words:
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("&", " and ")
     if not text.isascii():
-        text = text.replace("â„¢", " ")  # A mis-decoded ™, which repair leaves after a letter.
+        text = text.replace("â„¢", " ")  # Mojibake for ™, which ftfy misses after a letter.
         text = _NON_ASCII.sub(_unaccented, text)
     if "'" in text or "®" in text:
         text = _POSSESSIVE.sub(" ", text)
@@ -98,7 +98,7 @@ def word_lists(name: str = "ingredient_words.toml") -> dict[str, Any]:
 
 def _unaccented(run: re.Match[str]) -> str:
     text = _ACCENT.sub("", unicodedata.normalize("NFKD", with_plain_marks(run[0])))
-    return _PICTURE.sub(" emoji ", text)  # It may stand for a food, so it must not vanish.
+    return _PICTURE.sub(" emoji ", text)  # An emoji may be a food, so keep a token for it.
 
 
 @lru_cache(maxsize=1 << 15)

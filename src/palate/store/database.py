@@ -19,7 +19,7 @@ from palate.store import tables
 LOCK_SECONDS = 10
 """The longest wait for the lock on a SQLite file."""
 _STALL_SECONDS = 3
-"""A failure that took this long was a timeout."""
+"""A failure that takes longer than this is treated as a timeout."""
 _FORMS = "Give a file, sqlite:///FILE or postgresql://USER@HOST/NAME."
 _UNTRANSLATABLE = "22P05"
 """PostgreSQL's code for a character that the database's encoding lacks."""
@@ -36,7 +36,7 @@ _ENGINES: weakref.WeakSet[Engine] = weakref.WeakSet()
 
 
 def _leave_connections_to_the_parent() -> None:
-    """A model may be loaded before a web server forks, and no connection can be shared."""
+    """Drop inherited connections after a fork: a child process cannot share its parent's."""
     for engine in _ENGINES:
         engine.dispose(close=False)
 
@@ -87,7 +87,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        # Requests that queued behind a timeout fail with it, or each would time out in turn.
+        # Fail requests that arrived before the last timeout, or each would time out in turn.
         if waiting_since.get() < self._stalled_at:
             raise UnavailableError(f"Cannot use the database {self.name}: it does not answer.")
         with self._reporting(), self._engine.connect() as connection:
@@ -149,7 +149,7 @@ class Database:
 
 
 def name_of(location: str | os.PathLike[str]) -> str:
-    """A location in one spelling and without any password: an absolute path, or a URL."""
+    """A location in canonical form, without any password: an absolute path, or a URL."""
     url = _url_of(location)
     if url.get_backend_name() == "sqlite":
         return os.path.abspath(str(url.database))  # noqa: PTH100, which would keep "..".
@@ -176,7 +176,7 @@ def _url_of(location: str | os.PathLike[str]) -> URL:
 
 
 def _sqlite(path: Path) -> Engine:
-    # A reconnection never makes the file: SQLite would discard the log of the one that is away.
+    # mode=rw never recreates a missing file, which would discard the original's write-ahead log.
     url = URL.create("sqlite", database=path.as_uri(), query={"uri": "true", "mode": "rw"})
     # With no cap on connections and a write-ahead log, a reader never waits for a writer.
     engine = create_engine(url, connect_args={"timeout": LOCK_SECONDS}, max_overflow=-1)
@@ -206,7 +206,7 @@ def _postgresql(url: URL) -> Engine:
 
 
 def _keep_from_others(name: str) -> None:
-    """Files of schema 1 were made readable by every account on the machine."""
+    """Remove other accounts' access: a schema 1 database may be world-readable."""
     for path in (Path(name + ending) for ending in ("", "-wal", "-shm")):
         with suppress(OSError):  # Only the owner may change it.
             path.chmod(path.stat().st_mode & ~stat.S_IRWXO)

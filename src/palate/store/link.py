@@ -28,7 +28,7 @@ class _Link:
     """Without a password."""
     identity: str
     is_beside: bool
-    """Whether it had the default place, and so may have been moved or copied with the folder."""
+    """True if it was at the default path, and so may have been moved or copied with the folder."""
 
 
 def beside(folder: Path) -> Path:
@@ -52,7 +52,7 @@ def store_of(folder: Path, given: Location | None = None) -> "Store | None":
     try:
         return _open(folder, link, given, create=False, advice=advice)
     except MissingError as error:
-        if given is None:  # The file of that name is another program's.
+        if given is None:  # The file at the default path is not a palate database.
             return None
         raise PalateError(f"{error} `palate serve` makes one.") from None
 

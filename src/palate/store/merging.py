@@ -1,7 +1,7 @@
-"""The store's rows together with a table's or a model's. The newer of two wins.
+"""Merging the store's rows into a dataset or a model's catalogue. The newer version wins.
 
 Ratings have dates. Recipes do not, so each posted recipe records the versions that it replaced,
-and whether a table has caught up with it since. Where that does not tell which of two versions
+and whether the training table has matched it since. Where that does not tell which of two versions
 is newer, one is shown and the other is kept as its `other_version`, so the allergens of both count.
 """
 
@@ -50,7 +50,7 @@ def merged(data: Dataset, store: "Store") -> Dataset:
 
 
 def newest(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
-    """Of each user's rows for a recipe, the later. Without two dates, it is that of `second`."""
+    """Keep the later row for each user and recipe. On a tie or a missing date, `second` wins."""
     dates = first.select(*_PAIR, rival="date")
     second = second.join(dates, on=_PAIR, how="left", maintain_order="left")
     second = second.filter((pl.col("date") >= pl.col("rival")).fill_null(True)).drop("rival")
@@ -82,17 +82,17 @@ def _for_serving(posted: Posted, own: Row | None) -> Iterator[Row]:
         yield _both(posted.recipe, posted.rival or posted.recipe)
     elif posted.is_newer_than(own):
         yield posted.recipe
-    elif posted.replaces is None:  # It was stored under schema 1, and has been shown ever since.
+    elif posted.replaces is None:  # Stored under schema 1, which always serves the posted version.
         yield _both(posted.recipe, own)
     elif _evidence(own) != _evidence(posted.recipe):
         yield _both(own, posted.recipe)
 
 
 def _noted(posted: Posted, own: Row | None) -> Iterator[Posted]:
-    """The posting, updated with how it compares with the table's row, if that has changed.
+    """Yield the posted recipe with `absorbed` and `rival` updated, if either has changed.
 
-    A table that has caught up is the newer when it next changes. And a row that may be the newer
-    must go on counting if the table drops it.
+    Once the table has matched it, any later change to the table is newer. The allergens of a row
+    that may be newer must still count if the table drops that row.
     """
     if own is None:
         return

@@ -10,7 +10,7 @@ from sqlalchemy import URL, Engine, create_engine, event
 _Result = TypeVar("_Result")
 
 WAIT_SECONDS = 5
-"""For a connection, and for any sign of life from the server."""
+"""The timeout for getting a connection, and for any response from the server."""
 _SESSION = """
 SELECT set_config('lock_timeout', '{lock_wait}s', false);
 SELECT set_config('synchronous_commit', 'on', false)
@@ -19,16 +19,16 @@ WHERE current_setting('synchronous_commit') = 'off'
 
 
 class _Connection(psycopg.Connection[Any]):
-    """Gives up on a silent server.
+    """A connection that times out when the server stops responding.
 
-    No timeout of PostgreSQL's or of TCP's notices one that is paused: its kernel still answers.
+    PostgreSQL's and TCP's own timeouts miss a paused server, because its kernel still answers.
     """
 
     def wait(self, gen: PQGen[_Result], *args: Any, **kwargs: Any) -> _Result:
         return super().wait(self._watched(gen), *args, **kwargs)
 
     def _watched(self, operation: PQGen[_Result]) -> PQGen[_Result]:
-        """psycopg resumes an operation ten times a second, with whether its socket is ready."""
+        """Add the timeout. psycopg resumes this every 0.1 s, with whether the socket is ready."""
         heard = time.monotonic()
         try:
             wanted = next(operation)

@@ -1,4 +1,4 @@
-"""What goes into the store and comes out of it."""
+"""The records that the store reads and writes."""
 
 import json
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ class Restrictions:
 
 @dataclass(frozen=True)
 class StoredUser:
-    """All that a list for one user needs from the store, as of one moment."""
+    """A consistent snapshot of all that the store holds for recommending to one user."""
 
     opinions: dict[str, int]
     """An `Opinion` for each recipe id."""
@@ -54,11 +54,11 @@ class Posted:
     revision: int
     """The catalogue's revision when it was posted."""
     replaces: list[str] | None
-    """The `version_of` each row that was served before it. None if it dates from schema 1."""
+    """The digests (`version_of`) of the versions it replaced. None if stored under schema 1."""
     absorbed: bool = field(compare=False)
-    """True once training has found the table to agree with it."""
+    """True once a training run has found the same `EVIDENCE` columns in the recipes table."""
     rival: Mapping[str, Any] | None = field(compare=False)
-    """The `EVIDENCE` of the table's row as training last saw it, unless that was the older."""
+    """The `EVIDENCE` of the table's row at the last training, if it differed and may be newer."""
 
     @property
     def recipe_id(self) -> str:
@@ -70,19 +70,19 @@ class Posted:
         return f"{self.revision}:{version_of(self.recipe)}"
 
     def is_newer_than(self, recipe: Mapping[str, Any]) -> bool:
-        """False also where that is not known."""
+        """Whether this is known to have replaced `recipe`. False if the order is unknown."""
         return version_of(recipe) in (self.replaces or ())
 
 
 def version_of(recipe: Mapping[str, Any]) -> str:
-    """A digest of a recipe, the same in a table and in a model, which rewrites only the course."""
+    """A digest of a recipe's columns, except `course`, which training rewrites."""
     content = json.dumps([recipe.get(name) for name in RECIPES if name != "course"])
     return blake2b(content.encode(), digest_size=8).hexdigest()
 
 
 @dataclass(frozen=True)
 class Changes:
-    """How the catalogue differs from a model's."""
+    """The recipes added and retired through the service, to apply to a model's catalogue."""
 
     revision: int
     added: list[Posted]

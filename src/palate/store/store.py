@@ -29,7 +29,7 @@ _USER_ROWS = union_all(
         feedback.c.user_id == _USER
     ),
 )
-"""One statement, so one moment: a row for the user, and one for each of their opinions."""
+"""One row for the user and one per opinion, in a single statement for a consistent snapshot."""
 
 
 class Store:
@@ -40,7 +40,7 @@ class Store:
         try:
             with self.database.reading() as connection:
                 rows = connection.execute(_USER_ROWS, {"user": user_id}).all()
-        except UnstorableError:  # So nothing is stored under this id.
+        except UnstorableError:  # An id that cannot be encoded has no stored rows.
             return self.user(None)
         revision, restrictions, deleted, *_ = next(row for row in rows if row[0] is not None)
         said = [row[3:] for row in rows if row[0] is None]
@@ -68,7 +68,7 @@ class Store:
                 pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
                 for rows in result.partitions()
             ]
-        # Sorted here: a server that sorts is silent for so long that it would be given up on.
+        # Sort on the client: a long ORDER BY would trip the timeout for a silent server.
         table = pl.concat([pl.DataFrame(schema=schema), *parts]).sort("user_id", "recipe_id")
         return table.match_to_schema(INTERACTIONS, missing_columns="insert")
 
@@ -86,7 +86,7 @@ class Store:
 
     def changes(self) -> Changes:
         with self.database.reading() as connection:
-            # In this order, a write in between makes the revision look stale, never the rows.
+            # Read the revision first, so that the rows are never older than the revision says.
             revision = connection.execute(select(state.c.revision)).scalar_one()
             rows = connection.execute(select(recipes).order_by(recipes.c.recipe_id)).all()
         added = [
@@ -110,7 +110,7 @@ class Store:
             _upsert(connection, users, [{"user_id": user_id, "restrictions": asdict(restrictions)}])
 
     def delete_user(self, user_id: str) -> None:
-        """Only the id stays, so that their rows in older data and models can be left out."""
+        """Erase a user's data. The id stays as a tombstone, to exclude them from older data too."""
         with self.database.writing() as connection:
             _upsert(
                 connection, users, [{"user_id": user_id, "restrictions": None, "deleted": True}]
@@ -119,7 +119,7 @@ class Store:
         self.database.erase_log()
 
     def add_recipes(self, table: pl.DataFrame, served: pl.DataFrame) -> None:
-        """Add, replace or bring back recipes, in place of any that the model has in `served`."""
+        """Add, replace or restore recipes. `served` has the model's versions that they replace."""
         ids = table["recipe_id"]
         own = served.filter(pl.col("recipe_id").is_in(ids.implode())).iter_rows(named=True)
         older = defaultdict(list, {row["recipe_id"]: [version_of(row)] for row in own})
@@ -160,7 +160,7 @@ class Store:
 
 
 def _next_revision(connection: Connection) -> int:
-    """It also locks out other changes to the catalogue, until the transaction ends."""
+    """Increment the revision, which locks out other catalogue writes until the transaction ends."""
     connection.execute(state.update().values(revision=state.c.revision + 1))
     return connection.execute(select(state.c.revision)).scalar_one()
 
@@ -170,7 +170,7 @@ def _restrictions(fields: Mapping[str, list[str]] | None) -> Restrictions:
 
 
 def _upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """A row that is already there keeps the columns that these do not have."""
+    """Insert or update. An existing row keeps its values in any columns that `rows` omits."""
     insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
     given = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key}
     upsert = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=given)

@@ -1,4 +1,4 @@
-"""The schema, which `migrations` makes. Its names have a prefix, to share an app's database."""
+"""The schema that `migrations` creates. Table names are prefixed, so a database can be shared."""
 
 from sqlalchemy import (
     JSON,
@@ -27,7 +27,7 @@ state = Table(
     metadata,
     Column("schema_version", Integer, nullable=False),
     Column("revision", BigInteger, nullable=False),  # Counts the changes to `recipes`.
-    Column("identity", Text),  # Random. A model folder knows its database by it.
+    Column("identity", Text),  # A random id, by which a model folder recognises its database.
 )
 feedback = Table(
     "palate_feedback",
@@ -50,7 +50,7 @@ recipes = Table(
     "palate_recipes",
     metadata,
     Column("recipe_id", Text, primary_key=True),
-    Column("recipe", JSON(none_as_null=True)),  # Null for a retired recipe of the model's own.
+    Column("recipe", JSON(none_as_null=True)),  # Null if it was retired but never posted.
     Column("retired", Boolean, nullable=False),
     # `records.Posted` explains these.
     Column("revision", BigInteger, nullable=False, server_default="0"),
@@ -61,7 +61,7 @@ recipes = Table(
 
 
 def version_in(connection: Connection) -> int | None:
-    """None if the database has no tables of palate's."""
+    """The schema version, or None if the database has no palate tables."""
     if not inspect(connection).has_table(state.name):
         return None
     return connection.scalar(select(state.c.schema_version))

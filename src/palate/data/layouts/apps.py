@@ -22,7 +22,7 @@ from palate.data.layouts.entries import (
 from palate.data.tables.numbers import is_per_serving
 
 _MEALIE_LINK = re.compile(r"\]\([^)\s]*/(?:r|recipe)/([\w-]+)/?\)")
-"""In Markdown, to another recipe of the app or of some site."""
+"""A Markdown link to another recipe, in the app or on any site."""
 
 _MAKE = re.compile(r"(?i)(?:make|prepare|cook) (?:the |some )?([^.,]{1,80})")
 
@@ -140,7 +140,7 @@ def tandoor_entry(recipe: Node) -> Entry:
 
 
 def _used_by(step: Node) -> object:
-    """The recipe that a step stands for, or None. An empty step's name is all that is left."""
+    """The sub-recipe that a step stands for, or None. An empty step is taken to name one."""
     if linked := step.get("steprecipedata") or step.get("steprecipe"):
         return linked
     is_empty = not (step.get("ingredients") or text(step.get("instruction")))
@@ -167,7 +167,7 @@ def _tandoor_line(parts: Node) -> str:
 
 
 def nextcloud_entry(recipe: Node, links: schema_org.IdIndex) -> Entry:
-    """It is schema.org, with headings ("## Sauce") and links to other recipes ("#r/123")."""
+    """Parse schema.org, with headings ("## Sauce") and links to other recipes ("#r/123")."""
     found = schema_org.entry(recipe, links)
     lines = [
         heading(line.removeprefix(_NEXTCLOUD_HEADING))

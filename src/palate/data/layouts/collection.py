@@ -30,7 +30,7 @@ def documents_among(files: Sequence[File]) -> list[File]:
 
 
 def entries_in(file: File) -> list[Entry]:
-    """A page's teasers for other recipes, which have no ingredients, do not count."""
+    """The recipes in a file, without a page's teasers for others, which have no ingredients."""
     bare: list[Entry] = []
     try:
         for document in _documents(file):
@@ -46,7 +46,7 @@ def entries_in(file: File) -> list[Entry]:
 
 
 def _documents(file: File) -> Iterator[object]:
-    """Pages often state one recipe twice, so microdata is a second choice."""
+    """A file's JSON, or a page's JSON-LD and then, as a fallback, its microdata."""
     if file.suffix.startswith(".json"):
         yield file.json()
         return
@@ -139,7 +139,7 @@ def _cells(recipe_id: str, entry: Entry) -> dict[str, str | bool | None]:
 
 
 def _with_used_recipes(entry: Entry, by_key: Mapping[str, list[Entry]]) -> Entry:
-    """A recipe with the lines and steps of all that it uses. Either may name an allergen."""
+    """Inline the ingredients and steps of all sub-recipes, since either may name an allergen."""
     used, seen, complete = [entry], {entry}, True
     for recipe in used:
         complete &= recipe.complete and all(key in by_key for key in recipe.references)

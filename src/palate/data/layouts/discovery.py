@@ -46,7 +46,7 @@ class Tables:
 
     sheets: dict[str, Sheet] = field(default_factory=dict)
     layout: str = "palate"
-    """What the files suggest. Columns may yet show a published set."""
+    """A guess from the files. `adapted` may still recognise a published set by its columns."""
     findings: list[Finding] = field(default_factory=list)
 
     def add(self, table: str, sheet: Sheet) -> None:
@@ -62,7 +62,7 @@ def published_as(table: str, sheet: Sheet) -> PublishedSet | None:
 
 
 def table_of(sheet: Sheet, aliases: ColumnAliases) -> str:
-    """A log whose user column is misnamed must fail as a log, not pass as bare recipes."""
+    """Guess the table from its columns. A log with a misnamed user column is still a log."""
     described = aliases.names("recipes", sheet.titles) - {"recipe_id"}
     logged = aliases.names("interactions", sheet.titles) - {"recipe_id"}
     if published_as("interactions", sheet):
@@ -81,7 +81,7 @@ def adapted(tables: Tables) -> tuple[str, dict[str, Sheet]]:
     marked = {table: published_as(table, sheet) for table, sheet in sheets.items()}
     named = next((each for each in PUBLISHED if each.name == tables.layout), None)
     layout = marked.get("recipes") or marked.get("interactions") or named
-    # A log may look like anyone's, and is then known by its recipes or its file name.
+    # Interactions with generic columns take their layout from the recipes or the file names.
     marked["interactions"] = marked.get("interactions") or layout
     for table, sheet in sheets.items():
         if (published := marked[table]) and table in published.adapters:
@@ -149,7 +149,7 @@ def _stem(file: File) -> str:
 
 
 def _table_named(file: File) -> str | None:
-    """A JSON file may be a document whatever it is called."""
+    """The table that a file's name implies. None for .json, which may be a recipe document."""
     if file.suffix == ".json" or file.suffix not in TABLE_SUFFIXES:
         return None
     return next((files[_stem(file)] for _, files in _FILE_SETS if _stem(file) in files), None)

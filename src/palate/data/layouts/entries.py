@@ -16,11 +16,11 @@ from palate.food.allergens import Reading, read_line
 from palate.food.words import singular
 
 _HUGE_ENTITY = re.compile(r"&#\d{20,};?")
-"""It is no character, and html.unescape fails on one of thousands of digits."""
+"""An entity too large to be a character. html.unescape fails on thousands of digits."""
 _STEP_NUMBER = re.compile(r"(?i)(step)?[\s\d.:]*")
 
 Node = Mapping[str, Any]
-"""A JSON object under `column_key`s, so that snake_case and camelCase are alike."""
+"""A JSON object with keys normalised by `column_key`, so that snake_case and camelCase match."""
 
 _LABEL = ":$"
 
@@ -37,7 +37,7 @@ class Entry:
     recipe_yield: str = ""
     per_serving: bool = False
     rating: str = ""
-    """The owner's."""
+    """The rating that the collection's owner gave it in their app."""
     known_as: list[str] = field(default_factory=list)
     """What other recipes call this one when they use it as an ingredient."""
     references: list[str] = field(default_factory=list)
@@ -100,7 +100,7 @@ def ingredient_line(quantity: object, unit: object, food: object, note: object) 
 
 
 class Heading(str):
-    """The title of a group of ingredients, as a line. It may name a food that no other does."""
+    """The title of a group of ingredients, as a line. It may be a food's only mention."""
 
 
 def heading(title: object) -> Heading:
@@ -116,7 +116,7 @@ def titled(title: object, step: object) -> list[str]:
 
 
 def name_key(name: str) -> str:
-    """The same for the food "meatball" and the recipe "Meatballs"."""
+    """A key for matching names, equal for the food "meatball" and the recipe "Meatballs"."""
     return "-".join(map(singular, slug(name).split("-")))
 
 

@@ -30,7 +30,7 @@ _DAILY_VALUES = {
     "saturated_fat_g": 20,
     "carbohydrate_g": 300,
 }
-"""After the calories, `nutrition` lists the percentages of these, in this order."""
+"""Food.com's `nutrition` lists calories, then percentages of these daily values, in this order."""
 
 _R_ITEM = r'"(?:[^"\\]|\\.)*"|\bNA\b'
 
@@ -43,7 +43,7 @@ class PublishedSet:
     titles: Mapping[str, Sequence[str]]
     """For each table, columns that together mark it as this set's."""
     adapters: Mapping[str, Callable[[Sheet], None]]
-    """For each table, what rewrites the columns that no alias covers."""
+    """For each table, a function that converts the columns that no alias covers."""
 
 
 def zero_is_unrated(sheet: Sheet) -> None:
@@ -109,7 +109,7 @@ def _raw_recipes(sheet: Sheet) -> None:
         name: panels.list.get(position) * daily / 100
         for position, (name, daily) in enumerate(_DAILY_VALUES.items(), 1)
     }
-    # Punctuation was replaced with spaces.
+    # The data set has spaces in place of punctuation, so collapse them.
     names = cells.text(sheet, sheet.pop("name")).str.replace_all(" +", " ")
     sheet.add(name=names, calories=panels.list.first(), **amounts)
 
@@ -184,7 +184,7 @@ def _tada_recipes(sheet: Sheet) -> None:
     main, minor = (cells.as_lists(sheet, sheet.pop(title)) for title in ("主料", "辅料"))
     sheet.add(
         ingredients=cells.concatenated(main, minor),
-        # The difficulty, unless it is "unknown"; and "one day" in digits.
+        # 难度 (difficulty) is a tag unless 未知 (unknown). 一天 (one day) needs a digit to parse.
         tags=cells.text(sheet, sheet.pop("难度")).replace("未知", None),
         minutes=cells.text(sheet, sheet.pop("时间")).replace("一天", "1天"),
         per_serving=pl.lit(False),

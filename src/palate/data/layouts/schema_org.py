@@ -31,13 +31,13 @@ _INNER_STEPS = (
     "supply",
     "recipeingredient",
 )
-"""The properties under which a step or a section holds more."""
+"""The properties under which a step or a section nests further steps or ingredients."""
 _LINK_KEYS = {"@id", "@type", "position"}
 _ADDRESS = re.compile(r"(#|_:|https?://)\S*")
 
 
 class IdIndex:
-    """A document's objects by @id. Any property may name one in place of holding it."""
+    """A document's objects by @id. Any property may refer to one by id, not embed it."""
 
     def __init__(self, document: object) -> None:
         self._objects: dict[str, dict[str, Any]] = {}
@@ -133,12 +133,12 @@ def _is_link(value: object) -> bool:
 
 
 def _is_stub(step: dict[str, Any], objects: dict[str, dict[str, Any]]) -> bool:
-    """Whether it has no text, though another object with its @id has."""
+    """Whether a step lacks the text that another object with the same @id has."""
     return "text" not in step and "text" in objects.get(str(step.get("@id")), {})
 
 
 def _holds_steps(key: str) -> bool:
-    """PHP writes a list with a gap as {"0": ..., "2": ...}."""
+    """Whether a key may hold nested steps. Digits count: PHP writes sparse lists as objects."""
     return key.isdigit() or column_key(key) in _INNER_STEPS
 
 

@@ -1,4 +1,4 @@
-"""Cells as ids, text, flags and lists, however they are typed, spelled or garbled."""
+"""Parsing cells as ids, text, booleans and lists, and repairing garbled text."""
 
 import ast
 import json
@@ -59,7 +59,7 @@ def cast(sheet: Sheet, column: pl.Series, dtype: pl.DataType) -> pl.Series:
     """The column as text or as lists of text, or an error if it holds something else."""
     if column.dtype.is_float():
         column = column.fill_nan(None)
-    # polars would cast a record to text, in a spelling of its own.
+    # Refuse structs, which polars would silently cast to text in its own format.
     if getattr(column.dtype, "inner", column.dtype) != pl.Struct:
         with suppress(pl.exceptions.PolarsError):
             return column.cast(dtype)
@@ -90,7 +90,7 @@ def _ids(sheet: Sheet, column: pl.Series) -> pl.Series:
 
 
 def prose(sheet: Sheet, column: pl.Series) -> pl.Series:
-    """Text for people to read. A list, such as of steps, becomes one item a line."""
+    """The column as cleaned free text. A list, such as of steps, becomes one item a line."""
     lines = _items(sheet, column, _unsplit)
     trimmed = lines.list.eval(pl.element().str.strip_chars().replace("", None))
     joined = trimmed.list.join("\n")
@@ -116,7 +116,7 @@ def concatenated(*columns: pl.Series) -> pl.Series:
 
 
 def unquoted(literals: pl.Series) -> pl.Series:
-    """The values of JSON or Python string literals. Only unusual escapes reach Python."""
+    """The values of JSON or Python string literals. Only rare escapes take the slow path."""
     bare = literals.str.slice(1).str.head(-1)
     if not bare.str.contains("\\", literal=True).any():
         return bare
@@ -136,7 +136,7 @@ def map_items(items: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.
 def _items(
     sheet: Sheet, column: pl.Series, split: Callable[[Sheet, pl.Series], pl.Series]
 ) -> pl.Series:
-    """Each cell as a list. `split` makes one of a cell that is plain text."""
+    """Each cell as a list. `split` handles the cells that are plain text, not list literals."""
     if isinstance(column.dtype, pl.List | pl.Array):
         return cast(sheet, column, pl.List(pl.String))
     written = text(sheet, column)
@@ -182,7 +182,7 @@ def _unescaped(literal: str) -> str:
 
 
 def repaired(written: pl.Series) -> pl.Series:
-    """Undo mojibake, such as "jalapeÃ±o". Only distinct values that may hold it reach Python."""
+    """Undo mojibake, such as "jalapeÃ±o". For speed, ftfy sees only distinct suspect values."""
     suspects = written.filter(written.str.contains(_MOJIBAKE)).unique()
     if suspects.is_empty():
         return written
@@ -192,7 +192,7 @@ def repaired(written: pl.Series) -> pl.Series:
 
 
 def printable(written: pl.Series) -> pl.Series:
-    """Composed and trimmed, without control characters; a blank is null."""
+    """NFC-normalised and trimmed, without control characters; a blank is null."""
     untidy = written.str.contains(_UNTIDY).arg_true()
     plain = written[untidy].str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
     plain = plain.str.replace_all(_LINE_END, "\n").str.replace_all(_INVISIBLE, "")

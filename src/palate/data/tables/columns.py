@@ -1,4 +1,4 @@
-"""Which of our columns a header stands for, and in what unit."""
+"""Mapping column titles to palate's column names and units."""
 
 import re
 import tomllib
@@ -24,14 +24,14 @@ def lexicon(name: str) -> dict[str, Any]:
 
 @cache
 def units_of(column: str) -> dict[str, float]:
-    """The units that a column may be written in, each with its size in the column's own."""
+    """The units that a column may be written in, each with its factor to the standard unit."""
     units = lexicon("units")
     sizes = units.get(units["columns"].get(column), {})
     return {unit: float(size) for unit, size in sizes.items()}
 
 
 def column_key(title: str) -> str:
-    """What "recipe_id", "Recipe ID" and "RecipeId" have in common."""
+    """A normalised title, equal for "recipe_id", "Recipe ID" and "RecipeId"."""
     return re.sub(r"[\W_]", "", title.replace("%", "percent")).casefold()
 
 
@@ -52,7 +52,7 @@ class ColumnAliases:
     """Maps titles to our columns, by the aliases in `lexicons/` and the user's own."""
 
     mapped: Mapping[str, str] = field(default_factory=dict)
-    """From our name, perhaps after its table and a dot, to theirs; or to "" for no column."""
+    """Maps our "column" or "table.column" to the user's title, or to "" to ignore the column."""
 
     def __post_init__(self) -> None:
         names = {name for table in TABLES for name in lexicon("columns")[table]}
@@ -77,9 +77,9 @@ class ColumnAliases:
         return {header.name for title in titles if (header := self.header(table, title))}
 
     def count(self, row: Iterable[str]) -> int:
-        """How many columns of one table the row names: the header is the row that names most.
+        """Score a row as a possible header, by how many columns of one table it names.
 
-        An id beside another column counts for 10, so that a header outranks a row of data that
+        `recipe_id` with any other column adds 10, so that a header outranks a row of data that
         happens to list nutrients.
         """
         titles = [cell for cell in row if len(cell) < 100]
@@ -114,7 +114,7 @@ def _aliases(table: str) -> dict[str, dict[str, int]]:
 
 
 def _parse_title(name: str, title: str, rank: int) -> tuple[Header, str]:
-    """`title` as a header of the column `name`, and the key of what is left without its unit."""
+    """Parse `title` as column `name`: its `Header`, and its `column_key` without the unit."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|[A-Z]$)", " ", title).replace("%", " percent")
     words = " ".join(re.findall(r"[^\W_]+", spaced)).casefold()
     if name == "rating" and (scale := _SCALE.search(words)):

@@ -17,7 +17,7 @@ _SPREADSHEET_EPOCH = 25_569
 """1970-01-01, as a spreadsheet counts days."""
 
 _ISO = ("%F", "%F %T", "%FT%T%.f", "%FT%T%.fZ")
-"""The commonest spellings, tried whole because that is quicker."""
+"""The commonest formats, tried first as a fast path before date and time are split."""
 _CLOCK = r"(?:T|,?\s+(?:at )?)(\d{1,2}:\d\d.*)$"
 _CLOCKS = [
     f"%F {clock}{zone}"
@@ -56,7 +56,7 @@ def _unparsed(written: pl.Series, parsed: pl.Series) -> pl.Series:
 
 
 def _from_numbers(counts: pl.Series) -> pl.Series:
-    """Spreadsheet days, 20240131 and epoch times, which differ in size for 1973-2099."""
+    """Parse spreadsheet days, 20240131 and Unix times. Magnitude tells them apart in 1973-2099."""
     count = pl.first()
     microseconds = pl.coalesce(
         pl.when(count.is_between(_SPREADSHEET_EPOCH, 73_051)).then(
@@ -85,7 +85,7 @@ def _from_text(sheet: Sheet, written: pl.Series) -> pl.Series:
 def _days(sheet: Sheet, written: pl.Series) -> pl.Series:
     distinct = written.unique()
     named, numbers = _with_month_names(distinct), distinct.str.replace_all(r"[-/., ]+", " ")
-    # dateutil guesses each cell's order of day and month, where a column must have one order.
+    # Choose day-first or month-first for the whole column; dateutil would guess cell by cell.
     day_first = named.fill_null(_parsed(numbers, _DAY_FIRST))
     month_first = named.fill_null(_parsed(numbers, _MONTH_FIRST))
     # Nobody writes the month first with dots.
@@ -101,7 +101,7 @@ def _days(sheet: Sheet, written: pl.Series) -> pl.Series:
 
 
 def _with_month_names(written: pl.Series) -> pl.Series:
-    """Such as "Friday, 5th Jan 2024"; null for the other cells."""
+    """Parse dates such as "Friday, 5th Jan 2024"; null for the other cells."""
     has_month = written.str.contains_any(_MONTH_NAMES, ascii_case_insensitive=True)
     days: list[datetime | None] = [None] * len(written)
     for index in (has_month & written.str.contains(_DAY_AND_YEAR)).arg_true():

@@ -14,12 +14,12 @@ from typing import Any
 from palate.errors import PalateError
 
 _LIKE_ASCII = ("utf-7", "hz")
-"""Plain text can pass for these: an id such as "ab+MKY/3k8Q-" would become Japanese."""
+"""Encodings that ASCII can be mistaken for: an id such as "ab+MKY/3k8Q-" would become Japanese."""
 
 MAX_UNPACKED_BYTES = 4 * 2**30
-"""For everything that one import takes out of archives. Photos are never taken out."""
+"""The limit on all that one import extracts from archives. Photos are never extracted."""
 MAX_RATIO = 200
-"""How many times its packed size a large member may be. Real tables stay under 30."""
+"""The highest compression ratio for a member over `LARGE_BYTES`. Real tables stay under 30."""
 LARGE_BYTES = 16 * 2**20
 MAX_NESTING = 3
 MAX_MEMBERS = 500_000
@@ -31,7 +31,7 @@ class DamagedError(PalateError):
 
 @dataclass(frozen=True, eq=False)
 class File:
-    """Libraries get its bytes and not its path, which they might take for a glob or a URL."""
+    """A file or zip member. Parsers get its bytes, as they might take a path for a glob or URL."""
 
     path: PurePath
     """For a member of a zip, as if the zip were a folder."""
@@ -101,7 +101,7 @@ def unzipping(place: object) -> Iterator[None]:
 
 @dataclass
 class Unpacker:
-    """Opens archives within limits that all of them share."""
+    """Opens zips, with limits on size and member count that apply to all of them together."""
 
     unpacked_bytes: int = 0
     members: int = 0
@@ -117,7 +117,7 @@ class Unpacker:
                 yield from self.unpacked(self._members(file), depth + 1)
 
     def admit(self, place: object, member: zipfile.ZipInfo) -> None:
-        """The stated size can be trusted, because zipfile stops reading there."""
+        """Count a member against the limits by its stated size, past which zipfile never reads."""
         self.unpacked_bytes += member.file_size
         if self.unpacked_bytes > MAX_UNPACKED_BYTES:
             raise _over_limit(place, f"at most {MAX_UNPACKED_BYTES / 2**30:g} GiB are unpacked")

@@ -22,7 +22,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".json", ".parqu
 SEPARATORS = ",;\t|"
 
 MAX_CELLS = 100_000_000
-"""In a worksheet, from A1 to the last row and column that hold anything."""
+"""The most cells in a worksheet, counted from A1 to the last non-empty row and column."""
 
 MAX_KEYS = 1000
 """Every key becomes a column, so a new one in each object would need quadratic memory."""
@@ -47,7 +47,7 @@ def open_file(file: File, aliases: ColumnAliases) -> list[Sheet]:
 
 
 def read_delimited(file: File, aliases: ColumnAliases) -> Sheet:
-    """The separator is the one under which the header names most columns."""
+    """Read CSV or TSV, with whichever separator gives the header the most known columns."""
     text = file.text()
     top = text[: csv.field_size_limit()]
     headings = {mark: heading_of(_top_rows(top, mark), aliases) for mark in SEPARATORS}
@@ -103,7 +103,7 @@ def _regular_rows(body: str, separator: str, schema: pl.Schema) -> pl.DataFrame 
 def _typed_rows(
     file: File, body: str, separator: str, width: int, first_row: int
 ) -> list[list[str]]:
-    """Rows as people type them, with a bare 9" or a space before a quote. Errors name the row."""
+    """The slow path, which allows a bare 9" or a space before a quote. Errors name the row."""
     rows: list[list[str]] = []
     lines = io.StringIO(body)
     try:
@@ -220,7 +220,7 @@ def _refuse_too_many(file: File, keys: Sized) -> None:
 
 
 def open_frame(name: str, frame: Any) -> Sheet:
-    """`name` is the argument that `frame` was given as."""
+    """A pandas or polars frame as a sheet. `name` is its argument's name, for messages."""
     source = f"the {name} frame"
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return from_polars(source, frame.lazy().collect())

@@ -20,7 +20,7 @@ _MEANINGS = {"like": Opinion.LIKE, "dislike": Opinion.DISLIKE, "ignore": None}
 
 _OUT_OF = r"\s*(?:/|out of|of)\s*([3-9]|[1-9]\d{1,3})(?: stars)?$"
 _TOO_MANY_ONES = 5
-"""From this many ratings on, nothing but 1 may mean "yes" and not "one star"."""
+"""This many ratings or more, all equal to 1, are refused: 1 may mean "yes" and not "one star"."""
 _SCALE_ADVICE = (
     "Give the scale with --rating-scale, or in Python with rating_scale=: 1-5, 0-5, 1-10 or the "
     "like, or thumbs for 0/1. Leave a cell empty where there is no rating."
@@ -131,7 +131,7 @@ def _opinion(meanings: Mapping[str, Opinion | None], bare: Opinion) -> pl.Expr:
 
 
 def _keep_known_recipes(sheet: Sheet, recipes: pl.DataFrame) -> None:
-    """If none of the log's recipe ids is known, they may be names."""
+    """Skip rows for unknown recipes. If no id is known, try the ids as recipe names."""
     written, recipe_ids = sheet.cells["recipe_id"], recipes["recipe_id"]
     known = written.is_in(recipe_ids.implode())
     if not known.any():
@@ -148,7 +148,7 @@ def _keep_known_recipes(sheet: Sheet, recipes: pl.DataFrame) -> None:
 
 
 def _keep_latest(sheet: Sheet) -> None:
-    """By date, then by file order. A row without a date is older than any with one."""
+    """Keep each user's last row for a recipe, by date and then file order. Undated is oldest."""
     pair = pl.struct(IDS)
     # Hashes single out the few rows that may repeat, so that only those are sorted.
     hashes = sheet.cells.select(pair.hash()).to_series()
@@ -202,7 +202,7 @@ def stars(sheet: Sheet, scale: Scale | None) -> tuple[pl.Series, Scale]:
     sheet.refuse(stated & ~fits.fill_null(False), written, f"is not {scale}. {_SCALE_ADVICE}")
 
     if scale.is_thumbs:
-        # Beside -1, 0 is neutral; without it, 0 is the thumb down.
+        # If the column has any -1, then 0 is neutral; otherwise 0 is a thumb down.
         converted = 3 + 2 * values if (values < 0).any() else 1 + 4 * values
     else:
         converted = (values * 5 / scale.best).clip(lower_bound=1)

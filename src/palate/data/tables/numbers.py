@@ -25,7 +25,7 @@ _THOUSANDS = r"^([1-9]\d{0,2},|[1-9]\.)\d{3}$"
 _LONGEST_DURATION = 60
 _CLOCK = re.compile(r"(\d+):([0-5]\d)(?::00)?")
 _HYPHENATED = re.compile(r"(?<=\d)-(?=\d[/\u2044]\d)")
-"""In "1-1/2 hours" the hyphen is no range."""
+"""The hyphen of a mixed number such as "1-1/2 hours", which is not a range."""
 _FILLER = re.compile(r"^(?:about |~|pt?)?(?:\d+\s*(?:-|–|to)\s*(?=\d))?|\band\b|,(?= )")
 _PART = re.compile(r"\s*(?=\d)(\d+(?:[.,]\d+)?)??\s*(?:(\d)[/\u2044]([1-9]))?\s*([^\W\d]+)\.?")
 
@@ -42,9 +42,9 @@ _ONE_SERVING = re.compile(r"(1 ?)?(servings?|portion)?")
 
 
 def numbers(sheet: Sheet, columns: Iterable[pl.Series]) -> dict[str, pl.Series]:
-    """`columns` as floats in their own units, with null for a cell that is no such amount.
+    """`columns` as floats in their own units, with null for a cell that cannot be parsed.
 
-    They are read together because 12,5 in one settles what 1.234 means in another.
+    They are parsed together to infer one decimal mark: 12,5 in one column makes 1.234 mean 1234.
     """
     parsed, written = {}, []
     for column in columns:
@@ -130,7 +130,7 @@ def _decimal_mark(sheet: Sheet, readings: list[pl.DataFrame]) -> str | None:
         return None
     cells = pl.concat(readings)
     point, comma = cells["."], cells[","]
-    # 1.234 is taken at face value, except in the files of places that mean 1234 by it.
+    # An ambiguous 1.234 implies a decimal point, except in semicolon-separated (European) files.
     face_value = (point < comma).any() and not sheet.semicolons
     uses_point = face_value or (point.is_not_null() & comma.is_null()).any()
     uses_comma = (comma.is_not_null() & point.is_null()).any()
@@ -142,7 +142,7 @@ def _decimal_mark(sheet: Sheet, readings: list[pl.DataFrame]) -> str | None:
 def minutes_in(written: str) -> float | None:
     """90 from "PT1H30M", "1 hr 30 mins", "1½ hours" or "1:30". A range counts as its end.
 
-    What only looks like ISO 8601, such as "PT0D1H30M" or "P30M", is read as a cook's spelling.
+    What only looks like ISO 8601, such as "PT0D1H30M" or "P30M", is parsed as free text.
     """
     if len(written) > _LONGEST_DURATION:
         return None

@@ -1,4 +1,4 @@
-"""A table as its owner wrote it, and what reading finds in it."""
+"""A raw input table, and the warnings collected while parsing it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -23,11 +23,11 @@ class Sheet:
     cells: pl.DataFrame
     """In the order of `titles`; `select` gives them our names."""
     rows: pl.Series
-    """The number that the user sees beside each row or, as text, where the row came from."""
+    """For messages: each row's number in its file, or a text that says where it came from."""
     semicolons: bool = False
-    """Whether semicolons separate the fields, as they do where 1.234 is over a thousand."""
+    """Whether the file is semicolon-separated, a hint that it may use decimal commas."""
     many_authors: bool = False
-    """Whether each row has its own conventions, as pages from different sites have."""
+    """Whether number formats may differ from row to row, as in pages from different sites."""
     findings: list[Finding] = field(default_factory=list)
     headers: dict[str, Header] = field(default_factory=dict)
     """What the titles said, by our name for the column; filled by `select`."""
@@ -39,7 +39,7 @@ class Sheet:
         return set(map(column_key, titles)) <= set(map(column_key, self.titles))
 
     def pop(self, title: str) -> pl.Series:
-        """Take a column out, so that a layout can add it again in our terms."""
+        """Remove and return a column, for a layout to convert. A missing one is all null."""
         if not self.has(title):
             return pl.repeat(None, self.rows.len(), dtype=pl.String, eager=True).alias(title)
         position = [column_key(each) for each in self.titles].index(column_key(title))
@@ -104,7 +104,7 @@ class Sheet:
             self.findings.append(Finding(self.source, problem, len(things), shown))
 
     def refuse(self, where: pl.Series, values: pl.Series, problem: str) -> None:
-        """Stop at the first of the rows `where`, if any. `problem` continues from its value."""
+        """Raise if any row is in `where`. The message quotes the first, followed by `problem`."""
         if count := int(where.sum()):
             first = self._examples(where, values)[0]
             others = f" ({count:,} rows are like this.)" if count > 1 else ""
@@ -130,7 +130,7 @@ class Sheet:
 
 
 def under_heading(source: str, heading: Sequence[Sequence[str]], cells: pl.DataFrame) -> Sheet:
-    """A grid without its title and footer. `heading` is every row down to the header."""
+    """A sheet of the rows below the header, less any footer. `heading` ends with the header row."""
     *above, titles = heading
     rows = pl.int_range(1, cells.height + 1, eager=True) + len(heading)
     sheet = Sheet(source, [title.strip() for title in titles], cells, rows)
@@ -143,7 +143,7 @@ def under_heading(source: str, heading: Sequence[Sequence[str]], cells: pl.DataF
 
 
 def heading_of(top: Sequence[Sequence[str]], aliases: ColumnAliases) -> Sequence[Sequence[str]]:
-    """The rows down to the first that names most columns, or else to the first with any text."""
+    """The rows down to the header: the row naming most columns, or else the first with text."""
     header = max(range(len(top)), key=lambda row: (aliases.count(top[row]), any(top[row])))
     return top[: header + 1]
 

@@ -1,1 +1,1 @@
-"""How `allergens` reads lines, names and instructions."""
+"""The parsers behind `food.allergens`, for ingredient lines, recipe names and instructions."""

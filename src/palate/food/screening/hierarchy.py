@@ -1,4 +1,4 @@
-"""The foods that palate knows, and what each is, has and may have.
+"""The food ontology: what each food is a kind of, contains and may contain.
 
 lexicons/foods/README.md describes the files.
 """
@@ -26,7 +26,7 @@ ALLERGENS = (
     "lupin",
     "sulphite",
 )
-"""The EU's 14."""
+"""The 14 allergens that EU food labels must declare."""
 TAGS = (*ALLERGENS, "meat", "pork", "alcohol", "honey", "gelatin")
 """The allergens, then the five food groups that diets need besides."""
 
@@ -36,7 +36,7 @@ _SUBSTITUTES = {"milk": "dairy substitute", "meat": "meat substitute", "fish": "
 
 @dataclass(frozen=True)
 class Links:
-    """What one entry of the food files says: what its foods are, have and may have."""
+    """The is-a, contains and may-contain relations shared by the foods of one lexicon entry."""
 
     is_a: tuple[str, ...] = ()
     has: tuple[str, ...] = ()
@@ -87,7 +87,7 @@ def entries() -> Iterator[tuple[Links, list[str]]]:
 
 @cache
 def kinds(food: str) -> frozenset[str]:
-    """The food and all that it is a kind of: parmesan, cheese and milk."""
+    """The food and its is-a ancestors, such as parmesan, cheese and milk."""
     return frozenset({food}).union(*map(kinds, hierarchy().links[food].is_a))
 
 

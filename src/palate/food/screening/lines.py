@@ -18,18 +18,18 @@ _LONGEST_HEADING = 8
 
 @dataclass(frozen=True)
 class Reading:
-    """What a line says. The foods that are known count even if the line is not recognised."""
+    """The foods found in one line. They count even if the rest of the line is not recognised."""
 
     foods: frozenset[str] = frozenset()
     """Every food and tag that it certainly has, ancestors included."""
     possible_foods: frozenset[str] = frozenset()
     """Those that it only may have."""
     stand_ins: frozenset[str] = frozenset()
-    """What a cook may call its foods, though they are not: "butter" for vegan butter."""
+    """Names that the steps may use for a substitute in this line: "butter" for vegan butter."""
     recognised: bool = True
 
     def outcome(self, tag: str) -> Outcome:
-        """The verdict on a tag or a food."""
+        """Whether the line contains a tag or a food."""
         if tag in self.foods:
             return "contains"
         if tag in self.possible_foods:
@@ -53,7 +53,7 @@ def _read_text(line: str) -> Reading:
     return _read_words(line_words(line))
 
 
-@lru_cache(maxsize=1 << 16)  # Lines that differ only in their figures are read once.
+@lru_cache(maxsize=1 << 16)  # Lines that differ only in their numbers are parsed once.
 def _read_words(words: Words) -> Reading:
     if not words:
         return Reading()
@@ -77,7 +77,7 @@ def _is_heading(words: Words, terms: list[Term | None]) -> bool:
 
 
 def _read_heading(words: Words, terms: list[Term | None]) -> Reading:
-    """The recipe may have the pecans of "Pecan topping:", but not all that any topping may have.
+    """A heading's foods count as "may contain": in "Pecan topping:", pecans but not "topping".
 
     As in a recipe's name, unknown words are passed over.
     """
@@ -88,7 +88,7 @@ def _read_heading(words: Words, terms: list[Term | None]) -> Reading:
         if not (explained or is_the_part or hierarchy().links[food].vague):
             parts = contents(food, cancelled)
             possible |= parts.certain
-            # The lines below make this food, so what a bought one may hold does not apply.
+            # A dish or condiment is made by the lines below, so skip what a bought one may contain.
             if not (is_dish or "condiment" in kinds(food)):
                 possible |= parts.possible
     return Reading(possible_foods=frozenset(possible))

@@ -1,4 +1,4 @@
-"""Reading past a line's amounts, so that how they are spelt never changes its allergens."""
+"""Normalising a line's quantities and units, so that their spelling never changes its allergens."""
 
 import re
 from functools import cache
@@ -40,7 +40,7 @@ def line_words(line: str) -> Words:
 def line_terms(words: Words) -> list[Term | None]:
     """The terms of a line, with a single `Role.AMOUNT` for each whole measure.
 
-    The "/" of "1 cup/120 g gluten-free flour" is then no choice between two flours.
+    The "/" of "1 cup/120 g gluten-free flour" is then not read as "or".
     """
     scanned = list(line_vocabulary().scan(words))
     terms = [term for _, term in scanned]

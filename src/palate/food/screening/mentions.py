@@ -1,4 +1,4 @@
-"""From phrases to the foods that they mention: which words describe which."""
+"""Grouping a line's terms into clauses, to find which modifiers apply to which food."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -15,9 +15,9 @@ class Mention(NamedTuple):
     cancelled: frozenset[str] = frozenset()
     """The tags that its modifiers rule out."""
     explained: bool = False
-    """True if the food beside it replaces it, as "almond" does "milk" in "almond milk"."""
+    """True if the food beside it overrides it, as "almond" does "milk" in "almond milk"."""
     bare: bool = False
-    """It is a vague word with no food beside it."""
+    """True for a vague word, such as "sauce", with no specific food in its clause."""
 
 
 @dataclass(slots=True)
@@ -29,10 +29,10 @@ class _Clause:
     touching: list[bool] = field(default_factory=list)
     """For each food, whether it directly follows the one before."""
     modifiers: dict[Modifier, int] = field(default_factory=dict)
-    """The first food that each describes."""
+    """For each modifier, the index in `foods` of the first food that it applies to."""
     ordinary: bool = False
     empty: bool = True
-    """It has no describing word."""
+    """True if the clause has no filler or `Role.ORDINARY` word, such as "fresh" or "regular"."""
 
 
 def mentions(terms: Iterable[Term | None]) -> list[Mention]:

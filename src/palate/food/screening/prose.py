@@ -1,6 +1,6 @@
-"""The foods that a recipe's name and instructions add to its list.
+"""Foods that a recipe's name or instructions mention but its ingredient list does not.
 
-Prose is looser than a list, so whatever is found here only may be in the recipe.
+Free text is less reliable than the list, so whatever is found here counts as "may contain".
 """
 
 import re
@@ -20,12 +20,12 @@ _SENTENCE = re.compile(r"[^.!?\n]+")
 def prose_evidence(
     name: str, instructions: str, accounted_for: Set[str]
 ) -> Iterator[tuple[str, frozenset[str]]]:
-    """The name or sentence that mentions each further food, and all that the food may hold.
+    """For each unlisted food, the name or sentence that mentions it, and what it may contain.
 
     Args:
         name: The recipe's name.
         instructions: Its method.
-        accounted_for: The foods of its list, and their stand-ins.
+        accounted_for: The foods in its ingredient list, and their `Reading.stand_ins`.
     """
     terms = [term for _, term in prose_vocabulary().scan(plain_words(_PURPOSE.sub("", name)))]
     # "Vegan" describes the whole of "Vegan Mac and Cheese".
@@ -37,7 +37,7 @@ def prose_evidence(
             made.add(food)
         elif _is_new(mention, accounted_for):
             certain, possible = contents(food, cancelled_by(claims, food))
-            # The recipe makes this food, so what a bought one may hold does not apply.
+            # The recipe makes this food, so skip what a bought one may contain.
             yield name, (certain | possible) if hierarchy().links[food].general else certain
 
     first_seen: dict[Mention, str] = {}
@@ -55,15 +55,15 @@ def _is_new(mention: Mention, known: Set[str]) -> bool:
     links = hierarchy().links[mention.food]
     if mention.explained or links.vague or mention.food in known:
         return False
-    if links.general:  # "The nuts" are the walnuts of the list.
+    if links.general:  # "The nuts" in a step refers to the listed walnuts.
         return not any(kind in known for kind in links.unless)
-    # "The stock" is its vegetable stock, but "the butter" need not be its peanut butter.
+    # "The stock" refers to a listed vegetable stock, but "the butter" need not mean peanut butter.
     is_allergen = not kinds(mention.food).isdisjoint(TAGS)
     return is_allergen or not any(food.endswith(f" {mention.food}") for food in known)
 
 
 def _without_verbs(words: Words) -> Iterator[Term | None]:
-    """The terms of a sentence, less the "cream" of "cream the sugar"."""
+    """The terms of a sentence, without foods used as verbs, as in "cream the sugar"."""
     padded = (";", *words, ";")
     for start, term in prose_vocabulary().scan(words):
         before, word, after = padded[start : start + 3]

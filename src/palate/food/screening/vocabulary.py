@@ -10,7 +10,7 @@ from palate.food.words import NUMBER, Words, listed, plain_words, word_lists
 
 
 class Role(Enum):
-    """The part played by a phrase that is no food. lexicons/allergen_words.toml explains each."""
+    """The grammatical role of a non-food phrase. See lexicons/allergen_words.toml."""
 
     FILLER = auto()
     AMOUNT = auto()

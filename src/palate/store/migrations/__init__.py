@@ -18,7 +18,7 @@ _ALEMBIC_LOCK = Lock()
 
 
 def upgrade(connection: Connection) -> None:
-    """Make or migrate the tables: all or nothing, and once, however many start together."""
+    """Create or migrate the tables atomically, and only once if several processes try together."""
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")  # The file keeps this.
         connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -30,7 +30,7 @@ def upgrade(connection: Connection) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     with _ALEMBIC_LOCK:
-        # Schema 1 has no table of Alembic's, so palate's own number says where to start.
+        # Schema 1 has no Alembic version table, so stamp it from palate's own version number.
         command.stamp(config, "base" if version is None else str(version), purge=True)
         command.upgrade(config, str(tables.VERSION))
     connection.execute(tables.state.update().values(schema_version=tables.VERSION))

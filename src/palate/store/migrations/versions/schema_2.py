@@ -1,4 +1,4 @@
-"""The database's identity, and what each posted recipe is known to be newer than."""
+"""Add the database's random id, and the columns that order the versions of a posted recipe."""
 
 import secrets
 
