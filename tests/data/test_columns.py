@@ -136,6 +136,8 @@ def test_a_mistaken_mapping_is_named():
         ("1-1/2 hours", 90),
         ("1:75", None),
         ("P1D", 1440),
+        ("P0Y0M0DT1H 30M0.000S", 90),
+        ("P30M", 30),
         *((each, None) for each in ("PTNaNM", "PT-4H19M", "overnight", "2 weeks", "")),
     ],
 )

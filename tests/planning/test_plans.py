@@ -185,6 +185,10 @@ def test_the_odd_one_out_is_not_outvoted():
         ({"at_least": {"fish": 9}}, "at least 9 fish.*room for"),
         ({"with": "beef", "at_most": {"meat": 1}}, 'left by "at most 1 meat"'),
         ({"at_least": {"fsh": 1}}, "Did you mean 'fish'"),
+        (
+            {"diet": "vegan", "pins": [{"day": 1, "meal": "dinner", "recipe": "beef-lasagne"}]},
+            'pinned for dinner on day 1, but "diet vegan" rules it out',
+        ),
         ({"seconds": 1e-9}, "Allow more seconds"),
     ],
 )

@@ -118,17 +118,17 @@ def _word_terms(name: str) -> list[str]:
 
 
 def screened(recipes: pl.DataFrame) -> pl.DataFrame:
-    """The recipes with their `verdicts`, and with the columns of `MERGED`."""
-    return with_verdicts(recipes, verdicts(recipes))
+    """The recipes with their `screening_columns`, and with the columns of `MERGED`."""
+    return with_screening(recipes, screening_columns(recipes))
 
 
-def verdicts(recipes: pl.DataFrame) -> pl.DataFrame:
+def screening_columns(recipes: pl.DataFrame) -> pl.DataFrame:
     """Each recipe's `Screening` in columns, and its tags as two plain lists."""
     evidence = _with_merged(recipes).select(*EVIDENCE, "other_version")
-    return pl.concat(map(_verdicts, evidence.iter_slices(_RECIPES_AT_A_TIME)))
+    return pl.concat(map(_screen_slice, evidence.iter_slices(_RECIPES_AT_A_TIME)))
 
 
-def with_verdicts(recipes: pl.DataFrame, columns: pl.DataFrame) -> pl.DataFrame:
+def with_screening(recipes: pl.DataFrame, columns: pl.DataFrame) -> pl.DataFrame:
     return _with_merged(recipes).with_columns(columns)
 
 
@@ -150,7 +150,7 @@ def _screening(
     return own if other is None else own.or_else(_screening(*other.values()))
 
 
-def _verdicts(evidence: pl.DataFrame) -> pl.DataFrame:
+def _screen_slice(evidence: pl.DataFrame) -> pl.DataFrame:
     screenings = [_screening(*row) for row in evidence.iter_rows()]
     rows = [
         (recipe, finding.tag, finding.certain, finding.source)

@@ -38,7 +38,7 @@ def demo(seed: int = 0) -> Dataset:
     """The bundled recipes, rated by simulated cooks."""
     recipes = demo_recipes()
     rng = np.random.default_rng(seed)
-    return Dataset(recipes, _ratings(recipes, 600, 9000, appeal_spread=0.5, rng=rng))
+    return Dataset(recipes, _ratings(recipes, 600, 9000, popularity_spread=0.5, rng=rng))
 
 
 def simulate(users: int, recipes: int, interactions: int, seed: int = 0) -> Dataset:
@@ -59,7 +59,9 @@ def simulate(users: int, recipes: int, interactions: int, seed: int = 0) -> Data
         )
     rng = np.random.default_rng(seed)
     catalogue = _variations(demo_recipes(), recipes, rng)
-    return Dataset(catalogue, _ratings(catalogue, users, interactions, appeal_spread=1.6, rng=rng))
+    return Dataset(
+        catalogue, _ratings(catalogue, users, interactions, popularity_spread=1.6, rng=rng)
+    )
 
 
 def _variations(originals: pl.DataFrame, count: int, rng: np.random.Generator) -> pl.DataFrame:
@@ -83,12 +85,12 @@ class _RecipeGroups:
     """Recipes grouped by entity, for sampling weighted by appeal. The last group is all recipes."""
 
     recipes: Ints
-    cumulative_appeal: Floats  # (len(recipes) + 1,)
+    cumulative_popularity: Floats  # (len(recipes) + 1,)
     starts: Ints  # (groups + 1,)
     is_cuisine: Flags  # (groups,)
 
     @classmethod
-    def of(cls, recipes: pl.DataFrame, appeal: Floats) -> Self:
+    def of(cls, recipes: pl.DataFrame, popularity: Floats) -> Self:
         groups = (
             entities(recipes)
             .filter(pl.col("relation").is_in(["cuisine", "ingredient", "tag", "taste"]))
@@ -101,7 +103,7 @@ class _RecipeGroups:
         sizes = [0, *groups["recipe"].list.len(), len(recipes)]
         return cls(
             members,
-            np.append(0, appeal[members].cumsum()),
+            np.append(0, popularity[members].cumsum()),
             np.cumsum(sizes),
             np.append(groups["relation"] == "cuisine", False).astype(bool),
         )
@@ -115,14 +117,20 @@ class _RecipeGroups:
 
     def draw(self, groups: Ints, rng: np.random.Generator) -> Ints:
         starts, stops = self.starts[groups], self.starts[groups + 1]
-        points = rng.uniform(self.cumulative_appeal[starts], self.cumulative_appeal[stops])
-        return self.recipes[np.clip(self.cumulative_appeal.searchsorted(points) - 1, starts, None)]
+        points = rng.uniform(self.cumulative_popularity[starts], self.cumulative_popularity[stops])
+        return self.recipes[
+            np.clip(self.cumulative_popularity.searchsorted(points) - 1, starts, None)
+        ]
 
 
 def _ratings(
-    recipes: pl.DataFrame, cooks: int, count: int, appeal_spread: float, rng: np.random.Generator
+    recipes: pl.DataFrame,
+    cooks: int,
+    count: int,
+    popularity_spread: float,
+    rng: np.random.Generator,
 ) -> pl.DataFrame:
-    groups = _RecipeGroups.of(recipes, rng.lognormal(0, appeal_spread, len(recipes)))
+    groups = _RecipeGroups.of(recipes, rng.lognormal(0, popularity_spread, len(recipes)))
     most = min(len(recipes), max(len(recipes) // 3, 2 * count // cooks))
     picks = _sample_pairs(groups, _quotas(cooks, count, most, rng), len(recipes), rng)
     cook = picks["cook"].to_numpy()

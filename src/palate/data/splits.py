@@ -35,7 +35,7 @@ def shuffled(data: Dataset, seed: int) -> Floats:
     return places
 
 
-def some_of(count: int, share: float, seed: int) -> Flags:
+def random_flags(count: int, share: float, seed: int) -> Flags:
     """Flag a random `share` of `count` users or recipes."""
     return np.random.default_rng(seed).permutation(count) < round(share * count)
 

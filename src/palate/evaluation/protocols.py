@@ -90,7 +90,7 @@ def _published(data: Dataset, seed: int) -> Split:
 
 
 def _new_users(data: Dataset, seed: int) -> Split:
-    new = splits.some_of(len(data.user_ids), TEST_SHARE, seed)[data.user_rows]
+    new = splits.random_flags(len(data.user_ids), TEST_SHARE, seed)[data.user_rows]
     rows = data.interactions.with_columns(split=pl.lit(None, pl.String))
     likes = rows.with_columns(draw=splits.shuffled(data, seed)).filter(new & data.liked)
     likes = likes.sort("date", "draw").drop("draw")
@@ -103,7 +103,7 @@ def _new_users(data: Dataset, seed: int) -> Split:
 def _new_recipes(data: Dataset, seed: int) -> Split:
     if not data.described["terms"].list.len().sum():
         raise PalateError("The new-recipes protocol needs recipes with names or ingredients.")
-    new = splits.some_of(len(data.recipes), TEST_SHARE, seed)
+    new = splits.random_flags(len(data.recipes), TEST_SHARE, seed)
     rows = _rows_held(data, new[data.recipe_rows])
     train = replace(rows.train, recipes=data.recipes.filter(~new))
     known = replace(train, recipes=pl.concat([train.recipes, data.recipes.filter(new)]))

@@ -104,9 +104,9 @@ def restrictions_in(text: str) -> tuple[Restriction, ...]:
         )
     runs = [list(run) for between, run in groupby(phrases, _is_connective) if not between]
     # In "eggs, raw or cooked", the words "raw" and "cooked" name no further food.
-    telling = [run for run in runs if any(phrase.meaning is not _Role.STATE for phrase in run)]
+    meaningful = [run for run in runs if any(phrase.meaning is not _Role.STATE for phrase in run)]
     is_allergy = not _wording("allergy").isdisjoint(_words(phrases))
-    completed = _with_shared_endings(telling or runs)
+    completed = _with_shared_endings(meaningful or runs)
     found = [restriction for run in completed for restriction in _restrictions(run, is_allergy)]
     if not found:
         raise PalateError(f"{text!r} names no food to avoid.")
@@ -249,13 +249,13 @@ def _restriction(run: Sequence[_Phrase]) -> Restriction:
     if any(phrase.meaning is None for phrase in run):
         return Restriction(name, food.meant, _words(run), is_known=False)
 
-    telling = [phrase for phrase in run if phrase.meaning not in (_Role.STATE, _Role.PART)]
+    meaningful = [phrase for phrase in run if phrase.meaning not in (_Role.STATE, _Role.PART)]
     if len(foods) == 2 and (_is_kind(food, _food(foods[1])) or _is_part(foods[1])):
-        telling.remove(foods.pop())  # "Cheddar cheese" is cheddar, and "cumin seeds" is cumin.
+        meaningful.remove(foods.pop())  # "Cheddar cheese" is cheddar, and "cumin seeds" is cumin.
     is_imitation = len(foods) == 2 and is_diet(foods[0].typed)
-    is_whole = len(telling) == 1 or _is_allergen(food) or (_is_broad(food) and len(foods) == 1)
+    is_whole = len(meaningful) == 1 or _is_allergen(food) or (_is_broad(food) and len(foods) == 1)
     if is_imitation or not is_whole or not food.meant:
-        return Restriction(name, words=_words(telling))
+        return Restriction(name, words=_words(meaningful))
     # The lexicon tracks tagged foods through every product made with them, but not the garlic in
     # "garlic bread". So other foods are looked for by name as well.
     is_traced = all(not kinds(each).isdisjoint(TAGS) for each in food.meant)

@@ -17,7 +17,7 @@ CANDIDATE = pl.Schema(
         "meal": pl.String(),
         "side": pl.Boolean(),
         "servings": pl.Float64(),
-        # Of these servings. Where it is unknown, what the meal calls for.
+        # In kcal, of these servings. If unknown, the meal's target.
         "energy": pl.Float64(),
         # How far the energy is outside the sensible range, as a share of the meal's.
         "size_error": pl.Float64(),
@@ -28,7 +28,7 @@ MAIN_SIZE, SIDE_SIZE = (0.5, 1.4), (0.08, 0.5)
 """The energy of a sensible portion, as a share of its meal's."""
 SIDE_PORTIONS = (0.5, 1, 1.5)
 HEALTH_WEIGHTS = (0, 0.08, 0.25, 1)
-"""A shortlist is drawn up at each of these penalties for being outside the ranges."""
+"""One shortlist is made for each of these weights on the distance from the WHO ranges."""
 SHORTLIST, OF_ONE_DISH = 160, 6
 LONGLIST = 5000
 """A shortlist is drawn from the best so many, which spares sorting a large catalogue."""
@@ -54,9 +54,8 @@ def portioned(problem: Problem, recipes: Ints, meal: str, side: bool) -> pl.Data
     calories = problem.features.calories[recipes, None]
     energy = calories * servings  # (recipes, portions)
     size_error = np.maximum(low - energy, energy - high).clip(min=0) / problem.targets[meal]
-    size_error[:, 0] = np.where(
-        calories[:, 0] > high, size_error[:, 0], np.inf
-    )  # Halve only what is huge.
+    # Half a serving is allowed only where a whole one is too large.
+    size_error[:, 0] = np.where(calories[:, 0] > high, size_error[:, 0], np.inf)
     size_error = np.where(np.isnan(calories), np.where(servings == 1, 0, np.inf), size_error)
     rows, columns = np.nonzero(size_error <= (0 if side else size_error.min(axis=1, keepdims=True)))
     return served(problem, recipes[rows], meal, side, servings[columns]).with_columns(
@@ -95,7 +94,7 @@ def _shortlist(problem: Problem, sized: pl.DataFrame) -> list[int]:
 
 
 def _valuations(problem: Problem, recipes: Ints) -> Iterator[tuple[Floats, Flags]]:
-    """Ways of valuing the recipes, each with those that it may choose from."""
+    """Scores to shortlist by, each with a flag for the recipes that it may choose."""
     tastes = problem.tastes[:, recipes]
     excess = problem.goals.excess[recipes]
     broken = excess.sum(axis=0) > 0  # Being inside a limit helps only if most recipes are not.
@@ -105,7 +104,7 @@ def _valuations(problem: Problem, recipes: Ints) -> Iterator[tuple[Floats, Flags
     unrestricted = problem.unrestricted[recipes]
     for allowed in [everything] if unrestricted.all() else [everything, unrestricted]:
         yield from ((value, allowed) for value in values)
-    # Whatever else is scarce gets a list too, so that no rule fails for want of candidates.
+    # Whatever else is scarce gets a list too, so that no constraint fails for want of candidates.
     balanced, timely = values[2], [problem.in_time(day)[recipes] for day in problem.days]
     quick = np.logical_and.reduce(timely)
     for helps in (everything, *(quota.helps[recipes] for quota in problem.quotas)):
@@ -151,5 +150,5 @@ def _check(problem: Problem, pin: Pin, recipe: int) -> None:
     if broken:
         raise PalateError(
             f"{problem.catalogue.title(recipe)} is pinned for {pin.meal} on day {pin.day}, but "
-            f'"{broken[0]}" formulate it out. Drop one or the other.'
+            f'"{broken[0]}" rules it out. Drop one or the other.'
         )

@@ -19,7 +19,7 @@ from palate.ranking.query import DEFAULT_HEALTH
 from palate.scoring.arrays import Flags, Floats, Ints
 
 NEAR_CONTENT, NEAR_INGREDIENTS = 0.6, 0.5
-"""Two recipes count as one from this cosine, if they also share over half of their ingredients.
+"""Near-duplicates have at least this cosine, and share over half of their ingredients.
 
 The cosine alone will not do: it ignores terms that only one recipe has, which in a small
 collection is most of them.
@@ -32,27 +32,27 @@ SIDES_IN_7, STARCHY_SIDES_IN_7 = 2, 4
 """In seven days, the most sides of one starch, and of all starches together."""
 
 # Penalties are in units of taste: a favourite in place of an average dish gains 1.
-EMPTY_SLOT = 5000
-SHORT_QUOTA = UNASSIGNED = 1000
-REPEATS = tuple(range(100, 800, 50))
-"""Rising, so that a small collection is used evenly."""
-MONOTONY = 20
-CLASH = 3
+EMPTY_SLOT_PENALTY = 5000
+QUOTA_PENALTY = UNASSIGNED_PENALTY = 1000
+REPEAT_PENALTIES = tuple(range(100, 800, 50))
+"""For a recipe's second serving, its third and so on. They rise, to spread repeats evenly."""
+MONOTONY_PENALTY = 20
+CLASH_PENALTY = 3
 """For one protein or starch twice in a day."""
-CALORIES = 300
+CALORIE_PENALTY = 300
 """For a day that misses its calories by 100%, so each 1% costs 3."""
-RANGE = 30
+RANGE_PENALTY = 30
 """Likewise for each day's worth of energy past a WHO limit; 1% over a week costs 2.1."""
-SIZE_ERROR = 20
-UNKNOWN_NUTRIENTS = 40
-SIDE = 0.01
+SIZE_PENALTY = 20
+UNKNOWN_PENALTY = 40
+SIDE_PENALTY = 0.01
 """A side that adds nothing is not worth cooking."""
 
 LIGHT_TASTE, SIDE_TASTE = 0.1, 0.05
 """How much the taste of a breakfast or snack, and of a side, counts beside a main's."""
 FAIRNESS = 0.7
 """The share of a household's taste that is that of its least pleased member."""
-HEADROOM, HEADROOM_PRICE = 0.15, 2
+HEADROOM, HEADROOM_PENALTY = 0.15, 2
 """At the top of the health dial, a plan also aims this far inside each limit."""
 DAY_TOLERANCE, GROUP_TOLERANCE = CALORIE_TOLERANCE - 0.005, 0.03
 """A group is held nearer to its calories than a day is, so that its days can be near too."""
@@ -107,10 +107,10 @@ def _on_near_duplicates(problem: Problem, recipes: Ints) -> Iterator[Cap]:
     distinct = np.unique(recipes)
     content = problem.catalogue.content.take(distinct)
     foods = list(map(set, problem.described(distinct, "ingredient_names").to_series().to_list()))
-    for place, own in enumerate(foods):
+    for index, own in enumerate(foods):
         close = [
             distinct[other]
-            for other in place + np.flatnonzero(content.cosines(place)[place:] >= NEAR_CONTENT)
+            for other in index + np.flatnonzero(content.cosines(index)[index:] >= NEAR_CONTENT)
             if len(own & foods[other]) > NEAR_INGREDIENTS * len(own | foods[other])
         ]
         if len(close) > 1:
@@ -130,7 +130,7 @@ class DayGroup:
 def selection_programme(
     problem: Problem, groups: Sequence[DayGroup], choices: pl.DataFrame
 ) -> Programme:
-    """The best dishes for the open slots.
+    """Select dishes for the open slots.
 
     `choices` are candidates, each with its `group`. Those that have a `day` are settled.
     """
@@ -139,11 +139,11 @@ def selection_programme(
     tastes = problem.tastes[:, recipes] * np.select([side, large], [SIDE_TASTE, 1], LIGHT_TASTE)
     fairness = FAIRNESS if len(tastes) > 1 else 0
     penalties = (
-        SIZE_ERROR * choices["size_error"].to_numpy()
-        + UNKNOWN_NUTRIENTS * problem.goals.gaps[recipes]
+        SIZE_PENALTY * choices["size_error"].to_numpy()
+        + UNKNOWN_PENALTY * problem.goals.gaps[recipes]
     )
-    gains = (1 - fairness) * tastes.mean(axis=0) - penalties - SIDE * side
-    programme = _filling(problem, groups, choices, gains)
+    gains = (1 - fairness) * tastes.mean(axis=0) - penalties - SIDE_PENALTY * side
+    programme = _daily_programme(problem, groups, choices, gains)
     if fairness:
         programme.reward_least(tastes, fairness)
     _vary(programme, problem, choices)
@@ -155,26 +155,26 @@ def selection_programme(
 def assignment_programme(
     problem: Problem, groups: Sequence[DayGroup], choices: pl.DataFrame
 ) -> Programme:
-    """The best days for dishes that have been picked.
+    """Assign the selected dishes to days.
 
     Each group is a day. Each unsettled choice names its `portion`, and how many `copies` there are.
     """
-    programme = _filling(problem, groups, choices, np.zeros(len(choices)))
+    programme = _daily_programme(problem, groups, choices, np.zeros(len(choices)))
     unsettled = choices["day"].is_null().to_numpy()
     for _, alike in sharing(choices["portion"], unsettled):
         copies = choices["copies"][int(alike.argmax())]
         programme.at_most(alike, copies)
-        programme.at_least(alike, copies, UNASSIGNED)
+        programme.at_least(alike, copies, UNASSIGNED_PENALTY)
     days = np.array([group.days[0] for group in groups])[choices["group"].to_numpy()]
     portions_chosen = choices.unique("portion", keep="first").filter(pl.col("day").is_null())
     repeated = portions_chosen.filter(pl.col("copies").sum().over("recipe") > 1)["recipe"]
     for recipe, day in product(repeated.unique().sort(), problem.days[1:]):
         running = (choices["recipe"] == recipe).to_numpy() & np.isin(days, (day - 1, day))
-        programme.at_most(running, 1, CLASH / 3, CLASH)
+        programme.at_most(running, 1, CLASH_PENALTY / 3, CLASH_PENALTY)
     return programme
 
 
-def _filling(
+def _daily_programme(
     problem: Problem, groups: Sequence[DayGroup], choices: pl.DataFrame, gains: Floats
 ) -> Programme:
     """A programme with the constraints that hold for each day."""
@@ -196,7 +196,7 @@ def _fill_slots(programme: Programme, group: DayGroup, choices: pl.DataFrame, ow
     for meal in group.open_meals:
         here = own & (choices["meal"] == meal).to_numpy()
         programme.at_most(here & ~side, days)
-        programme.at_least(here & ~side, days, EMPTY_SLOT)
+        programme.at_least(here & ~side, days, EMPTY_SLOT_PENALTY)
     programme.at_most(own & side, max(days, (own & side & (programme.least > 0)).sum()))
 
 
@@ -206,14 +206,14 @@ def _meet_calories(
     days = len(group.days)
     tolerance = DAY_TOLERANCE if days == 1 else GROUP_TOLERANCE
     energy = own * choices["energy"].to_numpy() / (group.target / days)
-    programme.at_most(energy, days * (1 + tolerance), CALORIES)
-    programme.at_least(energy, days * (1 - tolerance), CALORIES)
+    programme.at_most(energy, days * (1 + tolerance), CALORIE_PENALTY)
+    programme.at_least(energy, days * (1 - tolerance), CALORIE_PENALTY)
 
     if len(problem.query.meals) == 1 and days > 1:
         # No other meal can even a day out, so each light main needs a side and none may be heavy.
         side, light = own & choices["side"].to_numpy(), own & (energy < 1 - CALORIE_TOLERANCE)
-        programme.at_most((light & ~side).astype(float) - side, 0, CLASH)
-        programme.at_most(energy > 1 + CALORIE_TOLERANCE, 0, CLASH)
+        programme.at_most((light & ~side).astype(float) - side, 0, CLASH_PENALTY)
+        programme.at_most(energy > 1 + CALORIE_TOLERANCE, 0, CLASH_PENALTY)
 
 
 def _avoid_clashes(
@@ -225,21 +225,23 @@ def _avoid_clashes(
     large = own & choices["meal"].is_in(problem.large_meals).to_numpy()
     for meal in problem.large_meals:
         here = own & (choices["meal"] == meal).to_numpy()
-        programme.at_most(here & kinds["starch"].is_not_null().to_numpy(), days, MONOTONY)
-        programme.at_most(here & kinds["course"].eq_missing("salad").to_numpy(), days, CLASH)
+        programme.at_most(here & kinds["starch"].is_not_null().to_numpy(), days, MONOTONY_PENALTY)
+        salads = here & kinds["course"].eq_missing("salad").to_numpy()
+        programme.at_most(salads, days, CLASH_PENALTY)
     if days == 1:
         for kind in kinds["protein", "starch", "family", "soup"]:
             for _, alike in sharing(kind, large):
-                programme.at_most(alike, 1, CLASH)
+                programme.at_most(alike, 1, CLASH_PENALTY)
 
 
 def _vary(programme: Programme, problem: Problem, choices: pl.DataFrame) -> None:
     recipes = choices["recipe"].to_numpy()
-    prices = REPEATS if problem.scarce else REPEATS[:1]  # Each further penalty slows the solver.
+    # Each further penalty slows the solver.
+    penalties = REPEAT_PENALTIES if problem.scarce else REPEAT_PENALTIES[:1]
     for recipe in np.unique(recipes):
-        programme.at_most(recipes == recipe, 1, *prices)
+        programme.at_most(recipes == recipe, 1, *penalties)
     for cap in caps_on(problem, choices):
-        programme.at_most(cap.alike, cap.most, MONOTONY)
+        programme.at_most(cap.alike, cap.most, MONOTONY_PENALTY)
 
 
 def _keep_quotas(programme: Programme, problem: Problem, choices: pl.DataFrame) -> None:
@@ -248,7 +250,7 @@ def _keep_quotas(programme: Programme, problem: Problem, choices: pl.DataFrame) 
         if quota.is_limit:
             programme.at_most(counted, quota.count)
         else:
-            programme.at_least(counted, quota.count, SHORT_QUOTA)
+            programme.at_least(counted, quota.count, QUOTA_PENALTY)
 
 
 def _aim_at_ranges(programme: Programme, problem: Problem, choices: pl.DataFrame) -> None:
@@ -259,6 +261,6 @@ def _aim_at_ranges(programme: Programme, problem: Problem, choices: pl.DataFrame
     energy = choices["energy"].to_numpy() / problem.query.calories
     headroom = HEADROOM * (dial - DEFAULT_HEALTH) / (1 - DEFAULT_HEALTH)
     for excess in problem.goals.excess[choices["recipe"].to_numpy()].T:
-        programme.at_most(energy * excess, 0, RANGE * min(1, dial / DEFAULT_HEALTH) ** 4)
+        programme.at_most(energy * excess, 0, RANGE_PENALTY * min(1, dial / DEFAULT_HEALTH) ** 4)
         if headroom > 0:
-            programme.at_most(energy * (excess + headroom), 0, HEADROOM_PRICE)
+            programme.at_most(energy * (excess + headroom), 0, HEADROOM_PENALTY)

@@ -35,7 +35,7 @@ BEST = 14
 SEED_NOISE, TIE_BREAK_NOISE = 0.15, 0.005
 """The standard deviation of the noise that a seed adds to tastes. Seed 0's only breaks ties."""
 MOST_TASTE = 1.5
-"""One runaway favourite does not make up for a dull week."""
+"""A cap, so that one outstanding recipe cannot outweigh a dull week."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,18 +54,18 @@ class Programme:
         self._highs.addVars(count, self.least.astype(float), self.most.astype(float))
         self._highs.changeColsCost(count, np.arange(count), -self.gains.astype(float))
 
-    def at_most(self, weights: Floats | Flags, limit: float, *prices: float) -> None:
+    def at_most(self, weights: Floats | Flags, limit: float, *penalties: float) -> None:
         """Limit a weighted sum of the choices.
 
-        The prices are for the first unit of excess, the second and so on, and the last is for
+        `penalties` are for the first unit of excess, the second and so on, and the last is for
         all the rest. With none, the limit cannot be passed.
         """
         row = self._add_row(weights, limit)
-        for unit, price in enumerate(prices, 1):
-            self._add_variable(price, 0, 1 if unit < len(prices) else np.inf, [row], -1)
+        for unit, penalty in enumerate(penalties, 1):
+            self._add_variable(penalty, 0, 1 if unit < len(penalties) else np.inf, [row], -1)
 
-    def at_least(self, weights: Floats | Flags, limit: float, *prices: float) -> None:
-        self.at_most(-weights.astype(float), -limit, *prices)
+    def at_least(self, weights: Floats | Flags, limit: float, *penalties: float) -> None:
+        self.at_most(-weights.astype(float), -limit, *penalties)
 
     def reward_least(self, weights: Floats, reward: float) -> None:
         """Add to the gain the least of several weighted sums, which are the rows of `weights`."""

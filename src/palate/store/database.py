@@ -138,7 +138,7 @@ class Database:
             with self.writing() as connection:
                 upgrade(connection)
             if self.is_local and version == 1:
-                _keep_from_others(self.name)
+                _restrict_permissions(self.name)
                 with suppress(UnavailableError):
                     self.erase_log()
         elif version > tables.VERSION:
@@ -205,7 +205,7 @@ def _postgresql(url: URL) -> Engine:
     return engine_for(url)
 
 
-def _keep_from_others(name: str) -> None:
+def _restrict_permissions(name: str) -> None:
     """Remove other accounts' access: a schema 1 database may be world-readable."""
     for path in (Path(name + ending) for ending in ("", "-wal", "-shm")):
         with suppress(OSError):  # Only the owner may change it.

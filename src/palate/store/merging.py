@@ -30,7 +30,9 @@ def merged(data: Dataset, store: "Store") -> Dataset:
     posted = [each for each in changes.added if each.recipe_id not in changes.retired]
     own = _rows_for(posted, data.recipes)
     chosen = _frame([_for_training(each, own.get(each.recipe_id)) for each in posted])
-    store.note_training([seen for each in posted for seen in _noted(each, own.get(each.recipe_id))])
+    store.note_training(
+        [seen for each in posted for seen in _with_comparison(each, own.get(each.recipe_id))]
+    )
     if doubted := chosen.drop_nulls("other_version")["recipe_id"].to_list():
         log.warning(
             "Recipes that differ between the table and the database, with no telling which is "
@@ -66,12 +68,12 @@ def recipes_to_add(posted: Sequence[Posted], catalogue: pl.DataFrame) -> Dataset
 
 def _for_training(posted: Posted, own: Row | None) -> Row:
     if own is None:
-        row = _both(posted.recipe, posted.rival or posted.recipe)
+        row = _with_other_version(posted.recipe, posted.rival or posted.recipe)
     elif posted.is_newer_than(own):
         # The table once matched this posting and no longer does, so the table was edited later.
-        row = _both(own, posted.recipe) if posted.absorbed else posted.recipe
+        row = _with_other_version(own, posted.recipe) if posted.absorbed else posted.recipe
     else:
-        row = own if posted.absorbed else _both(own, posted.recipe)
+        row = own if posted.absorbed else _with_other_version(own, posted.recipe)
     return {**row, "merged_with": posted.key}
 
 
@@ -79,16 +81,16 @@ def _for_serving(posted: Posted, own: Row | None) -> Iterator[Row]:
     if own is not None and own["merged_with"] == posted.key:
         return
     if own is None:
-        yield _both(posted.recipe, posted.rival or posted.recipe)
+        yield _with_other_version(posted.recipe, posted.rival or posted.recipe)
     elif posted.is_newer_than(own):
         yield posted.recipe
     elif posted.replaces is None:  # Stored under schema 1, which always serves the posted version.
-        yield _both(posted.recipe, own)
+        yield _with_other_version(posted.recipe, own)
     elif _evidence(own) != _evidence(posted.recipe):
-        yield _both(own, posted.recipe)
+        yield _with_other_version(own, posted.recipe)
 
 
-def _noted(posted: Posted, own: Row | None) -> Iterator[Posted]:
+def _with_comparison(posted: Posted, own: Row | None) -> Iterator[Posted]:
     """Yield the posted recipe with `absorbed` and `rival` updated, if either has changed.
 
     Once the table has matched it, any later change to the table is newer. The allergens of a row
@@ -105,7 +107,7 @@ def _noted(posted: Posted, own: Row | None) -> Iterator[Posted]:
         yield replace(posted, absorbed=absorbed, rival=rival)
 
 
-def _both(shown: Row, other: Row) -> Row:
+def _with_other_version(shown: Row, other: Row) -> Row:
     differs = _evidence(shown) != _evidence(other)
     return {**shown, "other_version": _evidence(other) if differs else None}
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from palate.data.features import verdicts, with_verdicts
+from palate.data.features import screening_columns, with_screening
 from palate.errors import PalateError
 from palate.food.allergens import rules_version
 from palate.scoring.arrays import Csr, Floats, Vectors
@@ -145,13 +145,13 @@ class TrainedModel:
 
 
 def _screened_again(recipes: pl.DataFrame, path: Path, version: str) -> pl.DataFrame:
-    """The recipes of a model that other rules screened, with today's verdicts."""
+    """The recipes of a model that other rules screened, screened by today's."""
 
     def screen() -> pl.DataFrame:
         log.warning("Screening the recipes of %s again, as the allergen rules have changed.", path)
-        return verdicts(recipes)
+        return screening_columns(recipes)
 
-    return with_verdicts(
+    return with_screening(
         recipes, folder.derived(path, version, f"screening-{rules_version()}", screen)
     )
 

@@ -6,13 +6,12 @@ import os
 import socket
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import version
 from itertools import islice
 from typing import Any, TypeAlias
-from unittest.mock import patch
 
 import ray
 from ray.exceptions import RayError, RayTaskError
@@ -36,6 +35,8 @@ AHEAD = 2
 """Calls in flight for each CPU, so that a worker's next is waiting when it ends one."""
 
 PATIENCE_SECONDS = 10
+CONNECT_WAIT = "RAY_gcs_server_port_wait_time_s"
+"""Unset, Ray would try a port where something else listens 20 times, for 40 s each."""
 
 
 @dataclass(frozen=True)
@@ -179,20 +180,19 @@ def connected(address: str) -> Iterator[None]:
             raise PalateError("This process is connected to Ray already. Give ray='auto'.")
         yield
         return
-    try:
-        # At a port where something else listens, Ray would try 20 times, for 40 s each.
-        with patch.dict(os.environ, RAY_gcs_server_port_wait_time_s="1"):
+    with ExitStack() as stack:
+        stack.callback(ray.shutdown)
+        if CONNECT_WAIT not in os.environ:
+            os.environ[CONNECT_WAIT] = "1"
+            stack.callback(os.environ.pop, CONNECT_WAIT)
+        try:
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, RayError) as error:
-        ray.shutdown()
-        raise PalateError(
-            f"Cannot use Ray at {address!r}: {str(error).rstrip('.')}. Run this on a node of a "
-            "cluster, which `ray start --head` starts."
-        ) from error
-    try:
+        except (ConnectionError, RayError) as error:
+            raise PalateError(
+                f"Cannot use Ray at {address!r}: {str(error).rstrip('.')}. Run this on a node of "
+                "a cluster, which `ray start --head` starts."
+            ) from error
         yield
-    finally:
-        ray.shutdown()
 
 
 def _check_address(address: str) -> None:

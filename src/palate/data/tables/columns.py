@@ -76,7 +76,7 @@ class ColumnAliases:
     def names(self, table: str, titles: Iterable[str]) -> set[str]:
         return {header.name for title in titles if (header := self.header(table, title))}
 
-    def count(self, row: Iterable[str]) -> int:
+    def header_score(self, row: Iterable[str]) -> int:
         """Score a row as a possible header, by how many columns of one table it names.
 
         `recipe_id` with any other column adds 10, so that a header outranks a row of data that

@@ -52,7 +52,7 @@ def read_delimited(file: File, aliases: ColumnAliases) -> Sheet:
     top = text[: csv.field_size_limit()]
     headings = {mark: heading_of(_top_rows(top, mark), aliases) for mark in SEPARATORS}
     separator, heading = max(
-        headings.items(), key=lambda pair: (aliases.count(pair[1][-1]), len(pair[1][-1]))
+        headings.items(), key=lambda pair: (aliases.header_score(pair[1][-1]), len(pair[1][-1]))
     )
     if not any(heading[-1]):
         raise PalateError(f"{file} is empty. Export it again.")
@@ -70,7 +70,7 @@ def read_delimited(file: File, aliases: ColumnAliases) -> Sheet:
     schema = pl.Schema({str(number): pl.String() for number in range(width)})
     cells = _regular_rows(body, separator, schema)
     if cells is None:
-        rows = _typed_rows(file, body, separator, width, first_row=len(heading) + 1)
+        rows = _lenient_rows(file, body, separator, width, first_row=len(heading) + 1)
         cells = pl.DataFrame(rows, schema=schema, orient="row")
     sheet = under_heading(str(file), heading, cells)
     sheet.semicolons = separator == ";"
@@ -100,7 +100,7 @@ def _regular_rows(body: str, separator: str, schema: pl.Schema) -> pl.DataFrame 
     return None if quoted_late else cells
 
 
-def _typed_rows(
+def _lenient_rows(
     file: File, body: str, separator: str, width: int, first_row: int
 ) -> list[list[str]]:
     """The slow path, which allows a bare 9" or a space before a quote. Errors name the row."""
@@ -121,12 +121,12 @@ def _typed_rows(
 
 
 def read_workbook(file: File, aliases: ColumnAliases) -> list[Sheet]:
-    """The worksheets that name a column of ours or, if none does, the first."""
+    """The worksheets that name two columns of ours or, if none does, the one that names most."""
     grids = {name: rows for name, rows in _grids(file).items() if any(map(any, rows))}
     if not grids:
         raise PalateError(f"{file} is empty. Export it again.")
     headings = {name: heading_of(rows[:HEADER_WITHIN], aliases) for name, rows in grids.items()}
-    counts = {name: aliases.count(heading[-1]) for name, heading in headings.items()}
+    counts = {name: aliases.header_score(heading[-1]) for name, heading in headings.items()}
     tables = [name for name in grids if counts[name] > 1] or [max(counts, key=counts.__getitem__)]
     sheets = []
     for name in tables:

@@ -54,7 +54,7 @@ def read_interactions(
     """One row for each user and recipe, in file order and in the columns of `INTERACTIONS`."""
     sheet.select("interactions", aliases)
     sheet.require(*IDS)
-    _refuse_unread_verdicts(sheet)
+    _refuse_unread_opinions(sheet)
     cells.keep_identified(sheet, *IDS)
     given, absent = sheet.cells, pl.lit(None, dtype=pl.String)
     ratings, scale = stars(sheet, scale) if "rating" in given else (absent, STARS)
@@ -77,7 +77,7 @@ def read_interactions(
     return sheet.cells.select(INTERACTIONS.names()).cast(INTERACTIONS)
 
 
-def _refuse_unread_verdicts(sheet: Sheet) -> None:
+def _refuse_unread_opinions(sheet: Sheet) -> None:
     if "rating" in sheet.cells or "event" in sheet.cells:
         return
     if name := next(filter(sheet.has, lexicon("words")["verdicts"]), None):
@@ -193,7 +193,11 @@ def stars(sheet: Sheet, scale: Scale | None) -> tuple[pl.Series, Scale]:
     sheet.note(written.is_not_null() & ~stated, written, "rating cells read as no rating")
 
     titled = sheet.headers["rating"].unit
-    scale = shown or scale or (scale_named(titled) if titled else _evident(sheet, written, values))
+    scale = (
+        shown
+        or scale
+        or (scale_named(titled) if titled else _inferred_scale(sheet, written, values))
+    )
     fits = (
         values.is_in([-1.0, 0.0, 1.0])
         if scale.is_thumbs
@@ -208,7 +212,7 @@ def stars(sheet: Sheet, scale: Scale | None) -> tuple[pl.Series, Scale]:
         converted = (values * 5 / scale.best).clip(lower_bound=1)
     if scale.best != STARS.best:
         sheet.note(stated, written, f"ratings converted to stars: each is {scale}")
-    if not (converted >= 4).any():
+    if not (converted >= FEWEST_STARS_LIKED).any():
         sheet.note(stated, written, "ratings doubted: none has 4 or 5 stars, so none is a like")
     return converted, scale
 
@@ -236,7 +240,7 @@ def _spelled(sheet: Sheet, written: pl.Series) -> tuple[pl.Series, Scale | None]
     return values, scale_named(f"0-{bests[0]}") if bests.len() else None
 
 
-def _evident(sheet: Sheet, written: pl.Series, values: pl.Series) -> Scale:
+def _inferred_scale(sheet: Sheet, written: pl.Series, values: pl.Series) -> Scale:
     if values.min() == -1 and values.max() == 1:
         return THUMBS
     if values.count() >= _TOO_MANY_ONES and values.min() == values.max() == 1:

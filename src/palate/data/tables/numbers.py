@@ -147,7 +147,7 @@ def minutes_in(written: str) -> float | None:
     if len(written) > _LONGEST_DURATION:
         return None
     with suppress(ValueError, OverflowError):
-        duration = isodate.parse_duration(written.strip().upper())
+        duration = isodate.parse_duration(written.replace(" ", "").upper())
         if (
             isinstance(duration, timedelta)
             and duration >= timedelta(0)

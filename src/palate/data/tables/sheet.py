@@ -144,7 +144,7 @@ def under_heading(source: str, heading: Sequence[Sequence[str]], cells: pl.DataF
 
 def heading_of(top: Sequence[Sequence[str]], aliases: ColumnAliases) -> Sequence[Sequence[str]]:
     """The rows down to the header: the row naming most columns, or else the first with text."""
-    header = max(range(len(top)), key=lambda row: (aliases.count(top[row]), any(top[row])))
+    header = max(range(len(top)), key=lambda row: (aliases.header_score(top[row]), any(top[row])))
     return top[: header + 1]
 
 

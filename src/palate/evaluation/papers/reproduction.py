@@ -238,6 +238,6 @@ def reproduce(
 def _sample(data: Dataset, seed: int) -> Dataset:
     """Some of the users, and the recipes that they rated."""
     share = QUICK_ROWS / max(len(data.interactions), QUICK_ROWS)
-    kept = splits.some_of(len(data.user_ids), share, seed)[data.user_rows]
+    kept = splits.random_flags(len(data.user_ids), share, seed)[data.user_rows]
     rated = pl.Series(np.unique(data.recipe_rows[kept]))
     return Dataset(data.recipes[rated], data.interactions.filter(kept))
