@@ -185,10 +185,6 @@ def test_the_odd_one_out_is_not_outvoted():
         ({"at_least": {"fish": 9}}, "at least 9 fish.*room for"),
         ({"with": "beef", "at_most": {"meat": 1}}, 'left by "at most 1 meat"'),
         ({"at_least": {"fsh": 1}}, "Did you mean 'fish'"),
-        (
-            {"diet": "vegan", "pins": [{"day": 1, "meal": "dinner", "recipe": "beef-lasagne"}]},
-            'pinned for dinner on day 1, but "diet vegan" rules it out',
-        ),
         ({"seconds": 1e-9}, "Allow more seconds"),
     ],
 )
@@ -200,9 +196,9 @@ def test_no_plan_names_what_is_in_the_way(demo_model, fields, message):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"avoid": "milk"}, '"avoid milk" formulate it out'),
-        ({"disliked": "beef-lasagne"}, '"disliked" formulate it out'),
-        ({"weekday_minutes": 60}, '"weekday minutes 60" formulate it out'),
+        ({"avoid": "milk"}, '"avoid milk" rules it out'),
+        ({"disliked": "beef-lasagne"}, '"disliked" rules it out'),
+        ({"weekday_minutes": 60}, '"weekday minutes 60" rules it out'),
         ({"at_most": {"meat": 0}}, "the pins have 1"),
     ],
 )

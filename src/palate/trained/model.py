@@ -145,7 +145,7 @@ class TrainedModel:
 
 
 def _screened_again(recipes: pl.DataFrame, path: Path, version: str) -> pl.DataFrame:
-    """The recipes of a model that other rules screened, screened by today's."""
+    """Screen again the recipes of a model that was saved under other allergen rules."""
 
     def screen() -> pl.DataFrame:
         log.warning("Screening the recipes of %s again, as the allergen rules have changed.", path)
