@@ -30,7 +30,7 @@ from palate.models.training import trained_model
 from palate.models.validation import Validation
 from palate.ranking.candidates import with_popular_fallback
 from palate.ranking.users import Users, encoded
-from palate.scoring.arrays import Csr, Flags, Floats, Ints, Scores, Vectors
+from palate.scoring.arrays import Csr, Flags, Floats, Ints, Scores, Vectors, pair_keys
 from palate.trained.model import Record
 
 OwnModel = Callable[[Dataset, int], Callable[[list[str]], ArrayLike]]
@@ -185,9 +185,9 @@ def _numbered(sheet: Sheet, holdout: Holdout) -> tuple[Ints, Ints]:
     sheet.refuse(pl.Series(users < 0), user_ids, f"is no user of this split. {SAME_SPLIT}")
     candidate = (recipes >= 0) & holdout.targets.eligible[recipes]
     sheet.refuse(pl.Series(~candidate), recipe_ids, f"is no candidate recipe. {SAME_SPLIT}")
-    pairs = pl.Series((users.astype(np.int64) << 32) + recipes)
+    pairs = pl.Series(pair_keys(users, recipes))
     sheet.refuse(~pairs.is_first_distinct(), recipe_ids, "is in that user's list twice.")
     # A listed recipe in the user's history shows that the lists come from another split.
-    rated = np.isin(pairs, (known.user_rows.astype(np.int64) << 32) + known.recipe_rows)
+    rated = np.isin(pairs, pair_keys(known.user_rows, known.recipe_rows))
     sheet.refuse(pl.Series(rated), recipe_ids, f"is in that user's history. {SAME_SPLIT}")
     return users, recipes

@@ -20,6 +20,7 @@ from palate.food.ingredients import ingredient_names, is_common_ingredient
 from palate.food.nutrients import NUTRIENTS
 from palate.food.restrictions import Restriction, restrictions_in
 from palate.food.words import plain_words
+from palate.ranking.candidates import allowed_recipes
 from palate.ranking.matching import has_line_with, has_phrase
 from palate.ranking.query import MOST_AVOIDED, Options, SavedTerm
 from palate.scoring.arrays import Flags
@@ -160,9 +161,8 @@ class Filters:
 
     def _chosen(self, options: Options) -> Iterator[Filter]:
         if options.exclude:
-            passes = np.ones(len(self._catalogue), bool)
-            passes[self._catalogue.find(options.exclude)] = False
-            yield Filter("exclude", passes)
+            excluded = self._catalogue.find(options.exclude)
+            yield Filter("exclude", allowed_recipes(len(self._catalogue), None, excluded))
         if options.among is not None:
             ids = pl.Series(options.among, dtype=pl.String)
             yield Filter("among", self._recipes["recipe_id"].is_in(ids.implode()).to_numpy())

@@ -48,6 +48,14 @@ class Snapshot:
         """The retired recipes that training has since left out."""
         return frozenset(id_ for id_ in self.changes.retired if id_ not in self.pipeline.catalogue)
 
+    def details(self, recipe: str) -> Details:
+        if recipe not in self.dropped:
+            catalogue = self.pipeline.catalogue
+            details = catalogue.details(int(catalogue.find([recipe])[0]))
+            if details.recipe_id not in self.changes.retired:
+                return details
+        raise PalateError(f"The recipe {recipe!r} is retired.")
+
     def without_dropped(self, options: O) -> O:
         """An app may go on naming a dropped recipe for years, which is no error."""
         kept = {
@@ -117,15 +125,6 @@ class LiveModel:
         return pipeline.recommend_all(
             query, ids, rows, new, self._groups(pipeline, ids, query), notes
         )
-
-    def details(self, recipe: str) -> Details:
-        snapshot = self.current()
-        if recipe not in snapshot.dropped:
-            catalogue = snapshot.pipeline.catalogue
-            details = catalogue.details(int(catalogue.find([recipe])[0]))
-            if details.recipe_id not in snapshot.changes.retired:
-                return details
-        raise PalateError(f"The recipe {recipe!r} is retired.")
 
     def trained_users(self) -> pl.Series:
         """Less those who have been deleted."""

@@ -52,7 +52,7 @@ class Recommender:
 
     def details(self, recipe: str | int) -> Details:
         """A recipe with its seven health criteria, and the line behind each allergen."""
-        return self._live.details(str(recipe))
+        return self._live.current().details(str(recipe))
 
     def with_recipes(self, data: Dataset) -> "Recommender":
         """A model that also ranks these recipes, from their content. This one is unchanged."""

@@ -15,6 +15,11 @@ Scores = Callable[[Ints], Floats]
 """For a model that is not an inner product: from user rows to (len(users), recipes) scores."""
 
 
+def pair_keys(users: Ints, recipes: Ints) -> Ints:
+    """One number for each pair, which sorts by user and then by recipe."""
+    return (users.astype(np.int64) << 32) + recipes
+
+
 @dataclass(frozen=True, eq=False)
 class Vectors:
     """A trained model. A user's score for a recipe is `users[u] @ recipes[r] + bias[r]`."""

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from palate.scoring.arrays import Csr, Flags, Floats, Ints
+from palate.scoring.arrays import Csr, Flags, Floats, Ints, pair_keys
 
 
 def hits(lists: Ints, relevant: Csr) -> Flags:
     """Which positions of each user's list hold one of their relevant recipes: (users, k)."""
-    users = np.arange(len(lists), dtype=np.int64)[:, None]
-    wanted = (relevant.owners.astype(np.int64) << 32) + relevant.items
-    return np.isin((users << 32) + lists, wanted)
+    users = np.arange(len(lists))[:, None]
+    wanted = pair_keys(relevant.owners, relevant.items)
+    return np.isin(pair_keys(users, lists), wanted)
 
 
 def recall(found: Flags, relevant: Ints) -> Floats:

@@ -14,7 +14,7 @@ import polars as pl
 
 from palate.data.dataset import EXAMPLES, Dataset
 from palate.data.schema import EVIDENCE, INTERACTIONS, MERGED, RECIPES
-from palate.store.records import Posted, version_of
+from palate.store.records import Posted, rows_by_id, version_of
 
 if TYPE_CHECKING:
     from palate.store.store import Store
@@ -28,7 +28,7 @@ def merged(data: Dataset, store: "Store") -> Dataset:
     """What to train on: the data and the store's rows, less deleted users and retired recipes."""
     changes = store.changes()
     posted = [each for each in changes.added if each.recipe_id not in changes.retired]
-    own = _rows_for(posted, data.recipes)
+    own = rows_by_id(data.recipes, (each.recipe_id for each in posted))
     chosen = _frame([_for_training(each, own.get(each.recipe_id)) for each in posted])
     store.note_training(
         [seen for each in posted for seen in _with_comparison(each, own.get(each.recipe_id))]
@@ -61,7 +61,7 @@ def newest(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
 
 def recipes_to_add(posted: Sequence[Posted], catalogue: pl.DataFrame) -> Dataset:
     """The rows that posted recipes add to a model's catalogue, or change in it."""
-    own = _rows_for(posted, catalogue)
+    own = rows_by_id(catalogue, (each.recipe_id for each in posted))
     rows = [row for each in posted for row in _for_serving(each, own.get(each.recipe_id))]
     return Dataset(_frame(rows), INTERACTIONS.to_frame())
 
@@ -115,12 +115,6 @@ def _with_other_version(shown: Row, other: Row) -> Row:
 def _evidence(recipe: Row) -> Row:
     is_complete = recipe["ingredients_complete"] is not False
     return {name: recipe[name] for name in EVIDENCE} | {"ingredients_complete": is_complete}
-
-
-def _rows_for(posted: Sequence[Posted], recipes: pl.DataFrame) -> dict[str, Row]:
-    ids = pl.Series([each.recipe_id for each in posted], dtype=pl.String)
-    rows = recipes.filter(pl.col("recipe_id").is_in(ids.implode())).iter_rows(named=True)
-    return {row["recipe_id"]: row for row in rows}
 
 
 def _frame(rows: Sequence[Row]) -> pl.DataFrame:

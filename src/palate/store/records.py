@@ -1,11 +1,13 @@
 """The records that the store reads and writes."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import blake2b
 from typing import Any, Self
+
+import polars as pl
 
 from palate.data.schema import FEWEST_STARS_LIKED, MOST_STARS_DISLIKED, RECIPES, Opinion
 
@@ -72,6 +74,13 @@ class Posted:
     def is_newer_than(self, recipe: Mapping[str, Any]) -> bool:
         """Whether this is known to have replaced `recipe`. False if the order is unknown."""
         return version_of(recipe) in (self.replaces or ())
+
+
+def rows_by_id(recipes: pl.DataFrame, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """The rows that a recipes table has for these ids."""
+    wanted = pl.Series(list(ids), dtype=pl.String).implode()
+    rows = recipes.filter(pl.col("recipe_id").is_in(wanted)).iter_rows(named=True)
+    return {row["recipe_id"]: row for row in rows}
 
 
 def version_of(recipe: Mapping[str, Any]) -> str:

@@ -13,7 +13,15 @@ from sqlalchemy import Connection, Table, bindparam, null, select, type_coerce, 
 
 from palate.data.schema import INTERACTIONS, Opinion
 from palate.store.database import Database, UnstorableError
-from palate.store.records import Changes, Feedback, Posted, Restrictions, StoredUser, version_of
+from palate.store.records import (
+    Changes,
+    Feedback,
+    Posted,
+    Restrictions,
+    StoredUser,
+    rows_by_id,
+    version_of,
+)
 from palate.store.tables import feedback, recipes, state, users
 
 _ROWS_AT_A_TIME = 100_000
@@ -121,8 +129,8 @@ class Store:
     def add_recipes(self, table: pl.DataFrame, served: pl.DataFrame) -> None:
         """Add, replace or restore recipes. `served` has the model's versions that they replace."""
         ids = table["recipe_id"]
-        own = served.filter(pl.col("recipe_id").is_in(ids.implode())).iter_rows(named=True)
-        older = defaultdict(list, {row["recipe_id"]: [version_of(row)] for row in own})
+        own = rows_by_id(served, ids)
+        older = defaultdict(list, {id_: [version_of(row)] for id_, row in own.items()})
         earlier = select(recipes).where(recipes.c.recipe_id.in_(ids), recipes.c.recipe.is_not(None))
         with self.database.writing() as connection:
             revision = _next_revision(connection)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from palate.data.ids import indices_of
 from palate.data.schema import Opinion
-from palate.scoring.arrays import Csr, Flags, Floats, Ints
+from palate.scoring.arrays import Csr, Flags, Floats, Ints, pair_keys
 
 Dates = NDArray[np.datetime64]
 
@@ -38,12 +38,7 @@ def history_dates(users: Ints, recipes: Ints, dates: pl.Series) -> Dates | None:
     if dates.is_null().all():
         return None
     now = datetime.now(UTC).replace(tzinfo=None)
-    return dates.clip(upper_bound=now).to_numpy()[np.argsort(_keys(users, recipes))]
-
-
-def _keys(users: Ints, recipes: Ints) -> Ints:
-    """One number for each pair, which sorts by user and then by recipe."""
-    return (users.astype(np.int64) << 32) + recipes
+    return dates.clip(upper_bound=now).to_numpy()[np.argsort(pair_keys(users, recipes))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +53,7 @@ class Histories:
         """The last of a user's rows for a recipe wins."""
         if not len(users):
             return cls(Csr(np.zeros(count + 1, int), recipes), opinions)
-        keys = _keys(users, recipes)
+        keys = pair_keys(users, recipes)
         kept = len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
         return cls(Csr.from_pairs(users[kept], recipes[kept], count), opinions[kept])
 
@@ -118,8 +113,8 @@ class UserFactors:
         if self.dates is None or not len(known):
             return np.zeros(len(users), bool)
         entries = self.histories.rows.positions(known)
-        keys = _keys(known[entries.owners], self.histories.rows.items[entries.items])
-        wanted = _keys(users, recipes)
+        keys = pair_keys(known[entries.owners], self.histories.rows.items[entries.items])
+        wanted = pair_keys(users, recipes)
         at = keys.searchsorted(wanted).clip(max=len(keys) - 1)
         return (keys[at] == wanted) & (self.dates[entries.items[at]] > dates)
 

@@ -34,7 +34,7 @@ def recipe(recipe_id: Id, request: Request) -> Details:
     snapshot = snapshot_with(recipe_id, request)
     if recipe_id in snapshot.changes.retired:
         raise HTTPException(404, f"The recipe {recipe_id!r} is retired.")
-    return worker_of(request).live.details(recipe_id)
+    return snapshot.details(recipe_id)
 
 
 @router.post("/v1/recipes")
