@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from palate.scoring.arrays import Ints
@@ -15,6 +16,8 @@ _LONGEST_NAME = 500  # Normalising is quadratic in a run of accents.
 
 def indices_of(ids: pl.Series, among: pl.Series) -> Ints:
     """The index of each id in `among`, or -1."""
+    if ids.is_empty():  # Spares hashing all of `among`.
+        return np.zeros(0, np.int32)
     numbers = pl.int_range(len(among), dtype=pl.Int32, eager=True)
     return ids.replace_strict(among, numbers, default=-1, return_dtype=pl.Int32).to_numpy()
 

@@ -171,13 +171,15 @@ class LiveModel:
     def _groups(
         self, pipeline: Pipeline, ids: pl.Series, options: Options
     ) -> Iterator[tuple[Ints, Eligibility]]:
-        saved, none = self.store.restrictions() if self.store else {}, Restrictions()
-        groups: dict[Restrictions, list[int]] = {}
-        for index, user in enumerate(ids):
-            groups.setdefault(saved.get(user, none), []).append(index)
+        saved = self.store.restrictions() if self.store else {}
+        saved = {user: theirs for user, theirs in saved.items() if theirs.diet or theirs.avoid}
+        groups: dict[Restrictions | None, list[int]] = {}  # None is far quicker to hash.
+        for index, user in enumerate(ids.to_list()):
+            groups.setdefault(saved.get(user), []).append(index)
         for theirs, indices in groups.items():
             try:
-                yield np.array(indices), pipeline.eligibility(_restricted(options, theirs))
+                restricted = _restricted(options, theirs or Restrictions())
+                yield np.array(indices), pipeline.eligibility(restricted)
             except PalateError as error:  # One person's words must not stop everyone's lists.
                 examples = ", ".join(map(repr, ids.gather(indices[:EXAMPLES])))
                 log.warning("Users who get no list: %s (%s). %s", len(indices), examples, error)
