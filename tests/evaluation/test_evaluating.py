@@ -27,7 +27,8 @@ def served_lists(holdout, **options):
 def test_figures_are_those_of_the_served_model_at_any_dial(cooks, protocol):
     cooks = cooks.keep(cooks.liked)  # Without likes, a user's list has ties, which never help here.
     holdout = palate.split(cooks, protocol)
-    lists = {f"dial {dial}": served_lists(holdout, health=dial) for dial in (0, 0.5)}
+    lists = {f"dial {dial}": served_lists(holdout, health=dial, discovery=0) for dial in (0, 0.5)}
+    lists["defaults"] = served_lists(holdout)
     comparison = palate.evaluate(
         cooks, "mkcln", lists=lists, protocol=protocol, settings=QUICK, device="cpu"
     )
@@ -37,6 +38,8 @@ def test_figures_are_those_of_the_served_model_at_any_dial(cooks, protocol):
     dialled = comparison.dial.filter(model="mkcln", dial=0.5)["ndcg", "health"].row(0)
     assert figures["mkcln"] == pytest.approx(figures["dial 0"])
     assert dialled == pytest.approx(figures["dial 0.5"])
+    at_defaults = comparison.at_defaults.filter(model="mkcln")["ndcg@10", "health@10"].row(0)
+    assert at_defaults == pytest.approx(figures["defaults"])
 
 
 def test_a_user_without_likes_gets_what_is_popular_as_when_served(planted):

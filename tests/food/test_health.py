@@ -79,11 +79,11 @@ def test_red_lights_need_a_serving():
     assert not red[1].any()
 
 
-def test_merit_sees_how_far_a_limit_is_passed_and_counts_a_gap_as_average():
+def test_net_points_sees_how_far_a_limit_is_passed_and_counts_a_gap_as_average():
     health = Health(amounts(*({"sodium_mg": mg} for mg in (300, 500, 2000, None))))
     assert health.points.tolist() == [7, 6, 6, 6]
-    assert health.merit[0] > health.merit[1] > health.merit[2]
-    assert health.merit[3] == pytest.approx(health.merit[:3].mean())
+    assert health.net_points[0] > health.net_points[1] > health.net_points[2]
+    assert health.net_points[3] == pytest.approx(health.net_points[:3].mean())
 
 
 def test_levels_do_not_depend_on_the_size_of_a_serving():

@@ -29,7 +29,7 @@ def model(request, planted):
 @pytest.fixture
 def personal(model):
     if model.record.model in IMPERSONAL:
-        pytest.skip("everyone gets the same list")
+        pytest.skip("everyone gets the same scores")
     return model
 
 
@@ -38,7 +38,7 @@ def all_lists(model, **options):
 
 
 def test_finds_the_planted_groups(personal):
-    lists = all_lists(personal, k=5, health=0)
+    lists = all_lists(personal, k=5, health=0, discovery=0)
     own = [group_of(u) == group_of(r) for u, r in lists["user_id", "recipe_id"].rows()]
     assert len(own) == 5 * len(GROUPS) * USERS_IN_GROUP
     assert sum(own) / len(own) > 0.95
@@ -64,13 +64,25 @@ def test_the_same_seed_gives_the_same_model(model, planted):
 
 @pytest.mark.parametrize("group", GROUPS)
 def test_a_new_user_gets_their_group(personal, group):
-    answer = personal.recommend(liked=[f"{group}-{n}" for n in range(3)], k=5, health=0)
+    answer = personal.recommend(
+        liked=[f"{group}-{n}" for n in range(3)], k=5, health=0, discovery=0
+    )
     assert {group_of(each.recipe_id) for each in answer} == {group}
     assert all(set(each.because) <= {f"{group}-{n}" for n in range(3)} for each in answer)
 
 
+def test_with_the_default_dials_a_list_follows_both_interests(model):
+    answer = model.recommend(
+        liked=[f"{group}-{n}" for group in ("curry", "salad") for n in range(2)]
+    )
+    groups = [group_of(recipe) for recipe in answer.ids]
+    assert min(groups.count("curry"), groups.count("salad")) >= 3
+
+
 def test_a_dislike_pushes_its_group_down(personal):
-    answer = personal.recommend(disliked=[f"cake-{n}" for n in range(8)], k=5, health=0)
+    answer = personal.recommend(
+        disliked=[f"cake-{n}" for n in range(8)], k=5, health=0, discovery=0
+    )
     assert "cake" not in {group_of(each.recipe_id) for each in answer}
 
 
@@ -85,7 +97,7 @@ def test_a_new_recipe_goes_to_its_group(personal):
 
 @pytest.mark.parametrize("user", [None, "nobody"])
 def test_an_empty_history_gets_what_is_popular(model, planted, user):
-    answer = model.recommend(user, k=4, health=0)
+    answer = model.recommend(user, k=4, health=0, discovery=0)
     counts = planted.interactions["recipe_id"].value_counts()["count"].sort(descending=True)
     assert [each.score for each in answer] == counts.head(4).to_list()
     assert "popular" in answer.notes[0]

@@ -49,7 +49,8 @@ def model(files, tmp_path):
 
 def check(run, model, case, *flags):
     command, *words = case["command"]
-    status, out, _ = run(command, model, *words, "--health=0", "--format=json", *flags)
+    dials = "--health=0", "--discovery=0"
+    status, out, _ = run(command, model, *words, *dials, "--format=json", *flags)
     rows = json.loads(out)
     assert status == 0
     assert [[row[column] for column in COLUMNS] for row in rows] == [r[1:] for r in case["rows"]]

@@ -85,6 +85,8 @@ def evaluate(
     if to.for_a_person:
         _print(sections.summary(comparison), comparison.holdout.description)
         say(sections.verdict(comparison))
+        personal = sections.how_personal(comparison)
+        _print(personal, f"\n{personal.title}")
     else:
         tell(comparison.holdout.description)
         output.write([comparison.table], to.format, to.out)

@@ -17,6 +17,7 @@ from palate.ranking.results import Answer, Recommendation
 
 MOST_WRAPPED_ROWS = 500
 Count = Annotated[int | None, Parameter(name="-k", help="How many recipes. Default 10.")]
+Offset = Annotated[int | None, Parameter(help="How many places to skip, for a later page.")]
 
 
 def recommend(
@@ -30,6 +31,7 @@ def recommend(
     reasons: bool = False,
     ray: str | None = None,
     k: Count = None,
+    offset: Offset = None,
     choice: ListFlags = ListFlags(),
     to: OutputFlags = OutputFlags(),
 ) -> None:
@@ -54,7 +56,7 @@ def recommend(
     if histories:  # The flags for reading describe that table, and no other.
         choice = replace(choice, reading=ReadingFlags())
     recommender = choice.load(model)
-    options: dict[str, Any] = choice.options() | {"k": k}
+    options: dict[str, Any] = choice.options() | {"k": k, "offset": offset}
     if all_users or histories:
         answers = recommender.recommend_all(log, reasons=reasons, ray=ray, **options)
         print_answers(answers, to, many=True)
@@ -70,6 +72,7 @@ def similar(
     healthier: bool = False,
     user: str | None = None,
     k: Count = None,
+    offset: Offset = None,
     choice: ListFlags = ListFlags(),
     to: OutputFlags = OutputFlags(),
 ) -> None:
@@ -85,8 +88,8 @@ def similar(
     """
     output.check_ending(to.out, to.format)
     recommender = choice.load(model)
-    options: dict[str, Any] = choice.options() | {"healthier": healthier, "user": user, "k": k}
-    print_answers([recommender.similar(recipe, **options)], to)
+    options: dict[str, Any] = choice.options() | {"k": k, "offset": offset}
+    print_answers([recommender.similar(recipe, healthier=healthier, user=user, **options)], to)
 
 
 def print_answers(answers: Iterable[Answer], to: OutputFlags, *, many: bool = False) -> None:

@@ -82,7 +82,7 @@ class PlanFlags:
 
 @Parameter(name="*", group=Group("Choosing recipes", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
-@flags_for(Options, skip={"k"})
+@flags_for(Options, skip={"k", "offset"})
 class ListFlags:
     """
     Attributes:

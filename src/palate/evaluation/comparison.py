@@ -46,7 +46,7 @@ def evaluate(
     ray: str | None = None,
     progress: bool = True,
 ) -> Comparison:
-    """Train models on one split and measure them beside popularity, with the health dial at 0.
+    """Train models on one split and measure them beside popularity, with the dials at 0.
 
     A model that fails is named in the result's `failures`, and the others carry on.
 
@@ -90,7 +90,7 @@ def evaluate(
     ready = {name: _ready(read_lists(source, holdout)) for name, source in lists.items()}
     jobs = [Job(name, name, typed[name], each) for name in names for each in every_seed]
     with workers(ray) as pool:
-        context = Context(holdout, cutoffs, Device.on(pool, device), progress)
+        context = Context(holdout, cutoffs, Device.on(pool, device), progress, with_defaults=True)
         results = {
             name: [run_model(context, name, each, Run(seed))] for name, each in ready.items()
         }

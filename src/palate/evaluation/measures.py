@@ -5,15 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from palate.evaluation.holdout import Holdout, Targets
-from palate.food.health import HEALTHY_POINTS, Health
-from palate.ranking.rerankers import HealthDial, rerank
+from palate.food.health import HEALTHY_POINTS
+from palate.ranking.pool import Pool
+from palate.ranking.rerankers import HealthDial
 from palate.scoring import metrics
-from palate.scoring.arrays import Floats, Ints, Scores
+from palate.scoring.arrays import Flags, Floats, Ints, Scores
 from palate.scoring.metrics import f1_at, shares_beaten
 from palate.scoring.topk import NONE
 
 POSITIONS = (0.0, 0.25, 0.5, 0.75, 1.0)
 USERS_AT_A_TIME = 1000
+HEAD_SIZE = 100
+"""The tail is every recipe but this many with the most likes in training."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,7 @@ def for_each_user(lists: Ints, holdout: Holdout) -> dict[str, Floats]:
     """Measures of (users, k) lists, each (users,). An empty position earns nothing."""
     relevant = holdout.targets.relevant
     found = metrics.hits(lists, relevant)
+    head = np.argsort(-holdout.like_counts, kind="stable")[:HEAD_SIZE]
 
     def listed(values: Floats) -> Floats:
         filled = lists != NONE
@@ -61,6 +65,7 @@ def for_each_user(lists: Ints, holdout: Holdout) -> dict[str, Floats]:
         "recall": metrics.recall(found, relevant.sizes),
         "precision": metrics.precision(found),
         "f1": metrics.f1(found, relevant.sizes),
+        "tail_hits": 100.0 * (found * ~np.isin(lists, head)).sum(axis=1),
         "novelty": listed(-np.log2((holdout.like_counts + 1) / (len(holdout.train.user_ids) + 1))),
     }
     if holdout.health.anything_known:
@@ -74,8 +79,11 @@ def for_each_user(lists: Ints, holdout: Holdout) -> dict[str, Floats]:
 
 def for_everyone(lists: Ints, holdout: Holdout) -> dict[str, float]:
     """The measures of all lists together, such as coverage."""
-    listed = np.unique(lists[lists != NONE])
-    measures = {"coverage": len(listed) / int(holdout.targets.eligible.sum())}
+    listings, (users, k) = np.bincount(lists[lists != NONE]), lists.shape
+    measures = {
+        "coverage": float(np.count_nonzero(listings) / holdout.targets.eligible.sum()),
+        "overlap": float(listings @ (listings - 1) / (max(users * (users - 1), 1) * k)),
+    }
     if holdout.protocol.full_ideal:
         each = for_each_user(lists, holdout)
         precision, recall = float(each["precision"].mean()), float(each["recall"].mean())
@@ -118,20 +126,26 @@ class DialPoint:
     healthy_share: float
 
 
-def dial_curve(candidates: Ints, holdout: Holdout, k: int) -> tuple[DialPoint, ...]:
-    """Accuracy and health as the dial turns. `candidates` are each tested user's best recipes."""
-    if not holdout.health.anything_known:
-        return ()
-    parts = np.array_split(candidates, -(-len(candidates) // USERS_AT_A_TIME))
-    points = []
-    for position in POSITIONS:
-        lists = np.vstack([_dialled(part, holdout.health, position, k) for part in parts])
-        measures = for_each_user(lists, holdout)
-        means = (float(measures[name].mean()) for name in ("ndcg", "health", "healthy_share"))
-        points.append(DialPoint(position, *means))
-    return tuple(points)
+def dial_curve(
+    candidates: Ints, suits: Flags | None, holdout: Holdout, k: int
+) -> tuple[DialPoint, ...]:
+    """Accuracy and health as the health dial turns, without discovery.
+
+    `candidates` are each tested user's best recipes. With no `suits`, the dial may raise any.
+    """
+    parts = np.array_split(np.arange(len(candidates)), -(-len(candidates) // USERS_AT_A_TIME))
+    lists = np.empty((len(POSITIONS), len(candidates), k), int)
+    for part in parts:
+        pool = Pool.ranked(candidates[part], None if suits is None else suits[part])
+        for at, position in enumerate(POSITIONS):
+            lists[at, part] = HealthDial(holdout.health, position)(pool).as_lists(len(part), k)
+    return tuple(
+        DialPoint(position, found["ndcg"], found["health"], found["healthy_share"])
+        for position, found in zip(POSITIONS, (means(each, holdout) for each in lists), strict=True)
+    )
 
 
-def _dialled(candidates: Ints, health: Health, position: float, k: int) -> Ints:
-    chosen = rerank(candidates, [HealthDial(health, position, k)], k)
-    return np.take_along_axis(candidates, chosen, axis=1)
+def means(lists: Ints, holdout: Holdout) -> dict[str, float]:
+    """Every measure of these lists as one number."""
+    each = {name: float(values.mean()) for name, values in for_each_user(lists, holdout).items()}
+    return each | for_everyone(lists, holdout)

@@ -115,6 +115,18 @@ class Results:
         )
 
     @cached_property
+    def at_defaults(self) -> pl.DataFrame:
+        """A row for each model that can be saved: its figures with the dials at their defaults."""
+        k = self.cutoffs.main
+        rows = pl.DataFrame(
+            {"model": model, **{f"{name}@{k}": value for name, value in measured.items()}}
+            for model in self._ranked
+            for outcome in self.outcomes[model]
+            if (measured := outcome.notes.at_defaults)
+        )
+        return rows.group_by("model", maintain_order=True).mean() if len(rows) else rows
+
+    @cached_property
     def learning(self) -> pl.DataFrame:
         """Loss and validation NDCG (`figure`) by epoch, in each model's best fit with one seed."""
         rows = [

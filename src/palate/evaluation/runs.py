@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -18,11 +18,12 @@ from threadpoolctl import threadpool_limits
 
 from palate.errors import PalateError
 from palate.evaluation.holdout import Holdout
-from palate.evaluation.measures import DialPoint, dial_curve, order, pooled_figures
-from palate.evaluation.scorers import ModelFactory, built_in
+from palate.evaluation.measures import DialPoint, dial_curve, means, order, pooled_figures
+from palate.evaluation.scorers import ModelFactory, SavedModel, built_in
 from palate.models.progress import progress_bar
 from palate.models.run import Progress, Run, device_named
 from palate.ranking.candidates import candidate_count
+from palate.ranking.query import Options
 from palate.scoring.arrays import Floats, Ints
 from palate.workers import Needs, Workers
 from palate.writing import replacing
@@ -89,12 +90,14 @@ class RunInfo:
     learning: tuple[Progress, ...]
     dial: tuple[DialPoint, ...]
     pooled: Mapping[str, float]
+    at_defaults: Mapping[str, float] = field(default_factory=dict)
+    """The measures of the lists that users would get, with every dial at its default."""
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     lists: Ints
-    """(tested users, k), with the dial at 0."""
+    """(tested users, k), with the dials at 0."""
     aucs: Floats
     """One for each held-out like; none for a model that gave only lists."""
     notes: RunInfo
@@ -129,6 +132,8 @@ class Context:
     cutoffs: Cutoffs
     device: Device
     progress: bool
+    with_defaults: bool = False
+    """Also measure the lists at the default dials."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,10 +200,23 @@ def _measure(context: Context, factory: ModelFactory, run: Run) -> Outcome:
         trained.settings,
         seconds,
         _best_stage(steps),
-        dial_curve(ordering.lists[:, :candidates], holdout, cutoffs.main),
+        (),
         pooled_figures(trained.scores, holdout) if holdout.protocol.pooled_pairs else {},
     )
+    notes = _with_dials(notes, trained.saved, ordering.lists[:, :candidates], context)
     return Outcome(ordering.lists[:, :longest].copy(), ordering.aucs, notes)
+
+
+def _with_dials(
+    notes: RunInfo, saved: SavedModel | None, candidates: Ints, context: Context
+) -> RunInfo:
+    holdout, k = context.holdout, context.cutoffs.main
+    if holdout.health.anything_known:
+        suits = saved.suits(candidates) if saved else None
+        notes = replace(notes, dial=dial_curve(candidates, suits, holdout, k))
+    if context.with_defaults and saved and not holdout.protocol.negatives:
+        notes = replace(notes, at_defaults=means(saved.lists(Options(k=k)), holdout))
+    return notes
 
 
 def _best_stage(steps: Sequence[Progress]) -> tuple[Progress, ...]:

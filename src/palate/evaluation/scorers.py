@@ -1,9 +1,9 @@
 """One interface over built-in models, users' own models and saved lists."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from importlib.metadata import version
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +22,20 @@ from palate.data.tables.numbers import numbers
 from palate.data.tables.sheet import Sheet
 from palate.errors import PalateError
 from palate.evaluation.holdout import Holdout
+from palate.evaluation.measures import USERS_AT_A_TIME
 from palate.models.building import graph_of
 from palate.models.graph import Graph
 from palate.models.registry import model_named
 from palate.models.run import Fit, Run
 from palate.models.training import trained_model
 from palate.models.validation import Validation
-from palate.ranking.candidates import with_popular_fallback
+from palate.ranking.candidates import Retriever, with_popular_fallback
+from palate.ranking.query import Options
+from palate.ranking.ranker import Ranker
 from palate.ranking.users import Users, encoded
 from palate.scoring.arrays import Csr, Flags, Floats, Ints, Scores, Vectors, pair_keys
-from palate.trained.model import Record
+from palate.scoring.topk import NONE
+from palate.trained.model import Record, TrainedModel
 
 OwnModel = Callable[[Dataset, int], Callable[[list[str]], ArrayLike]]
 """From what may be known and a seed, to a function from user ids to (users, recipes) scores."""
@@ -48,6 +52,8 @@ class Scorer:
     """For a model that gave only lists, their length."""
     served: Scores | None = None
     """With the popular fallback, for making lists. These are not comparable between users."""
+    saved: "SavedModel | None" = None
+    """For a model that can be saved."""
 
 
 ModelFactory = Callable[[Holdout, Run], Scorer]
@@ -75,12 +81,19 @@ def built_in(name: str, settings: Any, holdout: Holdout, run: Run) -> Scorer:
     else:
         fit = model.train(graph, settings, run)
     scorer, personal = fit.vectors, np.diff(graph.likes.indptr) > 0
+    saved = SavedModel(holdout, graph, fit, Record(name, asdict(fit.settings), run.seed, {}, ""))
     if cold:
-        scorer, personal = _with_newcomers(name, holdout, graph, fit, run.seed)
+        users = saved.users(holdout.known.user_ids)
+        scorer, personal = replace(saved.model.vectors, users=users.vectors), users.personal
     scores = _dense(scorer) if isinstance(scorer, Vectors) else scorer
     like_counts = np.pad(graph.like_counts, (0, len(holdout.new_recipes)))
     served = with_popular_fallback(scores, personal, like_counts)
-    return Scorer(scores, asdict(fit.settings), served=served)
+    return Scorer(
+        scores,
+        asdict(fit.settings),
+        served=served,
+        saved=saved if model.servable else None,
+    )
 
 
 def own_model(model: OwnModel, holdout: Holdout, run: Run) -> Scorer:
@@ -102,17 +115,51 @@ def own_model(model: OwnModel, holdout: Holdout, run: Run) -> Scorer:
     return Scorer(scores)
 
 
-def _with_newcomers(
-    name: str, holdout: Holdout, graph: Graph, fit: Fit[Any], seed: int
-) -> tuple[Vectors, Flags]:
-    """Vectors with new users folded in and new recipes added, and which users are personal."""
-    record = Record(name, asdict(fit.settings), seed, {}, version("palate"))
-    model = trained_model(holdout.train, graph, fit, record)
-    if len(holdout.new_recipes):
-        model = model.with_recipes(screened(describe(holdout.new_recipes)))
-    ids = holdout.known.user_ids
-    users = Users.of(model, ids, *encoded(model, ids, holdout.histories))
-    return Vectors(users.vectors, model.recipe_vectors, model.bias), users.personal
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    """A fit as it would answer from a model folder, with new users and recipes taken in."""
+
+    holdout: Holdout
+    graph: Graph
+    fit: Fit[Any]
+    record: Record
+
+    @cached_property
+    def model(self) -> TrainedModel:
+        model, new = (
+            trained_model(self.holdout.train, self.graph, self.fit, self.record),
+            self.holdout.new_recipes,
+        )
+        return model.with_recipes(screened(describe(new))) if len(new) else model
+
+    def users(self, ids: pl.Series) -> Users:
+        theirs = self.holdout.histories.filter(pl.col("user_id").is_in(ids.implode()))
+        return Users.of(self.model, ids, *encoded(self.model, ids, theirs))
+
+    def lists(self, options: Options) -> Ints:
+        """The tested users' lists, as `palate recommend` makes them."""
+        targets, ranker = self.holdout.targets, Ranker(self.model)
+        lists = np.full((len(targets.users), options.k), NONE)
+        for rows, users in self._tested():
+            found = ranker.for_users(users, options, targets.eligible)[0].recipes
+            lists[rows, : found.shape[1]] = found
+        return lists
+
+    def suits(self, lists: Ints) -> Flags:
+        """Which recipes in the tested users' lists the health dial may raise."""
+        retriever = Retriever(self.model)
+        return np.vstack(
+            [
+                retriever.suits(users, retriever.scored(users, lists[rows]), discovery=0)
+                for rows, users in self._tested()
+            ]
+        )
+
+    def _tested(self) -> Iterator[tuple[slice, Users]]:
+        ids = self.holdout.known.user_ids.gather(self.holdout.targets.users)
+        for start in range(0, len(ids), USERS_AT_A_TIME):
+            rows = slice(start, start + USERS_AT_A_TIME)
+            yield rows, self.users(ids[rows])
 
 
 def _dense(vectors: Vectors) -> Scores:

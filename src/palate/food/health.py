@@ -12,10 +12,10 @@ from palate.scoring.arrays import Flags, Floats, Ints
 HEALTHY_POINTS = 3
 """A recipe with at least this many points counts as healthy."""
 EXCESS_WEIGHT = 0.5
-"""The points that `Health.merit` subtracts for each doubling of a nutrient past its limit."""
+"""The points that `net_points` subtracts for each doubling of a nutrient past its limit."""
 MOST_DOUBLINGS = 3
-LEAST_DEVIATION = 1.0
-"""A floor on the standard deviation that scales `Health.merit`, so tiny differences stay tiny."""
+HALF_POINT_DOUBLINGS = 2
+"""The doublings for which `Health.grades` subtracts half a point."""
 
 
 @dataclass(frozen=True)
@@ -120,20 +120,30 @@ class Health:
         return np.column_stack([light & self.per_serving for light in over])
 
     @cached_property
-    def merit(self) -> Floats:
-        """A continuous health score: WHO points, minus a penalty for how far limits are exceeded.
+    def net_points(self) -> Floats:
+        """WHO points, minus a penalty for how far the limits are exceeded."""
+        return self._expected_points - EXCESS_WEIGHT * self._doublings
 
-        An unknown criterion counts at the average of the recipes for which it is known. The
-        result is standardised over these recipes, so that its scale is the same in any catalogue.
+    @cached_property
+    def grades(self) -> Floats:
+        """WHO points, less a fraction of one for exceeding limits. They average 0.
+
+        Unlike `net_points`, they never put a recipe above one with more points.
         """
-        merit = self.met.astype(float)
-        for at, limit in LIMITS.items():
-            doublings = np.log2(np.maximum(self.values[:, at] / limit, 1))
-            merit[:, at] -= EXCESS_WEIGHT * np.minimum(doublings, MOST_DOUBLINGS)
-        counts: Ints = np.maximum(self.known.sum(axis=0), 1)
-        averages = np.where(self.known, merit, 0).sum(axis=0) / counts
-        total: Floats = np.where(self.known, merit, averages).sum(axis=1)
-        return (total - total.mean()) / max(float(total.std()), LEAST_DEVIATION)
+        grades = self._expected_points - self._doublings / (self._doublings + HALF_POINT_DOUBLINGS)
+        centred: Floats = grades - grades.mean()
+        return centred
+
+    @cached_property
+    def _expected_points(self) -> Floats:
+        return _sum_with_averages(self.met, self.known)
+
+    @cached_property
+    def _doublings(self) -> Floats:
+        """How many times over the limits have been doubled, in all."""
+        ratios = self.values[:, list(LIMITS)] / list(LIMITS.values())
+        doublings = np.log2(ratios.clip(1, 2**MOST_DOUBLINGS))
+        return _sum_with_averages(doublings, self.known[:, list(LIMITS)])
 
     def verdicts(self, recipe: int) -> tuple[Verdict, ...]:
         rows = zip(CRITERIA, self.values[recipe], self.known[recipe], self.met[recipe], strict=True)
@@ -149,3 +159,11 @@ class Health:
             )
             for criterion, value, known, met in rows
         )
+
+
+def _sum_with_averages(values: Floats | Flags, known: Flags) -> Floats:
+    """Each row's sum. An unknown value counts at its column's average."""
+    counts: Ints = np.maximum(known.sum(axis=0), 1)
+    averages = np.where(known, values, 0).sum(axis=0) / counts
+    sums: Floats = np.where(known, values, averages).sum(axis=1)
+    return sums

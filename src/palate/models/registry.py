@@ -21,6 +21,7 @@ from palate.models.baselines import (
     metapath2vec,
     ngcf,
     rgcn,
+    user_knn,
 )
 from palate.models.blend import BlendSettings, fit_blend
 from palate.models.cghf import settings as cghf
@@ -73,6 +74,7 @@ MODELS: dict[str, Model[Any]] = {
     "metapath2vec": Model(metapath2vec.fit_metapath2vec, {"default": metapath2vec.DEFAULT}),
     "ngcf": Model(partial(fit_network, ngcf.NGCF), {"default": ngcf.DEFAULT}),
     "rgcn": Model(partial(fit_network, rgcn.RGCN), {"default": rgcn.DEFAULT}),
+    "user-knn": Model(user_knn.fit_user_knn, {"default": user_knn.DEFAULT}, servable=False),
 }
 
 

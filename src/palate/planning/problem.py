@@ -54,7 +54,7 @@ class Household:
         for history in (user.histories for user in users):
             wanted[history.rows.where(history.opinions == Opinion.DISLIKE).items] = False
 
-        # Filters are made for each member, as merged options could hold only one course.
+        # Filters are made for each member, as in merged options one's courses would replace all.
         filters = [
             each for asked in (query, *members) for each in pipeline.eligibility(asked).filters
         ]
@@ -70,7 +70,8 @@ class Household:
             for remark in results.notes_on_user(pipeline.catalogue, member, user)
         ]
         remarks += results.notes_on_filters(eligibility, short=False)
-        scores = np.array([pipeline.retriever.scores(user) for user in users], float)
+        retriever = pipeline.ranker.retriever
+        scores = np.array([retriever.scores(user, query.discovery) for user in users], float)
         return cls(members, eligibility, scores, remarks)
 
     @property

@@ -59,11 +59,12 @@ class PlanQuery(PlanOptions):
     """A plan for one person or a household. Liked recipes are allowed, whatever `repeats` says."""
 
     k: SkipJsonSchema[int] = Field(default=1, exclude=True, repr=False, init=False)
+    offset: SkipJsonSchema[int] = Field(default=0, exclude=True, repr=False, init=False)
     user: User = Field(default=None, validate_default=True, kw_only=False)
     household: Recipes = option((), "More users who eat.", max_length=MOST_MEMBERS)
     pins: Pins = option((), "Meals that are settled.", max_length=MOST_MEALS)
 
-    @field_validator("k", mode="before")
+    @field_validator("k", "offset", mode="before")
     @classmethod
     def _has_no_length(cls, _: Any) -> None:
         raise ValueError("a plan's size is set by days and meals")

@@ -1,6 +1,7 @@
 """Which recipes a query allows. A filter removes; it never only lowers a score."""
 
 import operator
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -11,6 +12,7 @@ import numpy as np
 import polars as pl
 from cachetools import LRUCache
 
+from palate.data.dataset import EXAMPLES
 from palate.data.features import LABELS
 from palate.errors import PalateError, unknown
 from palate.food import restrictions
@@ -28,6 +30,8 @@ from palate.trained.catalogue import Catalogue
 
 CACHED_FILTERS = 256
 _ALLERGY_WORDS = (*TAGS, "nuts", "dairy", "shellfish", "seafood", "wheat", "peanuts", "lactose")
+_NEGATION = re.compile(r"\s*(?:[-!]|(?:no|not|non|without|except)\b[\s_:-]*)", re.IGNORECASE)
+_OR = re.compile(r"[;/&|+]|\b(?:and|or|nor|but)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +42,39 @@ class Filter:
     """It goes by the lexicon, so recipes that could not be read are withheld as well."""
     restriction: Restriction | None = None
     """What it avoids, if that is what it does."""
+    note: str | None = None
 
 
 FilterFactory = Callable[["Filters", str], list[Filter]]
 """A method of `Filters`. A bound one in the cache would make a reference cycle, which would keep
 each replaced catalogue in memory."""
+
+
+def courses_in(terms: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The courses that are wanted, and those that are not.
+
+    >>> courses_in(["Mains or soups", "no dessert or drinks", "-snack"])
+    (['main', 'soup'], ['dessert', 'drink', 'snack'])
+    """
+    wanted: list[str] = []
+    unwanted: list[str] = []
+    for term in terms:
+        into, count = wanted, len(wanted) + len(unwanted)
+        for part in _OR.split(term):
+            negation = _NEGATION.match(part)
+            into = unwanted if negation else into
+            if course := standard_course(part[negation.end() if negation else 0 :]):
+                into.append(course)
+        if len(wanted) + len(unwanted) == count:
+            raise unknown("course", _NEGATION.sub("", term, count=1), COURSES)
+    return wanted, unwanted
+
+
+def note_on_skipped(option: str, references: Sequence[str]) -> str | None:
+    if not references:
+        return None
+    examples = ", ".join(f"{reference!r:.60}" for reference in references[:EXAMPLES])
+    return f"Skipped in {option}, as naming no one recipe: {len(references):,} ({examples})."
 
 
 class Filters:
@@ -68,7 +100,7 @@ class Filters:
             filters.append(Filter("unreadable ingredients", self._catalogue.readable))
         elif options.avoid:
             filters.append(Filter("missing ingredients", self._catalogue.listed_in_full))
-        return [*filters, *self._limits(options), *self._chosen(options)]
+        return [*filters, *self._courses(options), *self._limits(options), *self._chosen(options)]
 
     def _cached(self, make: FilterFactory, term: str) -> list[Filter]:
         with self._lock:
@@ -84,7 +116,6 @@ class Filters:
             Filters._diet: options.diet,
             Filters._having: options.with_,
             Filters._tagged: options.tag,
-            Filters._course: (options.course,) if options.course else (),
         }
         avoided: list[tuple[FilterFactory, str]] = [
             (
@@ -139,11 +170,20 @@ class Filters:
             raise unknown("tag", term, tags) if tags else PalateError("These recipes have no tags.")
         return [Filter(f"tag {term}", found)]
 
-    def _course(self, term: str) -> list[Filter]:
-        course = standard_course(term)
-        if course is None:
-            raise unknown("course", term, COURSES)
-        return [Filter(f"course {course}", self._recipes["course"].eq_missing(course).to_numpy())]
+    def _courses(self, options: Options) -> Iterator[Filter]:
+        """A recipe of no known course is none of those wanted, and none of those unwanted."""
+        wanted, unwanted = courses_in(options.course)
+        if wanted:
+            passes = np.logical_or.reduce([self._is_course(course) for course in wanted])
+            yield Filter(f"course {' or '.join(wanted)}", passes)
+        for course in unwanted:
+            yield Filter(f"course no-{course}", ~self._is_course(course))
+
+    def _is_course(self, course: str) -> Flags:
+        return self._cached(Filters._course, course)[0].passes
+
+    def _course(self, course: str) -> list[Filter]:
+        return [Filter(course, self._recipes["course"].eq_missing(course).to_numpy())]
 
     def _limits(self, options: Options) -> Iterator[Filter]:
         """An unknown amount is NaN, which passes no limit."""
@@ -161,8 +201,9 @@ class Filters:
 
     def _chosen(self, options: Options) -> Iterator[Filter]:
         if options.exclude:
-            excluded = self._catalogue.find(options.exclude)
-            yield Filter("exclude", allowed_recipes(len(self._catalogue), None, excluded))
+            excluded, skipped = self._catalogue.find_known(options.exclude)
+            passes = allowed_recipes(len(self._catalogue), None, excluded)
+            yield Filter("exclude", passes, note=note_on_skipped("exclude", skipped))
         if options.among is not None:
             ids = pl.Series(options.among, dtype=pl.String)
             yield Filter("among", self._recipes["recipe_id"].is_in(ids.implode()).to_numpy())

@@ -16,6 +16,7 @@ from palate.data.dataset import EXAMPLES
 from palate.data.features import screened
 from palate.data.schema import INTERACTIONS, Opinion
 from palate.errors import PalateError
+from palate.ranking.candidates import FIRST_ROUND
 from palate.ranking.eligibility import Eligibility
 from palate.ranking.pipeline import Pipeline
 from palate.ranking.query import BatchQuery, O, Options, Query, SavedTerm, SimilarQuery
@@ -97,9 +98,9 @@ class LiveModel:
         return snapshot.pipeline, query
 
     def is_quick(self, query: Query, user: StoredUser) -> bool:
-        """Whether a list needs no new snapshot, and no pass over the recipes' text."""
+        """Whether a list needs one round, no new snapshot, and no pass over the recipes' text."""
         snapshot = self.snapshot
-        if snapshot.changes.revision != user.revision:
+        if snapshot.changes.revision != user.revision or query.end > FIRST_ROUND:
             return False
         pipeline, query = snapshot.pipeline, snapshot.without_dropped(query)
         named = query.liked + query.disliked + query.seen + query.exclude
@@ -224,9 +225,8 @@ def _restricted(options: O, saved: Restrictions) -> O:
 def _history(model: TrainedModel, query: Query, user: StoredUser) -> dict[str, Any]:
     """The query's fields with the stored opinions added. Those that it gives itself win."""
     catalogue = model.catalogue
-    given = {
-        catalogue.ids[row] for row in catalogue.find(query.liked + query.disliked + query.seen)
-    }
+    named = *catalogue.find(query.liked + query.disliked), *catalogue.find_known(query.seen)[0]
+    given = {catalogue.ids[row] for row in named}
     stored = [id_ for id_ in user.opinions if id_ in catalogue and id_ not in given]
     row = -1 if query.afresh or user.deleted else model.users.row_of(query.user)
     if row >= 0 and model.users.dates is not None:

@@ -1,6 +1,6 @@
 """The path of a request: users, eligible recipes, scored candidates, re-rankers, results."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Self, cast
@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 
 from palate.ranking import results
-from palate.ranking.candidates import Retriever, allowed_recipes, candidate_count
+from palate.ranking.candidates import allowed_recipes, candidate_count
 from palate.ranking.eligibility import Eligibility, Filter, Filters
 from palate.ranking.query import BatchQuery, Options, Query, SearchQuery, SimilarQuery
-from palate.ranking.reasons import Explainer, Reason
-from palate.ranking.rerankers import promoted_by_health, rerank, rerankers_for
+from palate.ranking.ranker import Ranker
+from palate.ranking.reasons import Reason
 from palate.ranking.results import Answer
 from palate.ranking.search import TextIndex
-from palate.ranking.similarity import Similarity, improvements, swap_filters
+from palate.ranking.similarity import improvements, swap_filters
 from palate.ranking.users import Users
 from palate.scoring.arrays import Flags, Ints
 from palate.scoring.single import top_by_score
@@ -24,7 +24,7 @@ from palate.scoring.topk import Candidates
 from palate.trained.model import TrainedModel
 from palate.trained.users import Histories
 
-CANDIDATES_AT_A_TIME = 200_000
+CANDIDATES_AT_A_TIME = 100_000
 """Many users are cut into batches that have about this many candidates in all."""
 
 
@@ -34,9 +34,7 @@ class Pipeline:
     def __init__(self, model: TrainedModel) -> None:
         self.model, self.catalogue = model, model.catalogue
         self.filters = Filters(model.catalogue)
-        self.retriever = Retriever(model)
-        self._similarity = Similarity(model.catalogue, model.recipe_vectors)
-        self._explainer = Explainer(model)
+        self.ranker = Ranker(model)
         self._text_index = TextIndex(model.catalogue)
         self.retired: frozenset[str] = frozenset()
         self._retired_filters: list[Filter] = []
@@ -47,27 +45,9 @@ class Pipeline:
     def recommend(self, query: Query) -> Answer:
         users = Users.asking(self.model, query)
         eligibility = self.eligibility(query)
-        lists, explain = self.rank(users, query, eligibility.flags)
+        lists, explain = self.ranker.for_users(users, query, eligibility.flags)
         notes = results.notes_on_user(self.catalogue, query, users)
         return Answer.of(users.ids, lists, explain, eligibility, notes)
-
-    def rank(
-        self, users: Users, options: Options, eligible: Flags | None
-    ) -> tuple[Candidates, Callable[[], list[Reason]]]:
-        """Each user's list, and a function that gives its reasons if they are wanted."""
-        rerankers = rerankers_for(options, self._similarity)
-        count = candidate_count(options.k) if rerankers else options.k
-        candidates = self.retriever.candidates(users, count, eligible, repeats=options.repeats)
-        ranks = rerank(candidates.recipes, rerankers, options.k) if rerankers else None
-        lists = candidates if ranks is None else candidates.take(ranks)
-
-        def explain() -> list[Reason]:
-            healthier, health = np.zeros(lists.recipes.shape, bool), self.catalogue.health
-            if ranks is not None and options.health and health.anything_known:
-                healthier = promoted_by_health(health, candidates.recipes, ranks)
-            return self._explainer.for_users(users, lists.recipes, healthier)
-
-        return lists, explain
 
     def recommend_all(
         self,
@@ -86,7 +66,7 @@ class Pipeline:
         from palate.workers.pool import Threads
 
         options = query.model_copy(update={"among": None, "histories": None})  # Both are large.
-        size = max(1, CANDIDATES_AT_A_TIME // candidate_count(query.k))
+        size = max(1, CANDIDATES_AT_A_TIME // candidate_count(query.end))
         with workers(query.ray) if query.ray else nullcontext(Threads()) as pool:
             for group, eligibility in groups:
                 batches = np.split(group, range(size, len(group), size))
@@ -103,19 +83,14 @@ class Pipeline:
                     yield Answer.of(ids.gather(batch), lists, explain, eligibility, told)
 
     def similar(self, query: SimilarQuery) -> Answer:
-        """There are few candidates, as a dish far down the order is no longer similar."""
         recipe = int(self.catalogue.find([query.recipe])[0])
-        swaps = swap_filters(self._similarity, recipe) if query.healthier else []
+        swaps = swap_filters(self.catalogue, recipe) if query.healthier else []
         eligibility = self.eligibility(query, swaps)
-        allowed = allowed_recipes(len(self.catalogue), eligibility.flags, np.array([recipe]))
-        rerankers = rerankers_for(query, self._similarity)
-        count = candidate_count(query.k, fewest=0) if rerankers else query.k
-        candidates = top_by_score(self._similarity.to(recipe), count, allowed)
-        lists = candidates.take(rerank(candidates.recipes, rerankers, query.k))
+        lists = self.ranker.similar_to(recipe, query, eligibility.flags)
         reasons = [
             Reason(improvements(self.catalogue.health, recipe, other))
             if query.healthier
-            else self._explainer.for_similar(other, recipe)
+            else self.ranker.explainer.for_similar(other, recipe)
             for other in lists.filled.tolist()
         ]
         notes = results.notes_on_original(self.catalogue, recipe) if query.healthier else []
@@ -124,7 +99,8 @@ class Pipeline:
     def search(self, query: SearchQuery) -> Answer:
         matches = self._text_index.matches(query.text)
         eligibility = self.eligibility(query, [matches.filter])
-        lists = top_by_score(matches.scores, query.k, cast(Flags, eligibility.flags))
+        lists = top_by_score(matches.scores, query.end, cast(Flags, eligibility.flags))
+        lists = Candidates(lists.recipes[:, query.offset :], lists.scores[:, query.offset :])
         reasons = [
             Reason("Matches by name" if by_name else "Matches by ingredients")
             for by_name in matches.by_name[lists.filled]
@@ -152,7 +128,7 @@ class Pipeline:
 
     def warm_up(self) -> None:
         """Fill now the caches that lists would fill on first use, so that none of them is slow."""
-        self.retriever.use_index = True
+        self.ranker.retriever.use_index = True
         list(self.recommend(Query(liked=self.catalogue.ids[0], variety=1)))
 
 
@@ -170,7 +146,7 @@ class _BatchJob:
 def _run_batch(pipeline: Pipeline, job: _BatchJob) -> tuple[Candidates, list[Reason], bool]:
     """The lists, any reasons, and whether every list is personal."""
     users = Users.of(pipeline.model, job.ids, job.rows, job.new)
-    lists, explain = pipeline.rank(users, job.query, job.eligible)
+    lists, explain = pipeline.ranker.for_users(users, job.query, job.eligible)
     return lists, explain() if job.query.reasons else [], bool(users.personal.all())
 
 

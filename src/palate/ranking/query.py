@@ -46,6 +46,7 @@ A = TypeVar("A")
 B = TypeVar("B")
 
 DEFAULT_HEALTH = 0.5
+DEFAULT_DISCOVERY = 0.5
 DEFAULT_CALORIES = 2000
 MOST_RESULTS = 100_000
 MOST_TERMS = 100
@@ -100,6 +101,7 @@ if TYPE_CHECKING:
 
     Terms = Converted[str | Iterable[str], tuple[str, ...]]
     Phrases = Terms
+    Courses = Converted[str | Iterable[str] | None, tuple[str, ...]]
     Meals = Converted[str | Iterable[str], tuple[MealName, ...]]
     Recipe = Converted[str | int, str]
     Recipes = Converted[str | int | Iterable[str | int], tuple[str, ...]]
@@ -108,6 +110,7 @@ if TYPE_CHECKING:
     Day = Converted[str | datetime.date | None, datetime.date | None]
 else:
     Terms = Annotated[tuple[Term, ...], Field(max_length=MOST_TERMS), BeforeValidator(_split)]
+    Courses = Annotated[Terms, BeforeValidator(lambda value: () if value is None else value)]
     Phrase = Annotated[str, Field(min_length=1, max_length=2000)]
     Phrases = Annotated[tuple[Phrase, ...], Field(max_length=MOST_TERMS), BeforeValidator(_listed)]
     Meals = Annotated[
@@ -167,13 +170,20 @@ class Options(BaseModel):
     )
 
     k: int = option(10, "How many recipes.", ge=1, le=MOST_RESULTS)
+    offset: int = option(0, "How many places to skip, for a later page.", ge=0, le=MOST_RESULTS)
+    discovery: float = option(
+        DEFAULT_DISCOVERY,
+        "From 0, the likeliest likes, to 1, this person's own interests and fewer bestsellers.",
+        ge=0,
+        le=1,
+    )
     health: float = option(DEFAULT_HEALTH, "From 0, taste alone, to 1.", ge=0, le=1)
     variety: float = option(0, "From 0 to 1. Spreads a list over different dishes.", ge=0, le=1)
     avoid: Phrases = option((), "Allergens (milk, nuts), food groups (meat) or any ingredients.")
     diet: Terms = option((), "vegan, vegetarian, pescatarian, gluten-free or dairy-free.")
     with_: Terms = option((), "Ingredients that every recipe must have.", alias="with")
     tag: Terms = option((), "Tags or cuisines that every recipe must have.")
-    course: Term | None = option(None, "Such as breakfast, main, side, soup or dessert.")
+    course: Courses = option((), "Any of these, such as main or soup. no-dessert leaves one out.")
     max_minutes: NonNegative | None = option(None, "The longest that a recipe may take.")
     max: dict[str, NonNegative] = option(
         {}, "The most of a nutrient, such as sodium_mg, in a serving."
@@ -185,6 +195,11 @@ class Options(BaseModel):
     if TYPE_CHECKING:
         profile: str | os.PathLike[str] | None = None
         """A TOML file of options. `parse` reads it. As a field, HTTP could name files."""
+
+    @property
+    def end(self) -> int:
+        """The last place of the page that is asked for."""
+        return self.offset + self.k
 
     def within(self, saved: "Options") -> Self:
         """These options on top of saved ones, whose restrictions can only be added to."""

@@ -1,27 +1,36 @@
-"""Why a recipe is on a list, from the terms of its score."""
+"""Why a recipe is on a list: the like that put it there, and what the two have in common."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import groupby
 
 import numpy as np
 
+from palate.food.words import singular
+from palate.ranking.crowd import Crowd
+from palate.ranking.interests import Interests
+from palate.ranking.kinds import Kinds
+from palate.ranking.pool import NEW, TASTE, Pool
+from palate.ranking.traits import Traits
 from palate.ranking.users import Users
-from palate.scoring.arrays import Flags, Floats, Ints
-from palate.scoring.topk import NONE
+from palate.scoring.arrays import Floats, Ints
 from palate.trained.catalogue import Catalogue
 from palate.trained.model import TrainedModel
 
-MOST_LIKES_NAMED = 2
-MOST_INGREDIENTS_NAMED = 3
-RUNNER_UP_SHARE = 0.8
-"""A second like is named if it added at least this share of what the first did."""
+MOST_TRAITS_NAMED = 3
+LEAST_RESEMBLANCE = 0.25
+"""The cosine of traits that a like needs to be named for a recipe that the vectors chose."""
 LEAST_PERSONAL_SHARE = 0.05
 """With less of its score than this from the user's own taste, a recipe is there as popular."""
-STAPLE_SHARE = 0.08
-"""An ingredient in more of the recipes than this, such as salt, explains nothing."""
+COMMON_SHARE = 0.08
+"""An ingredient in more of the recipes than this is not worth naming."""
+RECIPES_AT_A_TIME = 16
 CACHED_RECIPES = 8192
-_INGREDIENT = "ingredient:"
+_KINDS = {"family": "the same kind of dish ({})", "served as": "another {}"}
+"""What is said of two recipes with nothing more in common."""
+_WORD = re.compile(r"[^\W\d_]+")
 
 
 @dataclass(frozen=True)
@@ -34,58 +43,129 @@ class Reason:
 @dataclass(frozen=True, eq=False)
 class Explainer:
     model: TrainedModel
+    traits: Traits
+    kinds: Kinds
+    crowd: Crowd
 
     @property
     def catalogue(self) -> Catalogue:
         return self.model.catalogue
 
-    def for_users(self, users: Users, lists: Ints, promoted: Flags) -> list[Reason]:
-        """A reason for each listed recipe. `promoted` flags those that the health dial added."""
-        liked, reasons = users.histories.liked, []
-        for user, recipes in enumerate(lists):
-            listed, own = recipes != NONE, liked.items[liked.span(user)]
-            reasons += self._for_list(
-                recipes[listed], users.vectors[user], own, promoted[user, listed]
-            )
-        return reasons
-
-    def _for_list(self, recipes: Ints, taste: Floats, liked: Ints, promoted: Flags) -> list[Reason]:
-        """For one user, whose vector is `taste`.
-
-        A score is the average user's, plus this user's difference from it. Where that is
-        large enough, the reason names the likes whose item terms in the fold-in add the most.
-        """
-        item_terms = self.model.users.fold_in.item_terms(
-            self.model.recipe_vectors[liked], self.catalogue.like_counts[liked]
-        )
-        listed = self.model.recipe_vectors[recipes]
-        projected = np.array([self._projected(recipe) for recipe in recipes.tolist()])
-        terms = projected.reshape(listed.shape) @ item_terms.T
-        terms[listed @ taste <= LEAST_PERSONAL_SHARE * self.model.bias[recipes].clip(0)] = 0
-        best = np.argsort(-terms, kind="stable")[:, :MOST_LIKES_NAMED]
-        tops = terms[np.arange(len(terms))[:, None], best]
-        named = np.where(tops > np.maximum(RUNNER_UP_SHARE * tops[:, :1], 0), liked[best], -1)
-        reasons = []
-        for recipe, likes, healthier in zip(
-            recipes.tolist(), named.tolist(), promoted, strict=True
-        ):
-            because = tuple(like for like in likes if like >= 0)
-            text = self._text(recipe, because)
-            reasons.append(Reason(f"{text}; a healthier pick" if healthier else text, because))
+    def for_users(self, users: Users, listed: Pool, interests: Interests | None) -> list[Reason]:
+        """A reason for each place of the lists."""
+        liked, reasons = users.histories.liked, list[Reason]()
+        cuts = listed.users.searchsorted(np.arange(len(liked) + 1)).tolist()
+        for user, vector in enumerate(users.vectors):
+            own = liked.items[liked.span(user)]
+            for start in range(cuts[user], cuts[user + 1], RECIPES_AT_A_TIME):
+                part = listed.take(slice(start, min(start + RECIPES_AT_A_TIME, cuts[user + 1])))
+                reasons += self._for_places(part, vector, own, interests)
         return reasons
 
     def for_similar(self, recipe: int, original: int) -> Reason:
-        if shared := self._shared(recipe, [original]):
-            return Reason(f"Also has {', '.join(shared)}")
+        if shared := self._in_common(recipe, original):
+            return Reason(shared[0].upper() + shared[1:])
         described = self.catalogue.content.rows.sizes[[recipe, original]].all()
         return Reason("A dish of the same style" if described else "Liked by the same people")
 
-    def _shared(self, recipe: int, others: Sequence[int]) -> list[str]:
-        """The rarest ingredients that a recipe has in common with any of the others."""
-        own = self._rare_terms_of(recipe)
-        common = {term for other in others for term in own & self._rare_terms_of(other)}
-        rarest = sorted(common, key=self._rare_ingredients.__getitem__, reverse=True)
-        return [term.removeprefix(_INGREDIENT) for term in rarest[:MOST_INGREDIENTS_NAMED]]
+    def _for_places(
+        self, listed: Pool, vector: Floats, liked: Ints, interests: Interests | None
+    ) -> Iterator[Reason]:
+        """For places of one user.
+
+        An interest's candidate is there for the nearest like of that interest. One from the
+        vectors is there for the likes that add to its score, and the nearest of those is named.
+        """
+        model, recipes = self.model, listed.recipes
+        sources = listed.sources.interests[listed.source]
+        scores = np.vecdot(model.recipe_vectors[recipes], vector) + model.bias[recipes]
+        personal = scores - self.crowd.explained(vector[None], recipes[None])[0]
+        is_personal = (personal > LEAST_PERSONAL_SHARE * np.abs(scores)) & (len(liked) > 0)
+        cosines = self.traits.cosines(recipes, liked) * self.kinds.affinities(recipes, liked)
+        own = liked.tolist()
+        columns = (recipes, sources, is_personal | (sources == NEW), listed.promoted)
+        for place, (recipe, source, suits, promoted) in enumerate(
+            zip(*(c.tolist() for c in columns), strict=True)
+        ):
+            cause = None
+            if recipe in own:
+                cause = recipe
+            elif source >= 0:
+                assert interests
+                members = interests.likes.items[interests.likes.span(source)]
+                cause = int(members[cosines[place, liked.searchsorted(members)].argmax()])
+            elif suits:
+                cause = self._cause(recipe, liked, cosines[place], by_vectors=source == TASTE)
+            text = (
+                self._plain(recipe, suits)
+                if cause is None
+                else self._naming(cause, recipe, is_new=source == NEW)
+            )
+            because = () if cause is None else (cause,)
+            yield Reason(f"{text}; a healthier pick" if promoted else text, because)
+
+    def _cause(self, recipe: int, liked: Ints, cosines: Floats, *, by_vectors: bool) -> int | None:
+        """Without traits to go by, it is the like that adds the most."""
+        if not self.traits.described[recipe]:
+            added = self._added_by(liked, recipe)
+            return int(liked[added.argmax()]) if added.max() > 0 else None
+        near = (cosines >= LEAST_RESEMBLANCE).nonzero()[0]
+        if by_vectors and len(near):
+            near = near[self._added_by(liked[near], recipe) > 0]
+        return int(liked[near[cosines[near].argmax()]]) if len(near) else None
+
+    def _added_by(self, likes: Ints, recipe: int) -> Floats:
+        """What each like adds to a recipe's score through the fold-in, up to a common factor."""
+        model = self.model
+        item_terms = model.users.fold_in.item_terms(
+            model.recipe_vectors[likes], self.catalogue.like_counts[likes]
+        )
+        added: Floats = np.vecdot(item_terms, self._projected(recipe))
+        return added
+
+    def _naming(self, like: int, recipe: int, *, is_new: bool) -> str:
+        if like == recipe:
+            return "You liked it before"
+        text = f"{'New, and you' if is_new else 'You'} liked {self.catalogue.title(like)}"
+        return f"{text}; {shared}" if (shared := self._in_common(recipe, like)) else text
+
+    def _plain(self, recipe: int, is_personal: bool) -> str:
+        likes = self.catalogue.like_counts[recipe]
+        if likes > 1:
+            whom = " with people of your taste" if is_personal else ""
+            return f"Popular{whom}: {likes:,} likes"
+        if not likes and self._has_likes:
+            return "New, and near your taste" if is_personal else "New"
+        return "Near your taste" if is_personal else "From the collection"
+
+    def _in_common(self, recipe: int, other: int) -> str:
+        """The most telling traits of both. Words that stand together in the title stay so."""
+        terms, named = self.traits.terms, self._names
+        theirs = set(terms[other].tolist())
+        shared = [
+            named[term] for term in terms[recipe].tolist() if term in theirs and term in named
+        ]
+        words = {name for relation, name in shared if relation == "word"}
+        title = _WORD.findall(self.catalogue.title(recipe).lower()) if words else []
+        runs = groupby(title, lambda word: singular(word) in words)
+        names = list(
+            dict.fromkeys(" ".join(dict.fromkeys(run)) for is_shared, run in runs if is_shared)
+        )
+        for relation, name in shared:
+            is_repeat = not words.isdisjoint(name.split()) or (relation == "dish" and names)
+            if relation not in ("word", *_KINDS) and not is_repeat:
+                names.append(name)
+                words.update(name.split())
+        if names:
+            return f"in common: {', '.join(names[:MOST_TRAITS_NAMED])}"
+        kinds = {relation: name for relation, name in shared if relation in _KINDS}
+        return next(
+            (text.format(kinds[kind]) for kind, text in _KINDS.items() if kind in kinds), ""
+        )
+
+    @cached_property
+    def _has_likes(self) -> bool:
+        return bool(self.catalogue.like_counts.any())
 
     @cached_property
     def _projected(self) -> Callable[[int], Floats]:
@@ -94,28 +174,9 @@ class Explainer:
         return lru_cache(CACHED_RECIPES)(lambda recipe: matrix @ vectors[recipe])
 
     @cached_property
-    def _rare_terms_of(self) -> Callable[[int], set[str]]:
-        """From a recipe to its terms in `_rare_ingredients`, cached."""
-        terms, rare = self.catalogue.recipes["terms"], self._rare_ingredients.keys()
-        return lru_cache(CACHED_RECIPES)(lambda recipe: rare & terms[recipe].to_list())
-
-    def _text(self, recipe: int, because: tuple[int, ...]) -> str:
-        if recipe in because:
-            return "You liked it before"
-        if because:
-            shared = self._shared(recipe, because)
-            titles = " and ".join(map(self.catalogue.title, because))
-            return f"You liked {titles}" + (f"; also has {', '.join(shared)}" if shared else "")
-        likes = self.catalogue.like_counts[recipe]
-        if likes > 1:
-            return f"Popular: {likes:,} likes"
-        return "From the collection"
-
-    @cached_property
-    def _rare_ingredients(self) -> dict[str, int]:
-        """The ingredients that are not staples, each with its rank by frequency."""
-        tfidf = self.catalogue.tfidf
-        share = max(STAPLE_SHARE, 3 / len(self.catalogue))
-        rare = tfidf.idf >= 1 - np.log(share)
-        places = np.flatnonzero(tfidf.terms.str.starts_with(_INGREDIENT).to_numpy() & rare)
-        return dict(zip(tfidf.terms.gather(places).to_list(), places.tolist(), strict=True))
+    def _names(self) -> dict[int, tuple[str, str]]:
+        """The relation and the name of each trait that is worth naming."""
+        traits, catalogue = self.traits, self.catalogue
+        is_common = catalogue.tfidf.idf < 1 - np.log(max(COMMON_SHARE, 3 / len(catalogue)))
+        terms = np.flatnonzero(~(is_common & traits.are("ingredient", "tag")[:-1]))
+        return dict(zip(terms.tolist(), traits.vocabulary[terms].rows(), strict=True))

@@ -1,91 +1,140 @@
-"""Re-rankers: they choose each user's k recipes from their candidates.
+"""Re-rankers: each takes a pool of candidates, and returns it with new utilities or in a new order.
 
-Every candidate has a utility, which at first depends only on its rank by score, so a setting
-means about the same on any model and data. Each re-ranker in turn changes the utilities. The k
-candidates with the highest are listed, in order of score.
+They run in the order of this file. None looks at the length of the list, except to stop early.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from palate.food.health import Health
-from palate.ranking.query import Options
+from palate.food.health import HEALTHY_POINTS, Health
+from palate.ranking.interests import Preferences, Profiler
+from palate.ranking.kinds import Kinds
+from palate.ranking.pool import RANK_OFFSET, Pool
 from palate.ranking.similarity import Similarity
-from palate.scoring.arrays import Flags, Floats, Ints
-from palate.scoring.topk import NONE
+from palate.scoring.arrays import Csr, Ints, best_first, repeats_before, stable_order
 
-Reranker = Callable[[Ints, Floats], Floats]
-"""From candidates' recipes and utilities, both (users, candidates), to new utilities."""
+Reranker = Callable[[Pool], Pool]
 
-RANK_OFFSET = 5
-"""The first utility is 15 / (rank + 5), which follows the chance of a like down a list."""
-DIAL_STEPS = 20
-WEIGHT_AT_HALF, WEIGHT_AT_FULL = 0.28, 1.5
-"""The utility of one standard deviation of `Health.merit`, at these positions of the dial."""
-DUPLICATE_PENALTY = 6.0
+LEANING_UTILITY = 0.8
+HABIT_PENALTY = 4.0
+CONDIMENT_PENALTY = 1.5
+CONDIMENT_LOVER = 0.2
+"""Someone with this share of condiments among their likes has asked for more."""
+VERSION_PENALTY, DISH_PENALTY = 2.0, 0.5
+"""For each earlier version of a recipe, and each earlier place of a dish beyond its likes."""
+MOST_EXCESS = 4
+COURSE_PENALTY = 1.2
+MOST_VERSIONS = 2
+"""Further versions of one recipe go behind all other candidates."""
+LAST = -50.0
+WEIGHT_AT_HALF, WEIGHT_AT_FULL = 0.35, 2.0
+"""The utility of one WHO point at these positions of the dial."""
+VARIETY_PENALTY = 8.0
 """The utility that an exact duplicate loses at full variety."""
 SAME_DISH, SAME_FAMILY = 0.8, 0.45
 """The least similarity of two recipes for one dish, and for one family of dishes."""
 
 
-def rerankers_for(options: Options, similarity: Similarity) -> list[Reranker]:
-    """Those that the options turn on, in the order in which they run."""
-    health = similarity.catalogue.health
-    rerankers: list[Reranker] = []
-    if options.health and health.anything_known:
-        rerankers.append(HealthDial(health, options.health, options.k))
-    if options.variety:
-        rerankers.append(Variety(similarity, options.variety, options.k))
-    return rerankers
+@dataclass(frozen=True, eq=False)
+class Leanings:
+    """Raises what shares traits with a user's likes. Lowers what resembles a dislike, or has a food
+    that they seem to keep away from."""
+
+    profiler: Profiler
+    preferences: Preferences
+    strength: float
+
+    def __call__(self, pool: Pool) -> Pool:
+        users, recipes = pool.users, pool.recipes
+        order, leaning = stable_order(users), np.empty(len(users))
+        traits = self.profiler.traits
+        leaning[order] = self.preferences.leanings.dot(traits, users[order], recipes[order])
+        breaks = self.profiler.breaks_habits.take(recipes, axis=0)
+        broken = np.vecdot(self.preferences.habits.take(users, axis=0), breaks).clip(max=1)
+        return pool.penalised(self.strength * (HABIT_PENALTY * broken - LEANING_UTILITY * leaning))
 
 
-def rerank(recipes: Ints, rerankers: Sequence[Reranker], k: int) -> Ints:
-    """(users, k) ranks: which of each user's candidates to list. They come best score first."""
-    ranks, k = np.arange(recipes.shape[1]), min(k, recipes.shape[1])
-    utilities = np.where(recipes != NONE, (10 + RANK_OFFSET) / (ranks + RANK_OFFSET), -np.inf)
-    for reranker in rerankers:
-        utilities = reranker(recipes, utilities)
-    return np.sort(np.argpartition(-utilities, k - 1)[:, :k])
+@dataclass(frozen=True, eq=False)
+class Condiments:
+    """Lowers seasonings, sauces and frostings, except for users who often like them."""
+
+    kinds: Kinds
+    liked: Csr
+    strength: float
+
+    def __call__(self, pool: Pool) -> Pool:
+        liked, condiments = self.liked, self.kinds.condiments
+        is_lover = liked.where(condiments[liked.items]).sizes > CONDIMENT_LOVER * liked.sizes
+        unasked = condiments[pool.recipes] & ~is_lover[pool.users]
+        pool = pool.penalised(self.strength * CONDIMENT_PENALTY * unasked)
+        return pool._replace(suits=pool.suits & ~unasked)
 
 
-def promoted_by_health(health: Health, recipes: Ints, ranks: Ints) -> Flags:
-    """Which chosen candidates came from below the top k, and are healthier than it was."""
-    chosen, k = np.take_along_axis(recipes, ranks, axis=1), ranks.shape[1]
-    usual = health.merit[recipes[:, :k]].mean(axis=1, keepdims=True)
-    return (ranks >= k) & (health.merit[chosen] > usual) & (health.points[chosen] > 0)
+@dataclass(frozen=True, eq=False)
+class Crowding:
+    """Puts the pool in list order, with no recipe twice, and lowers what there is too much of.
+
+    That is another version of a recipe above it, and a dish or a group of courses that is listed
+    more than the user likes it. The last is calibration (Steck, 2018), in one pass.
+    """
+
+    kinds: Kinds
+    liked: Csr
+    strength: float
+
+    def __call__(self, pool: Pool) -> Pool:
+        kinds, pool = self.kinds, pool.allotted()
+        if len(pool.sources.users) > len(self.liked):
+            pool = pool.take(repeats_before(pool.users, pool.recipes) == 0)
+        users, recipes = pool.users, pool.recipes
+        versions = repeats_before(users, kinds.versions[recipes])
+
+        dishes = kinds.catalogue.numbered("dish")[recipes]
+        of_dish = repeats_before(users, dishes) - kinds.dish_counts(self.liked)[users, dishes]
+
+        groups = kinds.groups[recipes]
+        due = kinds.course_shares(self.liked)[users, groups] * pool.places()
+        of_course = np.log((repeats_before(users, groups) + 1) / (due + 1))
+
+        penalties = (
+            VERSION_PENALTY * versions
+            + DISH_PENALTY * np.minimum(of_dish, MOST_EXCESS) * ((of_dish > 0) & (dishes > 0))
+            + COURSE_PENALTY * np.maximum(of_course, 0) * (pool.source == users)
+        )
+        surplus = versions >= MOST_VERSIONS  # These join the end of the user's taste source.
+        utilities = np.where(surplus, LAST - versions, pool.utilities - self.strength * penalties)
+        return pool._replace(
+            source=np.where(surplus, users, pool.source), utilities=utilities
+        ).allotted()
 
 
 @dataclass(frozen=True, eq=False)
 class HealthDial:
-    """Adds each recipe's health merit to its utility, with a weight that grows with `position`.
+    """Reorders each source by utility plus health. The pool must be in list order, and stays so.
 
-    Merit counts more than WHO points, so a higher weight could trade a point for much less sugar.
-    So the dial is turned in steps, and a user skips any step that lowers their list's points.
+    Each place stays with its source, so a curry gives way to a healthier curry. A healthy recipe
+    that does not suit the user stays where it is, or it would rise in everyone's list.
     """
 
     health: Health
     position: float
-    k: int
 
-    def __call__(self, recipes: Ints, utilities: Floats) -> Floats:
-        steps = int(np.ceil(round(self.position * DIAL_STEPS, 6)))
-        merit, k = self.health.merit[recipes], min(self.k, recipes.shape[1])
-        weights = np.array([_dial_weight(step / DIAL_STEPS) for step in range(steps + 1)])
-        users = np.arange(len(recipes))
-        tops = np.argpartition(-(utilities + weights[:, None, None] * merit), k - 1)[..., :k]
-        points = np.where(recipes != NONE, self.health.points[recipes], np.nan)[
-            users[:, None], tops
-        ]
-        totals = np.nansum(points, axis=2)  # (steps, users)
-        means = totals / np.maximum((~np.isnan(points)).sum(axis=2), 1)
-
-        accepted = np.zeros(len(recipes), int)
-        for step in range(1, steps + 1):
-            no_fewer = totals[step] >= totals[accepted, users]
-            accepted[no_fewer & (means[step] >= means[accepted, users])] = step
-        return utilities + weights[accepted, None] * merit
+    def __call__(self, pool: Pool) -> Pool:
+        grades = self.health.grades[pool.recipes]
+        movable = np.flatnonzero(pool.suits | (grades <= 0))
+        source = pool.source[movable]
+        utilities = pool.utilities[movable] + _dial_weight(self.position) * grades[movable]
+        order = np.arange(len(grades))
+        order[movable[stable_order(source)]] = movable[best_first(source, utilities)]
+        points = self.health.points[pool.recipes]
+        rose = (
+            (order > np.arange(len(order)))
+            & (points[order] > points)
+            & (points[order] >= HEALTHY_POINTS)
+        )
+        return pool.take(order)._replace(promoted=rose)
 
 
 def _dial_weight(position: float) -> float:
@@ -98,35 +147,34 @@ def _dial_weight(position: float) -> float:
 class Variety:
     """Maximal marginal relevance (MMR): picks one by one, with a penalty for resembling a pick.
 
-    It settles the list, so it runs last. The k picks get a utility of 1, and all else 0.
+    The pool must be in list order. Past `picks` places, it stays as it was.
     """
 
     similarity: Similarity
     strength: float
-    k: int
+    picks: int
 
-    def __call__(self, recipes: Ints, utilities: Floats) -> Floats:
-        # An empty place has a utility of −∞, so it is picked last whichever recipe stands for it.
-        pairs = zip(np.maximum(recipes, 0), utilities, strict=True)
-        return np.array([self._picked(*pair) for pair in pairs], float)
+    def __call__(self, pool: Pool) -> Pool:
+        lists = np.split(np.arange(len(pool.recipes)), np.flatnonzero(pool.places() == 0)[1:])
+        return pool.take(np.concatenate([own[self._order(pool.recipes[own])] for own in lists]))
 
-    def _picked(self, recipes: Ints, utilities: Floats) -> Flags:
-        similarity = self.similarity
-        content = similarity.catalogue.content.take(recipes)
+    def _order(self, recipes: Ints) -> Ints:
+        similarity, catalogue = self.similarity, self.similarity.catalogue
+        content = catalogue.content.take(recipes)
         described = content.rows.sizes > 0
         directions = similarity.vectors[recipes] / similarity.norms[recipes, None]
         kinds = (
-            (similarity.dishes[recipes], SAME_DISH),
-            (similarity.families[recipes], SAME_FAMILY),
+            (catalogue.numbered("dish")[recipes], SAME_DISH),
+            (catalogue.numbered("family")[recipes], SAME_FAMILY),
         )
-        nearest, picked = np.zeros(len(recipes)), np.zeros(len(recipes), bool)
-        for _ in range(min(self.k, len(recipes))):
-            left = np.flatnonzero(~picked)
-            marginal = utilities - self.strength * DUPLICATE_PENALTY * nearest**2
-            pick = left[marginal[left].argmax()]
-            picked[pick] = True
+        utilities = -np.log(np.arange(len(recipes)) + RANK_OFFSET)
+        nearest, picked = np.zeros(len(recipes)), []
+        for _ in range(min(self.picks, len(recipes))):
+            pick = int((utilities - self.strength * VARIETY_PENALTY * nearest**2).argmax())
+            picked.append(pick)
+            utilities[pick] = -np.inf
             cosines = content.cosines(pick) if described[pick] else directions @ directions[pick]
             nearest = np.maximum(nearest, cosines)
             for kind, floor in kinds:
                 nearest = np.maximum(nearest, floor * ((kind == kind[pick]) & (kind > 0)))
-        return picked
+        return np.array([*picked, *np.flatnonzero(utilities > -np.inf)], int)

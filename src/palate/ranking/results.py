@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from palate.errors import PalateError
-from palate.ranking.eligibility import Eligibility
+from palate.ranking.eligibility import Eligibility, note_on_skipped
 from palate.ranking.query import Query, SearchQuery, SimilarQuery
 from palate.ranking.reasons import Reason
 from palate.ranking.users import Users
@@ -26,9 +26,9 @@ class Recommendation:
 
     user_id: str | None
     rank: int
-    """From 1."""
+    """From 1, counting the earlier pages."""
     score: float
-    """Taste, before the dial. In a list of what is popular, likes; in `similar`, similarity."""
+    """Taste, whatever the dials. In a list of what is popular, likes; in `similar`, similarity."""
     recipe_id: str
     name: str | None
     course: str | None
@@ -58,10 +58,13 @@ class Answer(Sequence[Recommendation]):
     _users: pl.Series
     _lists: Candidates
     _explain: Callable[[], Sequence[Reason]] | None
+    _offset: int = 0
     avoided: tuple[str, ...] = ()
     """The allergens, foods and diets that were applied."""
     notes: tuple[str, ...] = ()
     """What the reader should know: that a list is only what is popular, or why it is short."""
+    next_offset: int | None = None
+    """The `offset` of the next page. None if this one is short, and so the last."""
 
     @classmethod
     def of(
@@ -73,9 +76,11 @@ class Answer(Sequence[Recommendation]):
         notes: Sequence[str],
     ) -> Self:
         """`explain` gives a reason for each recipe that is listed."""
-        is_short = len(lists.filled) < len(users) * eligibility.options.k
-        told = (*notes, *notes_on_filters(eligibility, short=is_short))
-        return cls(eligibility.catalogue, users, lists, explain, eligibility.avoided, told)
+        options, lengths = eligibility.options, (lists.recipes != NONE).sum(axis=1)
+        told = (*notes, *notes_on_filters(eligibility, short=bool((lengths < options.k).any())))
+        following = options.end if (lengths == options.k).any() else None
+        catalogue, avoided = eligibility.catalogue, eligibility.avoided
+        return cls(catalogue, users, lists, explain, options.offset, avoided, told, following)
 
     @cached_property
     def ids(self) -> list[str]:
@@ -107,7 +112,8 @@ class Answer(Sequence[Recommendation]):
     def _entries(self) -> tuple[Ints, Ints, Floats, Ints]:
         """The user, rank, score and recipe of each place that is filled."""
         users, places = filled = np.nonzero(self._lists.recipes != NONE)
-        return users, places + 1, self._lists.scores[filled], self._lists.recipes[filled]
+        ranks = self._offset + places + 1
+        return users, ranks, self._lists.scores[filled], self._lists.recipes[filled]
 
     @cached_property
     def _explanations(self) -> list[tuple[Any, ...]]:
@@ -135,6 +141,11 @@ class Answer(Sequence[Recommendation]):
 
 
 def notes_on_user(catalogue: Catalogue, query: Query, user: Users) -> list[str]:
+    skipped = query.seen and note_on_skipped("seen", catalogue.find_known(query.seen)[1])
+    return [*_notes_on_taste(catalogue, query, user), *([skipped] if skipped else [])]
+
+
+def _notes_on_taste(catalogue: Catalogue, query: Query, user: Users) -> list[str]:
     is_unknown = query.user is not None and not query.afresh and not user.known[0]
     if user.personal[0]:
         note = f"User {query.user!r} is unknown; the list follows the given likes."
@@ -178,6 +189,7 @@ def notes_on_filters(eligibility: Eligibility, short: bool) -> list[str]:
         for each in eligibility.restrictions
         if not each.foods
     ]
+    notes += dict.fromkeys(each.note for each in eligibility.filters if each.note)
     if not catalogue.health.anything_known:
         notes.append("Health is unknown: these recipes have no nutrients.")
     if short:
@@ -197,4 +209,4 @@ def _why_short(eligibility: Eligibility) -> str:
         return f"{counts}."
     similar = isinstance(eligibility.options, SimilarQuery)
     own = "The recipe itself is" if similar else "Recipes in the user's history are"
-    return f"The list is short of {eligibility.options.k:,}. {counts}. {own} left out too."
+    return f"The list is short of {eligibility.options.end:,}. {counts}. {own} left out too."

@@ -7,7 +7,7 @@ import numpy as np
 
 from palate.food.health import CRITERIA, LIMITS, Health
 from palate.ranking.eligibility import Filter
-from palate.scoring.arrays import Flags, Floats, Ints
+from palate.scoring.arrays import Flags, Floats
 from palate.trained.catalogue import Catalogue
 
 TASTE_SHARE = 0.15
@@ -24,15 +24,6 @@ class Similarity:
     catalogue: Catalogue
     vectors: Floats
 
-    @cached_property
-    def dishes(self) -> Ints:
-        """A number for each recipe's dish; 0 for none."""
-        return self._numbered("dish")
-
-    @cached_property
-    def families(self) -> Ints:
-        return self._numbered("family")
-
     def to(self, recipe: int) -> Floats:
         """Every recipe's similarity to one, from about 0 to 1."""
         content = self.catalogue.content
@@ -46,16 +37,13 @@ class Similarity:
         norms: Floats = np.sqrt(np.einsum("ij,ij->i", self.vectors, self.vectors))
         return np.where(norms > 0, norms, np.float32(1))
 
-    def _numbered(self, column: str) -> Ints:
-        return self.catalogue.recipes[column].rank("dense").fill_null(0).to_numpy()
 
-
-def swap_filters(similarity: Similarity, recipe: int) -> list[Filter]:
-    catalogue = similarity.catalogue
+def swap_filters(catalogue: Catalogue, recipe: int) -> list[Filter]:
     cosines, health = catalogue.content.cosines(recipe), catalogue.health
-    if family := similarity.families[recipe]:
-        same_dish = similarity.dishes == similarity.dishes[recipe]
-        same_kind = (similarity.families == family) & (same_dish | (cosines >= LEAST_IN_FAMILY))
+    dishes, families = catalogue.numbered("dish"), catalogue.numbered("family")
+    if family := families[recipe]:
+        same_dish = dishes == dishes[recipe]
+        same_kind = (families == family) & (same_dish | (cosines >= LEAST_IN_FAMILY))
     else:
         same_kind = cosines >= LEAST_WITHOUT_FAMILY
     courses = catalogue.recipes["course"]
@@ -64,14 +52,14 @@ def swap_filters(similarity: Similarity, recipe: int) -> list[Filter]:
 
 
 def _better(health: Health, recipe: int) -> Flags:
-    """More points, more merit, and a gain that a cook would notice."""
+    """More points, also net of excess, and a gain that a cook would notice."""
     # A point that the original could not earn, for want of a nutrient, is no improvement.
     more_points = (health.met & health.known[recipe]).sum(axis=1) > health.points[recipe]
     directions = np.array([_BETTER.get(criterion.name, 0) for criterion in CRITERIA])
     gains = (health.values - health.values[recipe]) * directions
     notable = NOTABLE_CHANGE * health.values[recipe]
     noticed = ((gains >= notable) & (gains > 0) & ~health.met[recipe]).any(axis=1)
-    return more_points & noticed & (health.merit > health.merit[recipe])
+    return more_points & noticed & (health.net_points > health.net_points[recipe])
 
 
 def improvements(health: Health, original: int, swap: int) -> str:

@@ -48,14 +48,16 @@ class Users:
         if not len(new.opinions):
             return cls(ids, vectors, before, rows >= 0, personal)
 
-        after = Histories.of(
-            np.concatenate([before.rows.owners, new.rows.owners]),
-            np.concatenate([before.rows.items, new.rows.items]),
-            np.concatenate([before.opinions, new.opinions]),
-            len(rows),
-        )
-        vectors -= model.folded_in(before)
-        vectors[~personal] = 0  # Training learned nothing of a user without likes.
+        after = new
+        if len(known):
+            after = Histories.of(
+                np.concatenate([before.rows.owners, new.rows.owners]),
+                np.concatenate([before.rows.items, new.rows.items]),
+                np.concatenate([before.opinions, new.opinions]),
+                len(rows),
+            )
+            vectors -= model.folded_in(before)
+            vectors[~personal] = 0  # Training learned nothing of a user without likes.
         vectors += model.folded_in(after)
         disliking = new.rows.where(new.opinions == Opinion.DISLIKE).sizes > 0
         return cls(ids, vectors, after, rows >= 0, (after.liked.sizes > 0) | disliking)
@@ -65,9 +67,9 @@ class Users:
         """The one user of a query."""
         new = _NO_INTERACTIONS
         if query.seen or query.liked or query.disliked:
-            named = _, liked, disliked = [
-                model.catalogue.find(each) for each in (query.seen, query.liked, query.disliked)
-            ]
+            seen = model.catalogue.find_known(query.seen)[0]
+            liked, disliked = map(model.catalogue.find, (query.liked, query.disliked))
+            named = seen, liked, disliked
             if both := set(liked) & set(disliked):
                 raise PalateError(f"{model.catalogue.title(min(both))} is both liked and disliked.")
             recipes, opinions = np.concatenate(named), _OPINIONS.repeat(list(map(len, named)))

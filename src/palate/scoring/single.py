@@ -47,8 +47,11 @@ def _tail_survivors(index: Index, summary: Floats, coarse: Floats, threshold: fl
     # Survivors are dense at first, and there a slice is faster than gathering their rows.
     dense = np.flatnonzero(positions - HEAD_SIZE <= ROWS_FOR_A_PICK * np.arange(len(positions)))
     picked = positions[dense[-1] :] if len(dense) else positions
-    run = index.summaries[HEAD_SIZE : picked[0] if len(dense) else 0] @ summary >= threshold
-    picked = picked[index.summaries.take(picked, axis=0) @ summary >= threshold]
+    # A matrix product this large would wake BLAS's threads, which then spin on every core.
+    run = (
+        np.vecdot(index.summaries[HEAD_SIZE : picked[0] if len(dense) else 0], summary) >= threshold
+    )
+    picked = picked[np.vecdot(index.summaries.take(picked, axis=0), summary) >= threshold]
     return index.order[np.concatenate([HEAD_SIZE + run.nonzero()[0], picked])]
 
 
@@ -63,8 +66,8 @@ def _scores(index: Index, user: Floats, recipes: Ints) -> Floats:
 
 def _best_of(scores: Floats, recipes: Ints, k: int) -> Candidates:
     good = scores >= _kth_highest(scores, k)
-    keys = np.full((1, k), EMPTY)
-    keys[0, : good.sum()] = np.sort(keys_of(scores[good], recipes[good]))[::-1][:k]
+    best, keys = np.sort(keys_of(scores[good], recipes[good]))[-k:], np.full((1, k), EMPTY)
+    keys[0, : len(best)] = best
     return Candidates.of(keys)
 
 

@@ -6,7 +6,16 @@ from typing import Self
 
 import numpy as np
 
-from palate.scoring.arrays import Csr, Flags, Floats, Ints, Scores, Vectors
+from palate.scoring.arrays import (
+    PAIRS_AT_A_TIME,
+    Csr,
+    Flags,
+    Floats,
+    Ints,
+    Scores,
+    Vectors,
+    sortable,
+)
 from palate.scoring.index import Index
 
 _LOW_BITS = 0x7FFFFFFF
@@ -20,7 +29,6 @@ USERS_AT_A_TIME = 512
 SCORES_AT_A_TIME = 1 << 22
 CELLS_FOR_A_PAIR = 32
 """One score on its own costs about as much as this many in a matrix product."""
-PAIRS_AT_A_TIME = 512
 
 
 def keys_of(scores: Floats, recipes: Ints) -> Ints:
@@ -28,21 +36,15 @@ def keys_of(scores: Floats, recipes: Ints) -> Ints:
 
     Partitioning keys is several times faster than argpartition on scores, and settles ties.
     """
-    return _sortable(scores.view(np.int32)).astype(np.int64) << 32 | (_LOW_BITS - recipes)
+    return sortable(scores.view(np.int32)).astype(np.int64) << 32 | (_LOW_BITS - recipes)
 
 
 def scores_of(keys: Ints) -> Floats:
-    return _sortable((keys >> 32).astype(np.int32)).view(np.float32)
+    return sortable((keys >> 32).astype(np.int32)).view(np.float32)
 
 
 def recipes_of(keys: Ints) -> Ints:
     return _LOW_BITS - (keys & 0xFFFFFFFF)
-
-
-def _sortable(bits: Ints) -> Ints:
-    """Map a float32's bits to an int32 in the same order, or back."""
-    flipped: Ints = bits ^ ((bits >> 31) & _LOW_BITS)
-    return flipped
 
 
 EMPTY = keys_of(np.array([-np.inf], np.float32), np.array([NONE]))[0]
@@ -64,11 +66,6 @@ class Candidates:
     def filled(self) -> Ints:
         """Every user's recipes, one list after another, without the `NONE`s."""
         return self.recipes[self.recipes != NONE]
-
-    def take(self, ranks: Ints) -> Self:
-        """Each user's recipes at their row of `ranks`."""
-        users = np.arange(len(ranks))[:, None]
-        return type(self)(self.recipes[users, ranks], self.scores[users, ranks])
 
 
 def top(

@@ -11,6 +11,7 @@ from palate.ranking.live import LiveModel
 from palate.ranking.pipeline import Pipeline
 from palate.ranking.query import Query
 from palate.ranking.results import Answer, Recommendation
+from palate.service.settings import MOST_OFFSET
 from palate.store.store import Store
 from palate.trained.model import TrainedModel
 
@@ -22,13 +23,15 @@ class AnswerBody:
     recipes: list[Recommendation]
     avoided: tuple[str, ...]
     notes: tuple[str, ...]
+    next_offset: int | None
 
 
 _ANSWER = TypeAdapter(AnswerBody)
 
 
 def body_of(answer: Answer) -> bytes:
-    return _ANSWER.dump_json(AnswerBody(answer.recipes, answer.avoided, answer.notes))
+    following = answer.next_offset if (answer.next_offset or 0) <= MOST_OFFSET else None
+    return _ANSWER.dump_json(AnswerBody(answer.recipes, answer.avoided, answer.notes, following))
 
 
 class AnswerCache:

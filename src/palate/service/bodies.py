@@ -20,6 +20,9 @@ ID_PATTERN = r"^[^\x00-\x1f]+$"
 LONGEST_ID = 200
 Id = Annotated[str, Field(max_length=LONGEST_ID, pattern=ID_PATTERN)]
 Count = Annotated[int, Field(ge=1, le=settings.MOST_RESULTS, description="How many recipes.")]
+Offset = Annotated[
+    int, Field(ge=0, le=settings.MOST_OFFSET, description="How many places to skip.")
+]
 Line = Annotated[str, Field(max_length=500)]
 Link = Annotated[str, Field(max_length=2000, pattern=r"^https?://\S+$")]
 Amount = Annotated[float, Field(ge=0, le=1e6)]
@@ -55,15 +58,18 @@ class _Limited(BaseModel):
 
 class RecommendationBody(_Limited, Query, defer_build=False):
     k: Count = 10
+    offset: Offset = 0
 
 
 class SimilarBody(_Limited, SimilarQuery, defer_build=False):
     k: Count = 10
+    offset: Offset = 0
     recipe: Id
 
 
 class SearchBody(_Limited, SearchQuery, defer_build=False):
     k: Count = 10
+    offset: Offset = 0
 
 
 class PlanBody(_Limited, PlanQuery, defer_build=False):

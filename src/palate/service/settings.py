@@ -8,6 +8,7 @@ from palate.errors import PalateError
 
 MOST_BODY_BYTES = 1 << 20
 MOST_RESULTS = 100
+MOST_OFFSET = 900
 MOST_NAMED_RECIPES = 500
 """In each of `liked`, `disliked`, `seen` and `exclude`."""
 MOST_AMONG = 20_000

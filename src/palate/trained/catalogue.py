@@ -14,7 +14,7 @@ from palate.errors import PalateError
 from palate.food.allergens import NO_INGREDIENTS, TagFinding
 from palate.food.health import CRITERIA, RED_LIGHTS, Health, Verdict
 from palate.food.nutrients import NUTRIENTS
-from palate.scoring.arrays import Flags, Ints
+from palate.scoring.arrays import Flags, Floats, Ints
 from palate.trained.content import Content, Tfidf
 
 SUGGESTIONS = 5
@@ -28,7 +28,7 @@ _COPIED = (
 @dataclass(frozen=True, eq=False)
 class Catalogue:
     recipes: pl.DataFrame
-    """Described and screened, with a count of `likes`."""
+    """Described and screened, with a count of `likes`. `added` flags any that training lacked."""
     tfidf: Tfidf
 
     def __reduce__(self) -> tuple[type["Catalogue"], tuple[pl.DataFrame, Tfidf]]:
@@ -65,6 +65,22 @@ class Catalogue:
     def like_counts(self) -> Ints:
         return self.recipes["likes"].to_numpy()
 
+    @cached_property
+    def smoothed_likes(self) -> Floats:
+        """To weigh recipes by, even where nothing is liked yet."""
+        return self.like_counts + 0.1
+
+    @cached_property
+    def has_additions(self) -> bool:
+        """Whether any recipe was added after training."""
+        return "added" in self.recipes and self.recipes["added"].any()
+
+    def numbered(self, column: str) -> Ints:
+        """A number for each recipe's `dish`, `family` or `course`; 0 for none."""
+        if column not in self._numbers:
+            self._numbers[column] = self.recipes[column].rank("dense").fill_null(0).to_numpy()
+        return self._numbers[column]
+
     def title(self, recipe: int) -> str:
         return self._names[recipe] or f"recipe {self.ids[recipe]}"
 
@@ -80,6 +96,20 @@ class Catalogue:
         rows = [self._by_id.get(reference) for reference in references]
         pairs = zip(references, rows, strict=True)
         return np.array([self._named(text) if row is None else row for text, row in pairs], int)
+
+    def find_known(self, references: Sequence[str]) -> tuple[Ints, list[str]]:
+        """The rows of the ids and names that each fit one recipe, and the other references."""
+        rows = {reference: self._by_id.get(reference) for reference in references}
+        if others := [reference for reference, row in rows.items() if row is None]:
+            # One pass rules out those that are in no name, as an app may send thousands.
+            wanted = plain(pl.Series(others))
+            found = self.plain_names.str.extract_many(wanted.unique().implode(), overlapping=True)
+            occurring = set(found.explode().unique())
+            for reference, words in zip(others, wanted, strict=True):
+                if words in occurring and len(named := self._rows_named(words)) == 1:
+                    rows[reference] = named[0]
+        known = np.array([row for row in rows.values() if row is not None], int)
+        return known, [reference for reference, row in rows.items() if row is None]
 
     @cached_property
     def cards(self) -> pl.DataFrame:
@@ -100,6 +130,10 @@ class Catalogue:
         return {}
 
     @cached_property
+    def _numbers(self) -> dict[str, Ints]:
+        return {}
+
+    @cached_property
     def _by_id(self) -> dict[str, int]:
         return dict(zip(self.ids, range(len(self)), strict=True))
 
@@ -111,12 +145,17 @@ class Catalogue:
     def plain_names(self) -> pl.Series:
         return plain(self.recipes["name"])
 
-    def _named(self, reference: str) -> int:
-        """A whole name in any case or, failing that, words that only one name has."""
-        names, wanted = self.plain_names, plain(pl.Series([reference]))[0]
+    def _rows_named(self, wanted: str) -> pl.Series:
+        """The recipes with this plain name or, failing that, with these words in their name."""
+        names = self.plain_names
         rows = (names == wanted).arg_true() if wanted else pl.Series(dtype=pl.UInt32)
         if rows.is_empty() and any(map(str.isalpha, wanted)):
             rows = (" " + names + " ").str.contains(f" {wanted} ", literal=True).arg_true()
+        return rows
+
+    def _named(self, reference: str) -> int:
+        names, wanted = self.plain_names, plain(pl.Series([reference]))[0]
+        rows = self._rows_named(wanted)
         if len(rows) == 1:
             return int(rows[0])
         if len(rows):

@@ -64,7 +64,8 @@ class TrainedModel:
 
         likes = np.where(known, self.catalogue.like_counts[rows], 0)
         both = pl.concat(
-            [self.catalogue.recipes, recipes.with_columns(likes=likes)], how="diagonal"
+            [self.catalogue.recipes, recipes.with_columns(likes=likes, added=~known)],
+            how="diagonal",
         )
         if known.any():
             order = np.concatenate([np.arange(count), count + np.flatnonzero(~known)])

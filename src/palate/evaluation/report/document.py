@@ -23,6 +23,8 @@ _TITLES = {
     "health": "WHO points",
     "healthy_share": "Healthy share",
     "coverage": "Coverage",
+    "overlap": "Overlap",
+    "tail_hits": "Tail hits",
     "novelty": "Novelty",
     "auc": "AUC",
     "pooled_auc": "Pooled AUC",
@@ -95,8 +97,8 @@ def title_of(figure: str) -> str:
 
 
 def shown(value: float | None, figure: str = "") -> str:
-    """WHO points and novelty to two places, and shares to four."""
-    places = 2 if figure.startswith(("health@", "novelty@")) else 4
+    """WHO points, novelty and tail hits to two places, and shares to four."""
+    places = 2 if figure.startswith(("health@", "novelty@", "tail_hits@")) else 4
     return MISSING if value is None else f"{value:.{places}f}"
 
 

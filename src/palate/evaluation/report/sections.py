@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from palate.evaluation.measures import HEAD_SIZE
 from palate.evaluation.report.document import (
     MISSING,
     Chart,
@@ -21,7 +22,8 @@ from palate.models.validation import DEPTH
 SIGNIFICANT = 0.05
 SUMMARY = ("recall", "health", "healthy_share")
 ACCURACY = ("ndcg", "recall", "precision", "f1", "full_ideal_ndcg", "f1_of_means")
-BEYOND_ACCURACY = ("health", "healthy_share", "coverage", "novelty")
+PERSONAL = ("coverage", "overlap", "tail_hits")
+BEYOND_ACCURACY = ("health", "healthy_share", *PERSONAL, "novelty")
 OVERALL = ("auc", "pooled_auc", "pooled_f1", "tuned_f1")
 
 
@@ -29,6 +31,7 @@ def comparison_page(results: Results) -> Page:
     models = results.table["model"].to_list()
     sections = [
         summary(results),
+        how_personal(results),
         _intervals(
             results,
             "Accuracy",
@@ -39,8 +42,8 @@ def comparison_page(results: Results) -> Page:
         _intervals(
             results,
             "Beyond accuracy",
-            "WHO points run from 0 to 7, and a recipe is healthy from 3. Coverage is the share of "
-            "the recipes that anyone is shown. Novelty is in bits: one more is half as many likes.",
+            "WHO points run from 0 to 7, and a recipe is healthy from 3. "
+            "Novelty is in bits: one more is half as many likes.",
             _present(results, BEYOND_ACCURACY),
         ),
         by_length(results, models),
@@ -96,6 +99,29 @@ def summary(results: Results) -> Section:
     if seeds == 2:
         note += " Two seeds that disagree give a very wide interval; three or more narrow it."
     return Section("Summary", note, Table(titles, rows))
+
+
+def how_personal(results: Results) -> Section:
+    """Each model's lists by score alone and, where it can be saved, as users would get them."""
+    figures = _present(results, ("ndcg", "health", *PERSONAL))
+    defaults = {row["model"]: row for row in results.at_defaults.iter_rows(named=True)}
+    rows = [
+        [label, *(shown(row[figure], figure) for figure in figures)]
+        for plain in results.table.iter_rows(named=True)
+        for label, row in (
+            (plain["model"], plain),
+            (f"{plain['model']}, default dials", defaults.get(plain["model"])),
+        )
+        if row
+    ]
+    note = (
+        "Coverage is the share of the recipes that anyone is shown. Overlap is the share of a list "
+        f"that two users have in common. Tail hits are held-out likes found outside the "
+        f"{HEAD_SIZE} most liked recipes, for each 100 users."
+    )
+    return Section(
+        "How personal the lists are", note, Table(["Lists", *map(title_of, figures)], rows)
+    )
 
 
 def by_length(results: Results, models: Sequence[str]) -> Section:
