@@ -32,23 +32,25 @@ from palate.scoring.topk import NONE, Candidates, top
 from palate.trained.catalogue import Catalogue
 from palate.trained.model import TrainedModel
 
-FIRST_ROUND = 50
+FIRST_ROUND = 30
 """The places that the first candidates are for. A longer list takes more rounds."""
-CANDIDATES_FOR_EACH_PLACE = 4
+CANDIDATES_FOR_EACH_PLACE = 6
+LIKELIEST_FIRST = 5
+"""Discovery chooses which recipes open a list, and this many then stand in order of score."""
 
 TRAITS_SEARCHED = 8
-RECIPES_FOR_A_TRAIT = 0.7
+RECIPES_FOR_A_TRAIT = 1.0
 """For each place, this many of the most liked recipes with each of a profile's heaviest traits."""
 DEEPEST_SEARCH = 30
 """Under a filter the search goes deeper, up to this many times."""
-LEAST_FIT, LEAST_SHARE_OF_BEST_FIT = 0.1, 0.25
+LEAST_FIT, LEAST_FIT_OF_NEW, LEAST_SHARE_OF_BEST_FIT = 0.1, 0.3, 0.25
 """The cosine with its profile that a candidate needs."""
-FIT_UTILITY, POPULARITY_UTILITY = 8.0, 0.4
+FIT_UTILITY, POPULARITY_UTILITY = 10.0, 0.4
 """The utility of a cosine of 1, and of e times as many likes."""
 
 NEW_SHARE = 0.1
 ADDED_PHASE, UNLIKED_PHASE = 0.7, 1.1
-"""Added recipes start at the eighth place. Those that training saw unliked start at the twelfth."""
+"""New recipes start at the eighth place if any were added after training, else at the twelfth."""
 MOST_SINGLE_LIKES = 0.25
 """If more of all likes than this are their recipe's only one, most recipes are still untried
 (Good-Turing), and having no likes does not set a recipe apart."""
@@ -92,6 +94,18 @@ class Retriever:
     """Building the index takes as long as many lists, so the first list is made without it."""
 
     def best(
+        self, users: Users, count: int, discovery: float, seen: Csr, eligible: Flags | None
+    ) -> Candidates:
+        found = self._best(users, max(count, LIKELIEST_FIRST), discovery, seen, eligible)
+        if discovery:
+            first = self.scored(users, found.recipes[:, :LIKELIEST_FIRST])
+            order = np.argsort(np.where(first.recipes == NONE, np.inf, -first.scores), kind="stable")
+            rows = np.arange(len(order))[:, None]
+            for array in (found.recipes, found.scores):
+                array[:, :LIKELIEST_FIRST] = array[rows, order]
+        return Candidates(found.recipes[:, :count], found.scores[:, :count])
+
+    def _best(
         self, users: Users, count: int, discovery: float, seen: Csr, eligible: Flags | None
     ) -> Candidates:
         total = len(self.model.catalogue)
@@ -255,7 +269,8 @@ class Discoverer:
         fits[request.seen.has(sources.users[rows], recipes)] = 0
         best = np.zeros(len(sources.users), np.float32)
         np.maximum.at(best, rows, fits)
-        usable = fits >= np.maximum(LEAST_SHARE_OF_BEST_FIT * best, LEAST_FIT)[rows]
+        least = np.where(for_new, LEAST_FIT_OF_NEW, LEAST_FIT)
+        usable = fits >= np.maximum(LEAST_SHARE_OF_BEST_FIT * best, least)[rows]
         rows, recipes, fits = rows[usable], recipes[usable], fits[usable]
         utilities = FIT_UTILITY * fits + self._popularity_utilities[recipes]
         kept = best_first(rows, utilities)[ranks_in_groups(rows) < request.places]

@@ -33,7 +33,7 @@ SIGNIFICANT = 3.0
 """The log-likelihood ratio at which a shared trait is as likely an interest as it is chance."""
 BEYOND_DOUBT = 8.0
 """An interest with this ratio gets its places, however mainstream the rest of the history is."""
-GROUPED_FROM = 0.15
+GROUPED_FROM = 0.08
 """Likes form one interest if the trait that they share has at least this much evidence."""
 OBSCURE_LIKES = 2.0
 """A recipe with this many times the mean number of likes is half obscure."""
@@ -68,6 +68,15 @@ class Interests:
     likes: Csr
     profiles: Profiles
     """A row of unit length for each interest."""
+
+
+_NOTHING = np.zeros(0, int)
+_NO_INTERESTS = Interests(
+    _NOTHING,
+    np.zeros(0),
+    Csr(np.zeros(1, int), _NOTHING),
+    Profiles(_NOTHING, _NOTHING, np.zeros(0, np.float32)),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,17 +149,19 @@ class Profiler:
         shared = found.evidence[cells]
         obscure = self._obscurity[liked.items] / (1 + (lengths[owners] / SHORT_HISTORY) ** 2)
         evidence = 1 - (1 - shared) * (1 - obscure)
-        labels = np.where(shared > GROUPED_FROM, cells, len(found.keys) + np.arange(len(cells)))
-        keys, groups = distinct(pair_keys(owners, labels))
-        users = split_keys(keys)[0]
-
         totals = np.bincount(owners, evidence, len(liked))
         together = _share_of_interests(totals / lengths, lengths) / np.maximum(totals, 1e-9)
-        certain = shared * (found.surprise[cells] >= BEYOND_DOUBT) * MOST_SHARE / lengths[owners]
-        shares = np.bincount(groups, np.maximum(evidence * together[owners], certain))
-        totals = np.bincount(users, shares, len(liked))
-        shares = shares * (odds / (odds * totals + np.maximum(1 - totals, 1 - MOST_SHARE)))[users]
+        certain = shared * (found.surprise[cells] >= BEYOND_DOUBT) * (MOST_SHARE / lengths)[owners]
+        shares = np.maximum(evidence * together[owners], certain)
+        totals = np.bincount(owners, shares, len(liked))
+        scales = odds / (odds * totals + np.maximum(1 - totals, 1 - MOST_SHARE))
+        if (scales * totals).max() < LEAST_SHARE:  # As for most long histories.
+            return _NO_INTERESTS
+        shares *= scales[owners]
 
+        labels = np.where(shared > GROUPED_FROM, cells, len(found.keys) + np.arange(len(cells)))
+        keys, groups = distinct(pair_keys(owners, labels))
+        users, shares = split_keys(keys)[0], np.bincount(groups, shares).astype(float)
         order = best_first(users, shares)
         kept = order[(ranks_in_groups(users) < MOST_INTERESTS) & (shares[order] >= LEAST_SHARE)]
         numbers = np.full(len(shares), -1)

@@ -24,7 +24,7 @@ from palate.scoring.topk import Candidates
 from palate.trained.model import TrainedModel
 from palate.trained.users import Histories
 
-CANDIDATES_AT_A_TIME = 100_000
+CANDIDATES_AT_A_TIME = 50_000
 """Many users are cut into batches that have about this many candidates in all."""
 
 

@@ -5,8 +5,8 @@ candidate is due at (n + phase) / share, and a list is its user's candidates in 
 they are due. So every start of a list is in proportion, and a source that runs out costs no place.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple, Self
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Sources(NamedTuple):
     phases: Floats
 
     def plus(self, other: "Sources") -> "Sources":
-        return Sources(*map(np.concatenate, zip(self, other, strict=True)))
+        return Sources(*_concatenated(self, other))
 
 
 class Pool(NamedTuple):
@@ -68,11 +68,16 @@ class Pool(NamedTuple):
         """Both pools' sources and candidates, this one's first."""
         other = other._replace(source=other.source + len(self.sources.users))
         sources = self.sources.plus(other.sources)
-        return Pool(sources, *map(np.concatenate, zip(self[1:], other[1:], strict=True)))
+        return Pool(sources, *_concatenated(self[1:], other[1:]))
 
     @property
     def users(self) -> Ints:
         return self.sources.users[self.source]
+
+    @property
+    def is_new(self) -> Flags:
+        is_new: Flags = self.sources.interests[self.source] == NEW
+        return is_new
 
     def take(self, candidates: Ints | Flags | slice) -> "Pool":
         return Pool(
@@ -94,6 +99,20 @@ class Pool(NamedTuple):
         due = (ranks_in_groups(source) + sources.phases[source]) / sources.shares[source]
         return self.take(order[best_first(sources.users[source], -due)])
 
+    def with_new_spaced(self) -> "Pool":
+        """From list order, with each new recipe at the very place where it is due.
+
+        It would come sooner wherever another source has run out.
+        """
+        users, is_new, sources = self.users, self.is_new, self.sources
+        if not is_new.any():
+            return self
+        due = np.empty(len(users))
+        due[~is_new] = ranks_in_groups(users[~is_new]) + 0.5
+        source, earlier = self.source[is_new], ranks_in_groups(users[is_new])
+        due[is_new] = (earlier + sources.phases[source]) / sources.shares[source] - earlier
+        return self.take(best_first(users, -due))
+
     def places(self) -> Ints:
         """Each candidate's place in its user's list, from 0, if the pool is in that order."""
         return ranks_in_groups(self.users)
@@ -104,6 +123,10 @@ class Pool(NamedTuple):
         lists = np.full((users, max(filled.max(initial=-1) + 1, places or 0)), NONE)
         lists[self.users, filled] = self.recipes
         return lists[:, :places]
+
+
+def _concatenated(first: Sequence[Any], second: Sequence[Any]) -> list[Any]:
+    return [np.concatenate(pair) for pair in zip(first, second, strict=True)]
 
 
 Round = Callable[[int, Pool | None], Pool]

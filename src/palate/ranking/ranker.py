@@ -91,7 +91,7 @@ class Ranker:
         rerankers: list[Reranker] = [Leanings(self._profiler, preferences, strength)]
         if "condiment" not in courses_in(options.course)[0]:
             rerankers.append(Condiments(self._kinds, liked, strength))
-        return [*rerankers, Crowding(self._kinds, liked, strength)]
+        return [*rerankers, Crowding(self._kinds, liked, strength), Pool.with_new_spaced]
 
     def _dials(self, options: Options) -> list[Reranker]:
         health = self.model.catalogue.health

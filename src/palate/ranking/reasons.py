@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import groupby
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from palate.trained.catalogue import Catalogue
 from palate.trained.model import TrainedModel
 
 MOST_TRAITS_NAMED = 3
-LEAST_RESEMBLANCE = 0.25
+LEAST_RESEMBLANCE = 0.22
 """The cosine of traits that a like needs to be named for a recipe that the vectors chose."""
 LEAST_PERSONAL_SHARE = 0.05
 """With less of its score than this from the user's own taste, a recipe is there as popular."""
@@ -107,21 +106,13 @@ class Explainer:
     def _cause(self, recipe: int, liked: Ints, cosines: Floats, *, by_vectors: bool) -> int | None:
         """Without traits to go by, it is the like that adds the most."""
         if not self.traits.described[recipe]:
-            added = self._added_by(liked, recipe)
+            added = np.vecdot(self.model.item_terms(liked), self._projected(recipe))
             return int(liked[added.argmax()]) if added.max() > 0 else None
         near = (cosines >= LEAST_RESEMBLANCE).nonzero()[0]
-        if by_vectors and len(near):
-            near = near[self._added_by(liked[near], recipe) > 0]
-        return int(liked[near[cosines[near].argmax()]]) if len(near) else None
-
-    def _added_by(self, likes: Ints, recipe: int) -> Floats:
-        """What each like adds to a recipe's score through the fold-in, up to a common factor."""
-        model = self.model
-        item_terms = model.users.fold_in.item_terms(
-            model.recipe_vectors[likes], self.catalogue.like_counts[likes]
-        )
-        added: Floats = np.vecdot(item_terms, self._projected(recipe))
-        return added
+        for _, like in sorted(zip(-cosines[near], liked[near].tolist(), strict=True)):
+            if not by_vectors or self._item_term(like) @ self._projected(recipe) > 0:
+                return int(like)
+        return None
 
     def _naming(self, like: int, recipe: int, *, is_new: bool) -> str:
         if like == recipe:
@@ -145,20 +136,18 @@ class Explainer:
         shared = [
             named[term] for term in terms[recipe].tolist() if term in theirs and term in named
         ]
-        words = {name for relation, name in shared if relation == "word"}
-        title = _WORD.findall(self.catalogue.title(recipe).lower()) if words else []
-        runs = groupby(title, lambda word: singular(word) in words)
-        names = list(
-            dict.fromkeys(" ".join(dict.fromkeys(run)) for is_shared, run in runs if is_shared)
-        )
-        for relation, name in shared:
+        words = {name for relation, name, _ in shared if relation == "word"}
+        weak = {name for _, name, is_weak in shared if is_weak}
+        phrases = _phrases(self.catalogue.title(recipe), words) if words else []
+        names = [phrase for phrase in phrases if not weak.issuperset(phrase.split())]
+        for relation, name, _ in shared:
             is_repeat = not words.isdisjoint(name.split()) or (relation == "dish" and names)
             if relation not in ("word", *_KINDS) and not is_repeat:
                 names.append(name)
                 words.update(name.split())
         if names:
             return f"in common: {', '.join(names[:MOST_TRAITS_NAMED])}"
-        kinds = {relation: name for relation, name in shared if relation in _KINDS}
+        kinds = {relation: name for relation, name, _ in shared if relation in _KINDS}
         return next(
             (text.format(kinds[kind]) for kind, text in _KINDS.items() if kind in kinds), ""
         )
@@ -169,14 +158,35 @@ class Explainer:
 
     @cached_property
     def _projected(self) -> Callable[[int], Floats]:
-        """From a recipe to its vector times the fold-in matrix, cached."""
+        """From a recipe to its vector times the fold-in matrix, cached.
+
+        Its product with a like's item term is in proportion to what that like adds to its score.
+        """
         matrix, vectors = self.model.users.fold_in.matrix, self.model.recipe_vectors
         return lru_cache(CACHED_RECIPES)(lambda recipe: matrix @ vectors[recipe])
 
     @cached_property
-    def _names(self) -> dict[int, tuple[str, str]]:
-        """The relation and the name of each trait that is worth naming."""
+    def _item_term(self) -> Callable[[int], Floats]:
+        model = self.model  # A cache that held `self` would keep a replaced model in memory.
+        return lru_cache(CACHED_RECIPES)(lambda like: model.item_terms(np.array([like]))[0])
+
+    @cached_property
+    def _names(self) -> dict[int, tuple[str, str, bool]]:
+        """The row of the vocabulary for each trait that is worth naming."""
         traits, catalogue = self.traits, self.catalogue
         is_common = catalogue.tfidf.idf < 1 - np.log(max(COMMON_SHARE, 3 / len(catalogue)))
         terms = np.flatnonzero(~(is_common & traits.are("ingredient", "tag")[:-1]))
         return dict(zip(terms.tolist(), traits.vocabulary[terms].rows(), strict=True))
+
+
+def _phrases(title: str, words: set[str]) -> list[str]:
+    """The runs of these singular words in a title, as it spells them. None comes twice."""
+    runs: list[list[str]] = [[]]
+    unused = set(words)
+    for word in _WORD.findall(title.lower()):
+        if (stem := word if word in unused else singular(word)) in unused:
+            unused.remove(stem)
+            runs[-1].append(word)
+        elif runs[-1]:
+            runs.append([])
+    return [" ".join(run) for run in runs if run]

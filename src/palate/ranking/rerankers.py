@@ -29,7 +29,7 @@ COURSE_PENALTY = 1.2
 MOST_VERSIONS = 2
 """Further versions of one recipe go behind all other candidates."""
 LAST = -50.0
-WEIGHT_AT_HALF, WEIGHT_AT_FULL = 0.35, 2.0
+WEIGHT_AT_HALF, WEIGHT_AT_FULL = 0.35, 2.5
 """The utility of one WHO point at these positions of the dial."""
 VARIETY_PENALTY = 8.0
 """The utility that an exact duplicate loses at full variety."""
@@ -147,7 +147,7 @@ def _dial_weight(position: float) -> float:
 class Variety:
     """Maximal marginal relevance (MMR): picks one by one, with a penalty for resembling a pick.
 
-    The pool must be in list order. Past `picks` places, it stays as it was.
+    The pool must be in list order. New recipes keep their places, and so does all past `picks`.
     """
 
     similarity: Similarity
@@ -155,8 +155,10 @@ class Variety:
     picks: int
 
     def __call__(self, pool: Pool) -> Pool:
-        lists = np.split(np.arange(len(pool.recipes)), np.flatnonzero(pool.places() == 0)[1:])
-        return pool.take(np.concatenate([own[self._order(pool.recipes[own])] for own in lists]))
+        order, movable = np.arange(len(pool.recipes)), np.flatnonzero(~pool.is_new)
+        for own in np.split(movable, np.flatnonzero(np.diff(pool.users[movable])) + 1):
+            order[own] = own[self._order(pool.recipes[own])]
+        return pool.take(order)
 
     def _order(self, recipes: Ints) -> Ints:
         similarity, catalogue = self.similarity, self.similarity.catalogue

@@ -26,10 +26,10 @@ from palate.trained.catalogue import Catalogue
 
 MOST_TRAITS = 16
 RELATION_WEIGHTS = {
-    "word": 1.2,
+    "word": 1.4,
     "dish": 0.8,
     "family": 0.6,
-    "served as": 1.2,
+    "served as": 1.0,
     "cuisine": 1.2,
     "method": 0.8,
     "ingredient": 0.6,
@@ -37,7 +37,8 @@ RELATION_WEIGHTS = {
     "taste": 0.6,
 }
 """A trait's weight is this times a power of its IDF. Other relations give no trait."""
-IDF_POWER = 1.5
+WEAK_WEIGHT = 0.4
+IDF_POWER = 1.6
 RAREST = 0.0005
 """A term's IDF stops growing below this share of the recipes, so that one odd word is not all."""
 CELLS_AT_A_TIME = 1 << 20
@@ -51,13 +52,17 @@ class Traits:
     """(recipes, MOST_TRAITS) rows of `vocabulary`. Its last row pads, with a weight of 0."""
     weights: Floats
     vocabulary: pl.DataFrame
-    """The `relation` and the `name` of each term."""
+    """The `relation` and the `name` of each term, and whether it is a `weak` word."""
 
     @classmethod
     def of(cls, catalogue: Catalogue) -> Self:
         parts = catalogue.tfidf.terms.str.splitn(":", 2).struct.rename_fields(["relation", "name"])
-        vocabulary = parts.struct.unnest()
+        is_weak = pl.col("name").is_in(listed(word_lists("traits.toml")["weak"]))
+        vocabulary = parts.struct.unnest().with_columns(
+            weak=is_weak & (pl.col("relation") == "word")
+        )
         weight = pl.col("relation").replace_strict(RELATION_WEIGHTS, default=0.0)
+        weight *= pl.when("weak").then(WEAK_WEIGHT).otherwise(1)
         by_relation = vocabulary.select(weight * ~_is_generic(catalogue)).to_series().to_numpy()
         idf = np.minimum(catalogue.tfidf.idf, 1 - np.log(RAREST))
         of_terms = (by_relation * idf**IDF_POWER).astype(np.float32)

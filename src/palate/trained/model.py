@@ -12,7 +12,7 @@ import polars as pl
 from palate.data.features import screening_columns, with_screening
 from palate.errors import PalateError
 from palate.food.allergens import rules_version
-from palate.scoring.arrays import Csr, Floats, Vectors
+from palate.scoring.arrays import Csr, Floats, Ints, Vectors
 from palate.trained import folder
 from palate.trained.catalogue import Catalogue
 from palate.trained.content import Tfidf
@@ -54,6 +54,11 @@ class TrainedModel:
         return self.users.fold_in.vectors(
             histories, self.recipe_vectors, self.catalogue.like_counts
         )
+
+    def item_terms(self, recipes: Ints) -> Floats:
+        """What a like of each of these recipes adds to the mean that is folded in."""
+        likes = self.catalogue.like_counts[recipes]
+        return self.users.fold_in.item_terms(self.recipe_vectors[recipes], likes)
 
     def with_recipes(self, recipes: pl.DataFrame) -> Self:
         """Add described and screened recipes. One whose id is known keeps its vector and likes."""

@@ -9,18 +9,17 @@ import { capital, spaced } from "./words.js";
 
 const FIRST_COUNT = 12;
 const MOST_COUNT = 96;
-const VARIETY = 0.5;
 const TYPING_MILLISECONDS = 200;
 const TIMES = [["", "Any time"], [20, "20 minutes"], [30, "30 minutes"], [60, "An hour"]];
 
-export const choices = { text: "", health: 0.5, course: "", minutes: "", k: FIRST_COUNT };
+export const choices = { text: "", health: 0.5, discovery: 0.5, course: "", minutes: "", k: FIRST_COUNT };
 
 function ask(signal) {
-  const { k, health, course, minutes } = choices;
+  const { k, health, discovery, course, minutes } = choices;
   const text = choices.text.trim();
   const query = { user: cook.id, k, course: course || null, max_minutes: minutes || null };
   if (text) return call("POST", "search", { ...query, text }, signal);
-  return call("POST", "recommendations", { ...query, health, variety: VARIETY }, signal);
+  return call("POST", "recommendations", { ...query, health, discovery }, signal);
 }
 
 function summary(avoided) {
@@ -44,7 +43,7 @@ export function listView(catalogue) {
   let timer;
   function choose(changes, delay = 0) {
     Object.assign(choices, { k: FIRST_COUNT }, changes);
-    slider.disabled = Boolean(choices.text.trim());
+    for (const slider of Object.values(sliders)) slider.disabled = Boolean(choices.text.trim());
     clearTimeout(timer);
     timer = setTimeout(refresh, delay);
   }
@@ -53,10 +52,15 @@ export function listView(catalogue) {
     type: "search", value: choices.text, maxlength: 200, placeholder: "A dish or an ingredient",
     oninput: () => choose({ text: search.value }, TYPING_MILLISECONDS),
   });
-  const slider = h("input", {
-    type: "range", min: 0, max: 1, step: 0.05, value: choices.health, "aria-label": "Health",
-    oninput: () => choose({ health: slider.valueAsNumber }, TYPING_MILLISECONDS),
-  });
+  const sliders = {};
+  function dial(name, low, high) {
+    sliders[name] = h("input", {
+      type: "range", min: 0, max: 1, step: 0.05, value: choices[name], "aria-label": capital(name),
+      oninput: () => choose({ [name]: sliders[name].valueAsNumber }, TYPING_MILLISECONDS),
+    });
+    return h("label.field.wide", {}, h("span.ends", {}, h("span", {}, low), h("span", {}, high)), sliders[name]);
+  }
+  const dials = [dial("discovery", "Crowd-pleasers", "More my own"), dial("health", "Just taste", "Healthiest")];
   const courses = [["", "Any course"], ...catalogue.courses.map((name) => [name, capital(name)])];
   choose({});
   return {
@@ -67,7 +71,7 @@ export function listView(catalogue) {
         h("label.field.wide", {}, h("span", {}, "Search"), search),
         courses.length > 1 && select("Course", courses, choices.course, (course) => choose({ course })),
         catalogue.timed && select("Ready in", TIMES, choices.minutes, (minutes) => choose({ minutes })),
-        h("label.field.wide", {}, h("span.ends", {}, h("span", {}, "Just taste"), h("span", {}, "Healthiest")), slider)),
+        dials),
       results,
     ],
   };
