@@ -1,4 +1,5 @@
 import math
+from itertools import combinations
 
 import numpy as np
 import polars as pl
@@ -45,7 +46,8 @@ def test_accuracy_equals_scikit_learns(planted, guesser):
     assert ours.row(0) == pytest.approx(np.mean(expected, axis=0))
 
 
-def test_the_other_figures_equal_plain_arithmetic(cooks, guesser):
+def test_the_other_figures_equal_plain_arithmetic(cooks, guesser, monkeypatch):
+    monkeypatch.setattr("palate.evaluation.measures.HEAD_SIZE", 20)
     comparison = palate.evaluate(cooks, scorers={"own": guesser}, protocol="random", k=3)
     holdout = comparison.holdout
     users = list(candidates(holdout, guesser(holdout.known, 0)))
@@ -60,6 +62,14 @@ def test_the_other_figures_equal_plain_arithmetic(cooks, guesser):
     assert row["healthy_share@3"] == pytest.approx((points >= 3).mean())
     assert row["coverage@3"] == len(set(listed)) / 120
     assert row["novelty@3"] == pytest.approx(np.log2(151 / (likes[listed] + 1)).mean())
+    shared = [len(set(one) & set(other)) for one, other in combinations(lists, 2)]
+    assert row["overlap@3"] == pytest.approx(np.mean(shared) / 3)
+    head = sorted(range(120), key=lambda recipe: -likes[recipe])[:20]
+    in_tail = [
+        len(set(rows[liked]).intersection(top).difference(head))
+        for (rows, liked, _), top in zip(users, lists, strict=True)
+    ]
+    assert 0 < row["tail_hits@3"] == pytest.approx(100 * np.mean(in_tail))
 
     popular = sorted(range(120), key=likes.__getitem__)[90:]
     found = [

@@ -8,7 +8,19 @@ import pytest
 import torch
 from torch.nn.functional import elu, leaky_relu, logsigmoid
 
-from palate.models.baselines import bpr, cke, ease, fm, han, kgat, kgcn, lightgcn, ngcf, rgcn
+from palate.models.baselines import (
+    bpr,
+    cke,
+    ease,
+    fm,
+    han,
+    kgat,
+    kgcn,
+    lightgcn,
+    ngcf,
+    rgcn,
+    user_knn,
+)
 from palate.models.baselines.parts import SeededRandom
 from palate.models.neural.sampling import Sampler
 from palate.models.run import Run
@@ -248,3 +260,16 @@ def test_dropout_drops_its_share_and_keeps_the_mean(rate, device):
     dropped = SeededRandom(Run(device=device)).dropout(torch.ones(999, 101, device=device), rate)
     assert (dropped == 0).double().mean().item() == pytest.approx(rate, abs=0.01)
     assert dropped.mean().item() == pytest.approx(1, abs=0.02)
+
+
+def test_user_knn_sums_each_neighbours_likes():
+    graph = random_graph()
+    likes = graph.likes.toarray()
+    fans, lengths = (likes > 0).sum(axis=0), (likes > 0).sum(axis=1)
+    expected = np.zeros(likes.shape)
+    for user, other in np.ndindex(len(likes), len(likes)):
+        shared = (likes[user] * likes[other] / (fans + 1) ** 0.3).sum()
+        expected[user] += shared / (lengths[other] + 1) ** 0.6 * likes[other]
+    settings = user_knn.UserKNNSettings(rarity=0.3, activity=0.6)
+    scores = user_knn.fit_user_knn(graph, settings, Run()).vectors
+    np.testing.assert_allclose(scores(np.arange(len(likes))), expected, rtol=1e-5)

@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 
@@ -42,3 +43,50 @@ def pantry():
     }
     recipes = pl.DataFrame(PANTRY, COLUMNS, orient="row")
     return palate.train(palate.read(recipes=recipes, interactions=pl.DataFrame(ratings)))
+
+
+FLAVOURS = [
+    *("lemon", "ginger", "walnut", "cherry", "basil", "fennel", "sesame", "maple", "mango", "leek"),
+    *("paprika", "coconut", "almond", "pear", "dill", "mint", "plum", "thyme", "fig", "clove"),
+]
+DISHES = {
+    "Casserole": ["chicken breast", "cheddar cheese", "rice"],
+    "Steak": ["beef steak", "mushrooms", "red wine"],
+    "Soup": ["ham", "potatoes", "celery"],
+    "Salmon": ["salmon", "capers", "asparagus"],
+    "Cake": ["flour", "sugar", "eggs", "butter", "baking powder", "sour cream"],
+    "Brownies": ["cocoa powder", "sugar", "eggs", "butter", "baking powder"],
+    "Curry": ["garam masala", "turmeric", "lentils"],
+    "Martini": ["gin", "vermouth", "ice"],
+    "Sorbet": ["sugar", "lime juice", "ice"],
+    "Frosting": ["powdered sugar", "butter", "cream cheese"],
+}
+MAINSTREAM = ("casserole", "steak", "soup", "salmon", "cake", "brownies")
+
+
+@pytest.fixture(scope="session")
+def menu_data():
+    """Twenty of each dish, with ids such as "curry-lemon". Mainstream ones have most likes."""
+    recipes = [
+        (f"{dish.lower()}-{flavour}", f"{flavour.title()} {dish}", [flavour, *foods])
+        for dish, foods in DISHES.items()
+        for flavour in FLAVOURS
+    ]
+    rng = np.random.default_rng(0)
+    likes = [
+        (f"u{user}", id_)
+        for id_, _, _ in recipes
+        for user in rng.choice(
+            200, rng.integers(30, 90) if id_.startswith(MAINSTREAM) else 2, replace=False
+        )
+    ]
+    return palate.read(
+        recipes=pl.DataFrame(recipes, ["recipe_id", "name", "ingredients"], orient="row"),
+        interactions=pl.DataFrame(likes, ["user_id", "recipe_id"], orient="row"),
+    )
+
+
+@pytest.fixture(scope="session")
+def menu(menu_data):
+    """Its scores are the same for everyone, so all that is personal comes from discovery."""
+    return palate.train(menu_data, "popularity")

@@ -191,3 +191,35 @@ def test_no_list_breaks_a_filter_or_is_needlessly_short(
     assert ids(answer) <= eligible
     assert len(ids(answer)) == len(answer) == min(options["k"], len(eligible))
     assert [each.rank for each in answer] == list(range(1, len(answer) + 1))
+
+
+@pytest.mark.parametrize(
+    ("course", "expected"),
+    [
+        (["soup", "Salads"], {"soup", "salad"}),
+        ("soup, salad", {"soup", "salad"}),
+        ("soups or salads", {"soup", "salad"}),
+        (["soup", "salad", "no-salad"], {"soup"}),
+    ],
+)
+def test_several_courses_allow_any_of_them(demo_model, course, expected):
+    assert {each.course for each in demo_model.recommend(course=course, k=200)} == expected
+
+
+@pytest.mark.parametrize("course", ["no-dessert", "not desserts", "-dessert", "!Dessert"])
+def test_a_course_can_be_left_out(demo_model, course):
+    every = demo_model.recommend(k=200)
+    others = {each.recipe_id for each in every if each.course != "dessert"}
+    assert set(demo_model.recommend(course=course, k=200).ids) == others < set(every.ids)
+
+
+def test_an_unknown_course_cannot_be_left_out(demo_model):
+    with pytest.raises(palate.PalateError, match=r"'desert'.*dessert"):
+        demo_model.recommend(course="no-desert")
+
+
+@pytest.mark.parametrize("option", ["exclude", "seen"])
+def test_an_unknown_recipe_to_leave_out_is_noted_and_skipped(pantry, option):
+    answer = pantry.recommend(**{option: ["gone", "dal", "chicken satay", "404", ""]})
+    assert set(pantry.recommend().ids) - set(answer.ids) == {"dal", "satay"}
+    assert f"Skipped in {option}, as naming no one recipe: 3 ('gone', '404', '')." in answer.notes

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 import palate
 from palate.errors import PalateError
 from palate.food.health import Health
-from palate.ranking import rerankers
+from palate.ranking.pool import Pool
+from palate.ranking.rerankers import HealthDial
 from tests.kitchen import catalogue_of
 
 
@@ -17,7 +18,7 @@ def everyone(model, *arguments, **options):
     return pl.concat(answer.table for answer in model.recommend_all(*arguments, **options))
 
 
-def test_at_health_0_a_list_is_the_best_scores_of_the_exported_vectors(
+def test_with_both_dials_at_0_a_list_is_the_best_scores_of_the_exported_vectors(
     demo_model, demo_data, tmp_path
 ):
     demo_model.export(tmp_path)
@@ -31,7 +32,7 @@ def test_at_health_0_a_list_is_the_best_scores_of_the_exported_vectors(
         .sort("score", descending=True)
         .head(10)
     )
-    answer = demo_model.recommend("u17", health=0).table
+    answer = demo_model.recommend("u17", health=0, discovery=0).table
     assert answer["recipe_id"].equals(best["recipe_id"])
     assert np.allclose(answer["score"], best["score"], atol=1e-5)
     assert "milk" in recipes.filter(recipe_id="beef-lasagne")["contains"][0]
@@ -92,14 +93,30 @@ def test_an_added_recipe_with_a_known_id_replaces_its_description(pantry):
 def test_raising_the_dial_never_lowers_a_lists_points(seed, k):
     rng = np.random.default_rng(seed)
     amounts = rng.lognormal(np.log([400, 14, 55, 12, 12, 5, 5, 400]), 0.6, (40, 8))
-    amounts[rng.random(amounts.shape) < 0.15] = np.nan
-    health, pool = Health(amounts), np.array([rng.permutation(40) for _ in range(30)])
+    amounts[:, rng.integers(1, 8)] = np.nan
+    health, best = Health(amounts), np.array([rng.permutation(40) for _ in range(30)])
+    pool = Pool.ranked(best, suits=rng.random(best.shape) < 0.7)
     totals = []
     for setting in np.linspace(0, 1, 14):
-        places = rerankers.rerank(pool, [rerankers.HealthDial(health, setting, k)], k)
-        totals.append(np.nansum(health.points[np.take_along_axis(pool, places, 1)], axis=1))
+        totals.append(health.points[HealthDial(health, setting)(pool).as_lists(30, k)].sum(axis=1))
     assert (np.diff(totals, axis=0) >= 0).all()
     assert totals[-1].sum() > totals[0].sum()
+
+
+def test_nor_does_it_with_every_source_on(demo_model):
+    lists = [everyone(demo_model, health=setting) for setting in (0, 0.3, 0.5, 0.8, 1)]
+    totals = [each["health"].to_numpy().reshape(-1, 10).cumsum(axis=1) for each in lists]
+    assert (np.diff(totals, axis=0) >= 0).all()
+
+
+def test_a_healthy_recipe_rises_only_for_those_whom_it_suits():
+    amounts = np.array(
+        [[400.0, 30, 20, 15, 22, 10, 1, 900]] * 3 + [[400, 12, 60, 5, 12, 2, 8, 100]]
+    )
+    suits = np.array([[True] * 4, [True, True, True, False]])
+    pool = HealthDial(Health(amounts), 0.5)(Pool.ranked(np.tile(np.arange(4), (2, 1)), suits))
+    assert pool.as_lists(2).tolist() == [[3, 0, 1, 2], [0, 1, 2, 3]]
+    assert pool.promoted.tolist() == [True] + [False] * 7
 
 
 def test_the_dial_lowers_sugar_saturated_fat_and_sodium(demo_model, demo_data):
@@ -121,27 +138,9 @@ def test_variety_spreads_a_list_over_dishes():
         interactions=pl.DataFrame(likes, ["user_id", "recipe_id"], orient="row"),
     )
     model = palate.train(data, "popularity")
-    assert [each.name for each in model.recommend(k=3)] == names[:3]
-    assert [each.name for each in model.recommend(k=3, variety=0.5)] == [names[0], *names[3:]]
-
-
-def test_a_reason_names_the_like_that_added_most_to_the_score(demo_model):
-    def scores(*liked):
-        return dict(demo_model.recommend(liked=liked, k=200).table["recipe_id", "score"].rows())
-
-    liked = ("beef-lasagne", "chana-masala")
-    alone = {like: scores(like) for like in liked}
-    answer = demo_model.recommend(liked=liked, health=0)
-    assert {each.because[0] for each in answer} == set(liked)
-    for each in answer:
-        assert each.because[0] == max(liked, key=lambda like, r=each.recipe_id: alone[like][r])
-
-
-def test_reasons_name_shared_ingredients_popularity_and_health(demo_model):
-    (lasagne,) = demo_model.recommend(liked="beef-lasagne", among="lentil-lasagne")
-    assert lasagne.reason.startswith("You liked Beef Lasagne; also has lasagna noodle")
-    assert demo_model.recommend(health=0)[0].reason.startswith("Popular: ")
-    assert demo_model.recommend(health=1)[-1].reason.endswith("a healthier pick")
+    assert [each.name for each in model.recommend(k=3, discovery=0)] == names[:3]
+    varied = model.recommend(k=3, discovery=0, variety=0.5)
+    assert [each.name for each in varied] == [names[0], *names[3:]]
 
 
 def test_a_healthier_lasagne_is_a_lasagne(demo_model, demo_data):

@@ -25,6 +25,16 @@ def test_http_and_python_give_the_same_answer(server, demo_model):
         assert served == [row | {"score": pytest.approx(row["score"])} for row in expected]
 
 
+def test_pages_follow_one_another(server, demo_model):
+    query = {"user": demo_model.users[0], "course": ["no-dessert"], "discovery": 0.7}
+    first = server.ask("recommendations", **query, k=25, exclude=["gone"])
+    second = server.ask("recommendations", **query, k=25, offset=first["next_offset"])
+    found = [row["recipe_id"] for row in first["recipes"] + second["recipes"]]
+    assert found == demo_model.recommend(**query, k=50).ids
+    assert "'gone'" in first["notes"][0]
+    assert server.ask("recommendations", **query, k=100, offset=150)["next_offset"] is None
+
+
 @pytest.mark.parametrize(
     ("said", "field"),
     [({"rating": 5}, "liked"), ({"rating": 3}, "seen"), ({"liked": False}, "disliked")],

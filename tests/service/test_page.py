@@ -54,7 +54,9 @@ def test_a_newcomer_gets_a_filtered_list_and_steers_it(page):
     button(page, "Undo").click()
     expect(page.locator(".card h3").first).to_have_text(first)
     with page.expect_request(lambda request: '"health":1,' in (request.post_data or "")):
-        page.get_by_role("slider").press("End")
+        page.get_by_role("slider", name="Health").press("End")
+    with page.expect_request(lambda request: '"discovery":0' in (request.post_data or "")):
+        page.get_by_role("slider", name="Discovery").press("Home")
 
 
 def test_a_typed_phrase_becomes_its_foods_or_is_refused(page):

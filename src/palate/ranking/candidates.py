@@ -99,7 +99,9 @@ class Retriever:
         found = self._best(users, max(count, LIKELIEST_FIRST), discovery, seen, eligible)
         if discovery:
             first = self.scored(users, found.recipes[:, :LIKELIEST_FIRST])
-            order = np.argsort(np.where(first.recipes == NONE, np.inf, -first.scores), kind="stable")
+            order = np.argsort(
+                np.where(first.recipes == NONE, np.inf, -first.scores), kind="stable"
+            )
             rows = np.arange(len(order))[:, None]
             for array in (found.recipes, found.scores):
                 array[:, :LIKELIEST_FIRST] = array[rows, order]

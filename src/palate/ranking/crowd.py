@@ -12,7 +12,7 @@ import numpy as np
 
 from palate.scoring.arrays import Floats, Ints, Vectors
 
-LEAST_CROWD_WEIGHT = 0.175
+LEAST_CROWD_WEIGHT = 0.18
 """What is left of the crowd's part at full discovery."""
 
 

@@ -31,7 +31,7 @@ from palate.trained.users import Histories
 
 SIGNIFICANT = 3.0
 """The log-likelihood ratio at which a shared trait is as likely an interest as it is chance."""
-BEYOND_DOUBT = 8.0
+BEYOND_DOUBT = 10.0
 """An interest with this ratio gets its places, however mainstream the rest of the history is."""
 GROUPED_FROM = 0.08
 """Likes form one interest if the trait that they share has at least this much evidence."""
@@ -39,10 +39,10 @@ OBSCURE_LIKES = 2.0
 """A recipe with this many times the mean number of likes is half obscure."""
 SHORT_HISTORY = 14
 """Obscurity counts half in a history of this length. In a longer one, the vectors take it in."""
-EVEN_EVIDENCE, STEEPNESS = 0.62, 4
+EVEN_EVIDENCE, STEEPNESS = 0.645, 4
 """The mean evidence at which interests get half of their most, and how fast that share rises."""
 MOST_SHARE = 0.9
-FIRST_SHARE, FIRST_LIKES = 0.66, 3.1
+FIRST_SHARE, FIRST_LIKES = 0.66, 2.9
 """Even bestsellers steer a newcomer's list by this share, which halves at this many likes."""
 LEAST_SHARE = 0.02
 MOST_INTERESTS = 12

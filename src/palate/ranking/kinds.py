@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from palate.ranking.traits import Traits
 from palate.scoring.arrays import Csr, Flags, Floats, Ints, distinct, pair_keys
@@ -46,7 +47,10 @@ class Kinds:
 
     @cached_property
     def groups(self) -> Ints:
-        return self.catalogue.recipes["course"].replace_strict(COURSE_GROUPS, default=0).to_numpy()
+        is_frosting = pl.col("family") == "topping"
+        course = pl.when(is_frosting).then(pl.lit("dessert")).otherwise("course")
+        groups = self.catalogue.recipes.select(course.replace_strict(COURSE_GROUPS, default=0))
+        return groups.to_series().to_numpy()
 
     @cached_property
     def condiments(self) -> Flags:

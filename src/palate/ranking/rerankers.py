@@ -19,10 +19,10 @@ Reranker = Callable[[Pool], Pool]
 
 LEANING_UTILITY = 0.8
 HABIT_PENALTY = 4.0
-CONDIMENT_PENALTY = 1.5
+CONDIMENT_PENALTY = 1.1
 CONDIMENT_LOVER = 0.2
 """Someone with this share of condiments among their likes has asked for more."""
-VERSION_PENALTY, DISH_PENALTY = 2.0, 0.5
+VERSION_PENALTY, DISH_PENALTY = 2.0, 0.4
 """For each earlier version of a recipe, and each earlier place of a dish beyond its likes."""
 MOST_EXCESS = 4
 COURSE_PENALTY = 1.2
