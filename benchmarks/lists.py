@@ -31,6 +31,7 @@ from palate.scoring.arrays import Vectors
 from palate.trained.model import Record
 
 SINGLE_USERS, EXCLUDED, K = 500, 20, 10
+EXACT = {"health": 0, "discovery": 0}
 
 
 def seconds_of(work: Callable[..., object], *arguments: object) -> tuple[float, object]:
@@ -73,12 +74,18 @@ def compare(label: str, model: palate.Recommender) -> None:
         return min(alone, work(), key=lambda result: result[0])
 
     theirs, (_, expected) = best_of_threads(lambda: seconds_of(peer.recommend, everyone, seen, K))
-    ours, tables = seconds_of(lambda: [answer.table for answer in model.recommend_all(health=0)])
+
+    def batch(**dials: float) -> list[object]:
+        return [answer.table for answer in model.recommend_all(**dials)]
+
+    ours, tables = seconds_of(partial(batch, **EXACT))
+    with_dials, _ = seconds_of(batch)
     found = np.concatenate([table["score"] for table in tables]).reshape(-1, K)
     same = np.isclose(found, expected, rtol=1e-4, atol=1e-6).all(axis=1)[fans].mean()
     print(
         f"{label}, all users: palate {shape[0] / ours:,.0f}/s, "
         f"implicit {shape[0] / theirs:,.0f}/s, {theirs / ours:.1f}×. "
+        f"With the default dials {shape[0] / with_dials:,.0f}/s, {theirs / with_dials:.1f}×. "
         f"The same scores for {same:.2%} of the users with likes."
     )
 
@@ -95,7 +102,7 @@ def compare(label: str, model: palate.Recommender) -> None:
         lambda: each(lambda u: peer.recommend(u, own_rows[u], K, filter_items=excluded))
     )
     for part in ("recipes", "ids"):
-        ask = partial(model.recommend, health=0, exclude=names)
+        ask = partial(model.recommend, **EXACT, exclude=names)
         ours, _ = each(lambda u, ask=ask, part=part: getattr(ask(ids[u]), part))
         print(
             f"{label}, one user's .{part}: palate {ours * 1000:.2f} ms, "

@@ -41,7 +41,10 @@ class Crowd:
         return explained
 
     def discounted(self, users: Floats, discovery: float) -> Floats:
-        """Vectors whose scores are in the order that a smaller crowd's part would give."""
+        """Vectors whose scores are in the order that a smaller crowd's part would give.
+
+        Scaling a vector up is the same as scaling the bias down, and keeps the search exact.
+        """
         if not discovery:
             return users
         weight = LEAST_CROWD_WEIGHT**discovery

@@ -1,4 +1,4 @@
-"""The path of a request: users, eligible recipes, scored candidates, re-rankers, results."""
+"""The path of a request: users, eligible recipes, ranked lists, results."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext

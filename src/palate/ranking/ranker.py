@@ -8,12 +8,11 @@ import numpy as np
 
 from palate.ranking.candidates import (
     FIRST_ROUND,
-    Discoverer,
     Request,
     Retriever,
     allowed_recipes,
-    by_taste,
 )
+from palate.ranking.discovery import Discoverer, strength_of
 from palate.ranking.eligibility import courses_in
 from palate.ranking.interests import Preferences, Profiler
 from palate.ranking.kinds import Kinds
@@ -59,11 +58,11 @@ class Ranker:
             left_out = seen if listed is None else _with_listed(seen, listed)
             request = Request(users, places, discovery, left_out, eligible)
             if preferences is None:
-                return by_taste(self.retriever, request)
+                return self.retriever.pool(request)
             return self._discoverer.candidates(request, preferences)
 
         def best(count: int) -> Candidates:
-            return self.retriever.best(users, count, discovery, seen, eligible)
+            return self.retriever.best(Request(users, count, discovery, seen, eligible), count)
 
         page = _page(best, candidates, rerankers, options, len(seen), FIRST_ROUND)
         lists = self.retriever.scored(users, page.as_lists(len(seen)))
@@ -86,8 +85,8 @@ class Ranker:
         return Candidates(page.recipes[None], scores[None, page.recipes].astype(np.float32))
 
     def _personal(self, preferences: Preferences, liked: Csr, options: Options) -> list[Reranker]:
-        """Those of discovery. They reach their full strength at its default."""
-        strength = min(options.discovery / DEFAULT_DISCOVERY, 1)
+        """The re-rankers that discovery turns on."""
+        strength = strength_of(options.discovery)
         rerankers: list[Reranker] = [Leanings(self._profiler, preferences, strength)]
         if "condiment" not in courses_in(options.course)[0]:
             rerankers.append(Condiments(self._kinds, liked, strength))

@@ -17,6 +17,7 @@ from palate.scoring.arrays import Csr, Ints, best_first, repeats_before, stable_
 
 Reranker = Callable[[Pool], Pool]
 
+# A penalty of 1 moves a user's best candidate down to about the 15th place.
 LEANING_UTILITY = 0.8
 HABIT_PENALTY = 4.0
 CONDIMENT_PENALTY = 1.1
@@ -26,6 +27,7 @@ VERSION_PENALTY, DISH_PENALTY = 2.0, 0.4
 """For each earlier version of a recipe, and each earlier place of a dish beyond its likes."""
 MOST_EXCESS = 4
 COURSE_PENALTY = 1.2
+"""For e times as many places of a group of courses as its share of the likes would get."""
 MOST_VERSIONS = 2
 """Further versions of one recipe go behind all other candidates."""
 LAST = -50.0
@@ -39,8 +41,7 @@ SAME_DISH, SAME_FAMILY = 0.8, 0.45
 
 @dataclass(frozen=True, eq=False)
 class Leanings:
-    """Raises what shares traits with a user's likes. Lowers what resembles a dislike, or has a food
-    that they seem to keep away from."""
+    """Raises what resembles a user's likes. Lowers what resembles a dislike or breaks a habit."""
 
     profiler: Profiler
     preferences: Preferences
