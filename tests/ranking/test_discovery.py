@@ -132,7 +132,7 @@ def test_discovery_takes_out_a_share_of_what_follows_the_crowd():
         scores = recipes @ user + bias
         line = np.polyval(np.polyfit(bias, scores, 1, w=np.sqrt(counts)), bias)
         assert crowd.explained(user[None], np.arange(50)[None])[0] == pytest.approx(line, abs=1e-4)
-        expected = scores - (1 - 0.18**0.3) * line
+        expected = scores - (1 - crowd.least_weight**0.3) * line
         assert (np.argsort(recipes @ discounted + bias) == np.argsort(expected)).all()
 
 

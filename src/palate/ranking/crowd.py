@@ -5,15 +5,18 @@ and the fitted line is the crowd's part. The slope differs between users: under 
 factorisation, someone with few likes scores everything low, bestsellers too.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from palate.scoring.arrays import Floats, Ints, Vectors
 
-LEAST_CROWD_WEIGHT = 0.18
-"""What is left of the crowd's part at full discovery."""
+LEAST_WEIGHTS = (0.125, 0.18)
+"""What is left of the crowd's part at full discovery. It is less in a more timid model."""
+PERSONAL_SPREADS = (0.6, 0.85)
+"""Those two are for models in which the rest of a score varies this much, beside the bias."""
+SAMPLED_USERS, SAMPLED_RECIPES = 500, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,7 @@ class Crowd:
     bias: Floats
     slope: Floats
     intercept: Floats
+    least_weight: float = LEAST_WEIGHTS[1]
 
     @classmethod
     def of(cls, vectors: Vectors, likes: Floats) -> Self:
@@ -32,7 +36,9 @@ class Crowd:
         deviations = vectors.bias - mean
         weights = shares * deviations / (shares @ deviations**2 or 1)
         slope, centre = np.array([weights, shares], np.float32) @ vectors.recipes
-        return cls(vectors.bias, slope, centre - np.float32(mean) * slope)
+        crowd = cls(vectors.bias, slope, centre - np.float32(mean) * slope)
+        least = np.interp(crowd._personal_spread(vectors), PERSONAL_SPREADS, LEAST_WEIGHTS)
+        return replace(crowd, least_weight=float(least))
 
     def explained(self, users: Floats, recipes: Ints) -> Floats:
         """The crowd's part of the scores of (users, dimensions) for (users, k) recipes."""
@@ -47,7 +53,16 @@ class Crowd:
         """
         if not discovery:
             return users
-        weight = LEAST_CROWD_WEIGHT**discovery
+        weight = self.least_weight**discovery
         of_bias = 1 - (1 - weight) * (1 + np.vecdot(users, self.slope))
         discounted: Floats = users / np.minimum(np.maximum(of_bias, weight / 2), 1)[:, None]
         return discounted
+
+    def _personal_spread(self, vectors: Vectors) -> float:
+        """Among the crowd's favourites, the deviation of the rest of a score over the bias's."""
+        users = vectors.users[:: max(1, len(vectors.users) // SAMPLED_USERS)]
+        head = np.argsort(-self.bias, kind="stable")[:SAMPLED_RECIPES]
+        if not len(users) or not (of_bias := self.bias[head].std()):
+            return np.inf
+        rest = users @ vectors.recipes[head].T + self.bias[head] - self.explained(users, head[None])
+        return float(np.median(rest.std(axis=1)) / of_bias)

@@ -32,8 +32,10 @@ DEEPEST_SEARCH = 30
 LEAST_FIT, LEAST_FIT_OF_NEW = 0.1, 0.3
 """A candidate's fit is its cosine with the source's profile, times the affinity of its course."""
 LEAST_SHARE_OF_BEST_FIT = 0.25
-FIT_UTILITY, POPULARITY_UTILITY = 10.0, 0.4
-"""The utility of a fit of 1, and of e times as many likes."""
+FIT_UTILITY = 10.0
+POPULARITY_UTILITY = 0.1
+"""Times the log of a candidate's likes, and the square of that log's mean over the source's likes.
+Whoever likes a bestseller wants its best-loved neighbours; whoever likes a rarity, its nearest."""
 
 NEW_SHARE = 0.1
 ADDED_PHASE, UNLIKED_PHASE = 0.7, 1.1
@@ -132,7 +134,13 @@ class Discoverer:
         least = np.where(for_new, LEAST_FIT_OF_NEW, LEAST_FIT)
         usable = fits >= np.maximum(LEAST_SHARE_OF_BEST_FIT * best, least)[rows]
         rows, recipes, fits = rows[usable], recipes[usable], fits[usable]
-        utilities = FIT_UTILITY * fits + self._popularity_utilities[recipes]
+        likes = search.likes
+        fame = np.bincount(likes.owners, self._log_likes[likes.items], len(likes)) / np.maximum(
+            likes.sizes, 1
+        )
+        utilities = (
+            FIT_UTILITY * fits + (POPULARITY_UTILITY * fame**2)[rows] * self._log_likes[recipes]
+        )
         kept = best_first(rows, utilities)[ranks_in_groups(rows) < request.places]
         return Pool.of(sources, rows[kept], recipes[kept], utilities[kept])
 
@@ -141,8 +149,8 @@ class Discoverer:
         return bool(self.new.any())
 
     @cached_property
-    def _popularity_utilities(self) -> Floats:
-        return POPULARITY_UTILITY * np.log(self.catalogue.like_counts + 3)
+    def _log_likes(self) -> Floats:
+        return np.log1p(self.catalogue.like_counts)
 
     @cached_property
     def _postings(self) -> Csr:
