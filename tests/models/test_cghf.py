@@ -183,7 +183,7 @@ def test_metapath2vec_puts_users_of_one_group_together(planted, device):
 def mean_health(data, weight):
     settings = {"health_weight": weight, "l2": 0.5, "dimensions": 8, "epochs": 20}
     model = palate.train(data, "cghf", settings=settings)
-    return next(model.recommend_all(k=4, health=0)).table["health"].mean()
+    return next(model.recommend_all(k=4, health=0, discovery=0)).table["health"].mean()
 
 
 def test_the_health_contrast_makes_lists_healthier(planted):
