@@ -11,7 +11,7 @@ from pathlib import Path
 
 from palate.data.reading import read
 from palate.food.courses import dish_of, infer_course, standard_course
-from palate.food.ingredients import ingredient_names
+from palate.food.ingredients import parse_ingredient
 
 
 def read_labels(path: Path, ids: str) -> dict[str, str]:
@@ -37,7 +37,11 @@ def main() -> None:
 
     table = read(arguments.recipes).recipes
     recipes = {
-        recipe_id: (name, tags or [], [f for line in lines or [] for f in ingredient_names(line)])
+        recipe_id: (
+            name,
+            tags or [],
+            [f for line in lines or [] for f in parse_ingredient(line).foods],
+        )
         for recipe_id, name, tags, lines in table["recipe_id", "name", "tags", "ingredients"].rows()
     }
     start = time.perf_counter()

@@ -9,6 +9,8 @@ from .evaluation.comparison import evaluate as evaluate
 from .evaluation.papers.reproduction import reproduce as reproduce
 from .evaluation.protocols import split as split
 from .evaluation.tuning import tune as tune
+from .food.ingredients import Ingredient as Ingredient
+from .food.ingredients import parse_ingredient as parse_ingredient
 from .models.training import train as train
 from .planning.plan import Plan as Plan
 from .planning.planner import plan as plan

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from palate.food.allergens import TAGS, read_line
-from palate.food.screening.hierarchy import hierarchy
+from palate.food.hierarchy import hierarchy
 
 seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
 
@@ -151,7 +151,7 @@ def test_the_ordinary_food_is_not_explained_away(line, tag):
         "1 packet mix",
         "oats and seeds",
         "2 cups, chopped",
-        "100 g de farine",
+        "100 g de sarrasin",
         "鸡蛋 2个",
         "sugar and 🥜",
         "salt, " * 200 + "peanuts",

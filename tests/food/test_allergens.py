@@ -101,7 +101,7 @@ def test_the_rules_version_covers_every_file_that_screening_reads():
 import sys
 sys.addaudithook(lambda event, given: event == "open" and print(given[0]))
 from palate.food.allergens import screen
-screen("Pie", ["Crust:", "1 cup vegan butter"], "Bake.")
+screen("Pie", ["Crust:", "1 cup decent vegan butter"], "Bake.")
 print(*(getattr(module, "__file__", "") for module in sys.modules.values()), sep="\\n")
 """
     folder = Path(food.__file__).parent

@@ -4,8 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from palate.food.amounts import Amount, amount_of, totals
+from palate.food.amounts import Amount, totals
+from palate.food.ingredients import parse_ingredient
 from palate.food.staples import staple_of
+
+
+def amount_of(line):
+    return next(iter(parse_ingredient(line).amounts), None)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +95,7 @@ def test_any_text_gives_a_printable_amount_or_none(line):
     assert amount is None or (0 <= amount.quantity < math.inf and str(amount))
 
 
-@given(st.floats(0.01, 5000), st.sampled_from(["g", "ml", "", "clove"]), st.booleans())
+@given(st.floats(0.01, 5000), st.sampled_from(["g", "ml", "", "sprig"]), st.booleans())
 def test_what_is_written_is_enough_and_not_much_more(quantity, unit, metric):
     read_back = amount_of(f"{Amount(quantity, unit, metric=metric)} food")
     assert read_back.unit == unit

@@ -1,7 +1,7 @@
 from collections import Counter
 
-from palate.food.screening.hierarchy import TAGS, entries, hierarchy, kinds
-from palate.food.screening.vocabulary import rule_words
+from palate.food.hierarchy import TAGS, entries, hierarchy, kinds
+from palate.food.parsing.vocabulary import rule_words
 from palate.food.words import listed, plain_words, word_lists
 
 LINKS, NAMES = hierarchy()

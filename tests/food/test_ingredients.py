@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from palate.food.ingredients import ingredient_names
+from palate.food.ingredients import parse_ingredient
 from palate.food.words import singular
 
 LEXICONS = files("palate.food") / "lexicons"
@@ -19,6 +19,10 @@ ENTRIES = [
 NAMES = [entry[0] for entry in ENTRIES]
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
+
+
+def ingredient_names(line):
+    return parse_ingredient(line).foods
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from palate.errors import PalateError
 from palate.food.allergens import TAGS
+from palate.food.hierarchy import ALLERGENS, hierarchy
 from palate.food.restrictions import DIETS, diet_name, foods_named, known_terms, restrictions_in
-from palate.food.screening.hierarchy import ALLERGENS, hierarchy
 from palate.food.words import listed, word_lists
 
 

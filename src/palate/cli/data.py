@@ -8,10 +8,12 @@ from typing import Literal
 import palate
 from palate.cli.flags import ReadingFlags
 from palate.cli.terminal import print_table, say, tell
-from palate.data.dataset import Report, write_tables
+from palate.data.dataset import Dataset, write_tables
+from palate.data.schema import Opinion
 from palate.errors import PalateError
 from palate.writing import replacing
 
+SHOWN_UNREAD = 20
 SIMULATED = "SIMULATED.txt"
 
 
@@ -22,7 +24,7 @@ def inspect(
     format: Literal["table", "json"] = "table",
     reading: ReadingFlags = ReadingFlags(),
 ) -> None:
-    """Say what was read, skipped or doubted, and why.
+    """Say what was read, skipped or doubted, and which ingredients cannot be read.
 
     Example: `palate inspect my-site --event cook=like --event view=ignore`
 
@@ -30,15 +32,21 @@ def inspect(
         data: A folder, a zip or one file. Its layout is recognised.
         format: How to print the report.
     """
-    report = palate.report_of(reading.read(data, quietly=True))
+    dataset = reading.read(data, quietly=True)
+    report = palate.report_of(dataset)
     if format == "json":
         print(json.dumps(asdict(report), indent=2))
         return
-    say(summary(report) + "\n")
+    say(summary(dataset) + "\n")
     shares = {"ingredients": report.ingredient_share, **report.nutrient_shares}
     rows = ((name, f"{share:.1%}") for name, share in shares.items())
     print_table(["Recipes with", "Share"], rows, right=["Share"])
     say("", *map(str, report.findings or ["Nothing was skipped or doubted."]))
+    if report.unread:
+        say("", f"{withheld(report.unread_recipes)} The commonest causes:", "")
+        causes = ((u.text, f"{u.recipes:,}", u.example) for u in report.unread[:SHOWN_UNREAD])
+        print_table(["Text", "Recipes", "As in"], causes, right=["Recipes"])
+        say("", "Say what each is in glossary.csv beside the data, in the columns text and means.")
 
 
 def simulate(
@@ -69,8 +77,15 @@ def simulate(
     tell(f"Wrote {interactions:,} simulated ratings to {out}.")
 
 
-def summary(report: Report) -> str:
+def summary(data: Dataset) -> str:
+    likes, seen, dislikes = map(data.count, (Opinion.LIKE, Opinion.SEEN, Opinion.DISLIKE))
     return (
-        f"Read {report.recipes:,} recipes and {report.users:,} users ({report.layout} layout): "
-        f"{report.likes:,} likes, {report.seen:,} only seen, {report.dislikes:,} dislikes."
+        f"Read {len(data.recipes):,} recipes and {len(data.user_ids):,} users ({data.layout} "
+        f"layout): {likes:,} likes, {seen:,} only seen, {dislikes:,} dislikes."
+    )
+
+
+def withheld(count: int) -> str:
+    return (
+        f"Recipes with a line that cannot be read, withheld under any allergy or diet: {count:,}."
     )

@@ -40,11 +40,13 @@ class ReadingFlags:
         column: OURS=THEIRS, for a column with another name, such as user_id=eater.
         event: NAME=like, NAME=dislike or NAME=ignore, for each value of the event column.
         rating_scale: A range such as 1-10, or thumbs. Five stars need none.
+        glossary: A table of what unread words mean. By default, glossary.csv beside the data.
     """
 
     column: Several = field(default_factory=list)
     event: Several = field(default_factory=list)
     rating_scale: str | None = None
+    glossary: Path | None = None
 
     def read(self, path: Path, *, quietly: bool = False) -> "Dataset":
         data = palate.read(
@@ -52,6 +54,7 @@ class ReadingFlags:
             columns=pairs("--column", self.column),
             events=pairs("--event", self.event),
             rating_scale=self.rating_scale,
+            glossary=self.glossary,
         )
         for finding in () if quietly else data.findings:
             tell(str(finding))

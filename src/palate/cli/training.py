@@ -10,15 +10,16 @@ from cyclopts import Parameter
 
 import palate
 from palate.cli.allocator import reused_memory
-from palate.cli.data import summary
+from palate.cli.data import summary, withheld
 from palate.cli.flags import DatabaseFlags, OutputFlags, ReadingFlags, TrainingFlags
 from palate.cli.lists import print_answers
 from palate.cli.terminal import print_table, say, tell
 from palate.data.dataset import Dataset
+from palate.food.allergens import NOT_RECOGNISED
 from palate.ranking.recommender import Recommender
 from palate.store.link import remember, store_of
 from palate.trained import folder
-from palate.trained.model import Record
+from palate.trained.model import Record, glossary_in
 
 DEMO_LIKES = ("Chana Masala", "Beef Lasagne")
 
@@ -48,6 +49,9 @@ def train(
     folder.check_destination(out)
     store = None if stored.no_database else store_of(out, stored.database)
     dataset = reading.read(data)
+    if dataset.glossary is None and (kept := glossary_in(out)).meanings:
+        tell(f"Keeping the glossary of the model in {out}. Give another file to change it.")
+        dataset = dataset.with_glossary(kept)
     if store is not None:
         from palate.store.merging import merged
 
@@ -55,6 +59,8 @@ def train(
     trained = _train(dataset, out, model, training)
     if store is not None:
         remember(out, store)
+    if unread := dataset.described["unreadable"].str.starts_with(NOT_RECOGNISED).sum():
+        tell(f"{withheld(int(unread))} `palate inspect` lists the causes.")
     _print_figures(trained.record)
 
 
@@ -93,7 +99,7 @@ def demo(
 
 
 def _train(data: Dataset, out: Path, model: str, flags: TrainingFlags) -> Recommender:
-    tell(summary(palate.report_of(data)))
+    tell(summary(data))
     start = time.perf_counter()
     with reused_memory():
         trained = palate.train(

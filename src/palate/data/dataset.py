@@ -13,11 +13,13 @@ from palate.data.features import describe
 from palate.data.ids import indices_of
 from palate.data.schema import Opinion
 from palate.errors import PalateError
+from palate.food.glossary import NO_GLOSSARY, Glossary
 from palate.food.nutrients import NUTRIENTS
 from palate.scoring.arrays import Flags, Ints
 from palate.writing import replacing
 
 EXAMPLES = 3
+MOST_UNREAD = 500
 _COUNTED = re.compile(r"\b(cell|column|file|list|panel|rating|recipe|row|sheet)s\b")
 
 
@@ -50,6 +52,8 @@ class Dataset:
     findings: tuple[Finding, ...] = ()
     layout: str = "palate"
     """The layout that the files were recognised as."""
+    glossary: Glossary | None = None
+    """None if none was given."""
 
     @cached_property
     def user_ids(self) -> pl.Series:
@@ -74,7 +78,15 @@ class Dataset:
     @cached_property
     def described(self) -> pl.DataFrame:
         """The recipes with the columns that `features.describe` derives."""
-        return describe(self.recipes)
+        return describe(self.recipes, self.glossary or NO_GLOSSARY)
+
+    def count(self, opinion: Opinion) -> int:
+        return int((self.interactions["opinion"] == opinion).sum())
+
+    def with_glossary(self, glossary: Glossary) -> Self:
+        """A copy that also has the entries of `glossary`. Its own win."""
+        both = glossary.plus(self.glossary or NO_GLOSSARY)
+        return replace(self, glossary=both) if glossary.meanings else self
 
     def keep(self, rows: Flags) -> Self:
         """The same recipes, with only the flagged interactions."""
@@ -95,6 +107,15 @@ def dataset_for(caller: str, data: object) -> Dataset:
 
 
 @dataclass(frozen=True)
+class Unread:
+    """A word that allergen screening cannot read, or a line in which no one word is the cause."""
+
+    text: str
+    recipes: int
+    example: str
+
+
+@dataclass(frozen=True)
 class Report:
     """What a dataset holds. Shares are of its recipes, from 0 to 1."""
 
@@ -108,25 +129,55 @@ class Report:
     nutrient_shares: Mapping[str, float]
     """For each of `NUTRIENTS`, in that order."""
     findings: tuple[Finding, ...]
+    unread_recipes: int
+    """How many have a line that cannot be read, and so are withheld under any allergy or diet."""
+    unread: tuple[Unread, ...]
+    """The commonest causes of that."""
 
 
 def report_of(dataset: Dataset) -> Report:
-    recipes, opinions = dataset.recipes, dataset.interactions["opinion"]
+    recipes = dataset.recipes
 
     def share(column: str) -> float:
         return recipes[column].count() / max(recipes.height, 1)
 
+    unread = _unread(recipes, dataset.glossary or NO_GLOSSARY)
     return Report(
         layout=dataset.layout,
         recipes=recipes.height,
         users=len(dataset.user_ids),
-        likes=int((opinions == Opinion.LIKE).sum()),
-        seen=int((opinions == Opinion.SEEN).sum()),
-        dislikes=int((opinions == Opinion.DISLIKE).sum()),
+        likes=dataset.count(Opinion.LIKE),
+        seen=dataset.count(Opinion.SEEN),
+        dislikes=dataset.count(Opinion.DISLIKE),
         ingredient_share=share("ingredients"),
         nutrient_shares={nutrient: share(nutrient) for nutrient in NUTRIENTS},
         findings=dataset.findings,
+        unread_recipes=unread["recipe_id"].n_unique(),
+        unread=_commonest(unread),
     )
+
+
+def _unread(recipes: pl.DataFrame, glossary: Glossary) -> pl.DataFrame:
+    """A row for each `recipe_id`, `line` and unread `text` in it."""
+    lines = recipes.select("recipe_id", line="ingredients").explode("line").drop_nulls()
+    parsed = map(glossary.parse, lines["line"].unique())
+    causes = pl.DataFrame(
+        [
+            (each.line, text.lower())
+            for each in parsed
+            if not each.recognised
+            for text in each.unread or [each.line]
+        ],
+        {"line": pl.String, "text": pl.String},
+        orient="row",
+    )
+    return lines.join(causes, on="line", maintain_order="left")
+
+
+def _commonest(unread: pl.DataFrame) -> tuple[Unread, ...]:
+    counted = unread.group_by("text").agg(pl.col("recipe_id").n_unique(), pl.col("line").first())
+    rows = counted.sort("recipe_id", "text", descending=[True, False]).head(MOST_UNREAD)
+    return tuple(Unread(*row) for row in rows.iter_rows())
 
 
 def write_table(table: pl.DataFrame, path: Path) -> None:

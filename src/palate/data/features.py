@@ -9,7 +9,8 @@ import polars as pl
 from palate.data.schema import EVIDENCE, MERGED
 from palate.food.allergens import Screening, screen
 from palate.food.courses import dish_family, dish_of, infer_course, standard_course
-from palate.food.ingredients import ingredient_names
+from palate.food.glossary import Glossary
+from palate.food.ingredients import parse_ingredient
 from palate.food.nutrients import LEVELS, NUTRIENTS, levels
 from palate.food.words import singular
 
@@ -19,7 +20,7 @@ RELATIONS = ("ingredient", "tag", *LABELS, "nutrient")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_]{3,}")
 """Chinese and Japanese have no spaces, so there each character counts as a word."""
 
-_RECIPES_AT_A_TIME = 10_000
+_RECIPES_AT_A_TIME = 2000
 
 _FINDINGS = pl.Schema(
     {"recipe": pl.UInt32(), "tag": pl.String(), "certain": pl.Boolean(), "source": pl.String()}
@@ -59,7 +60,7 @@ def entities(recipes: pl.DataFrame) -> pl.DataFrame:
 def _ingredients(recipes: pl.DataFrame) -> pl.DataFrame:
     lines = recipes.select("recipe", line="ingredients").explode("line").drop_nulls()
     names = pl.DataFrame(
-        [(line, name) for line in lines["line"].unique() for name in ingredient_names(line)],
+        [(line, name) for line in lines["line"].unique() for name in parse_ingredient(line).foods],
         schema={"line": pl.String, "entity": pl.String},
         orient="row",
     )
@@ -79,15 +80,20 @@ def _nutrient_levels(recipes: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(frames)
 
 
-def describe(recipes: pl.DataFrame) -> pl.DataFrame:
+def describe(recipes: pl.DataFrame, glossary: Glossary) -> pl.DataFrame:
     """The recipes, with `course` made standard or inferred, and these columns added:
 
     - `dish` and `family`: the kind of dish, and the group of dishes that can stand in for it.
     - `ingredient_names`.
     - `terms`: the recipe's content features, each as "relation:entity".
+    - Those of `MERGED` and of `screening_columns`.
     """
     starts = range(0, max(len(recipes), 1), _RECIPES_AT_A_TIME)
-    return pl.concat(_described(recipes.slice(start, _RECIPES_AT_A_TIME)) for start in starts)
+    parts = (recipes.slice(start, _RECIPES_AT_A_TIME) for start in starts)
+    # A part is screened while the parser still has its lines cached.
+    return pl.concat(
+        with_screening(_described(part), screening_columns(part, glossary)) for part in parts
+    )
 
 
 def _described(recipes: pl.DataFrame) -> pl.DataFrame:
@@ -117,15 +123,11 @@ def _word_terms(name: str) -> list[str]:
     return [f"word:{singular(word)}" for word in _WORD.findall(name.lower())]
 
 
-def screened(recipes: pl.DataFrame) -> pl.DataFrame:
-    """The recipes with their `screening_columns`, and with the columns of `MERGED`."""
-    return with_screening(recipes, screening_columns(recipes))
-
-
-def screening_columns(recipes: pl.DataFrame) -> pl.DataFrame:
+def screening_columns(recipes: pl.DataFrame, glossary: Glossary) -> pl.DataFrame:
     """Each recipe's `Screening` in columns, and its tags as two plain lists."""
     evidence = _with_merged(recipes).select(*EVIDENCE, "other_version")
-    return pl.concat(map(_screen_slice, evidence.iter_slices(_RECIPES_AT_A_TIME)))
+    parts = evidence.iter_slices(_RECIPES_AT_A_TIME) if len(evidence) else [evidence]
+    return pl.concat(_screen_slice(part, glossary) for part in parts)
 
 
 def with_screening(recipes: pl.DataFrame, columns: pl.DataFrame) -> pl.DataFrame:
@@ -140,18 +142,19 @@ def _with_merged(recipes: pl.DataFrame) -> pl.DataFrame:
 
 
 def _screening(
+    glossary: Glossary,
     name: str | None,
     lines: list[str] | None,
     steps: str | None,
     complete: bool | None,
     other: dict[str, Any] | None = None,
 ) -> Screening:
-    own = screen(name, lines, steps, complete is not False)
-    return own if other is None else own.or_else(_screening(*other.values()))
+    own = screen(name, lines, steps, complete is not False, glossary)
+    return own if other is None else own.or_else(_screening(glossary, *other.values()))
 
 
-def _screen_slice(evidence: pl.DataFrame) -> pl.DataFrame:
-    screenings = [_screening(*row) for row in evidence.iter_rows()]
+def _screen_slice(evidence: pl.DataFrame, glossary: Glossary) -> pl.DataFrame:
+    screenings = [_screening(glossary, *row) for row in evidence.iter_rows()]
     rows = [
         (recipe, finding.tag, finding.certain, finding.source)
         for recipe, screening in enumerate(screenings)

@@ -10,8 +10,10 @@ from palate.data.dataset import Dataset
 from palate.data.layouts.collection import OWNER
 from palate.data.layouts.discovery import Tables, adapted, tables_at
 from palate.data.schema import INTERACTIONS
-from palate.data.tables.columns import TABLES, ColumnAliases
-from palate.data.tables.formats import open_frame
+from palate.data.tables.columns import GLOSSARY, TABLES, ColumnAliases
+from palate.data.tables.files import File, files_at
+from palate.data.tables.formats import open_file, open_frame
+from palate.data.tables.glossary import read_glossary
 from palate.data.tables.interactions import IDS, STARS, read_interactions, scale_named
 from palate.data.tables.recipes import read_recipes, with_all_columns
 from palate.errors import PalateError
@@ -25,6 +27,7 @@ def read(
     events: Mapping[str, str] | None = None,
     columns: Mapping[str, str] | None = None,
     rating_scale: str | None = None,
+    glossary: str | os.PathLike[str] | None = None,
 ) -> Dataset:
     """Read recipes, interactions or both.
 
@@ -35,6 +38,7 @@ def read(
         events: What each value of the `event` column means: "like", "dislike" or "ignore".
         columns: From palate's name for a column to yours, such as `{"user_id": "eater"}`.
         rating_scale: A range such as "1-10", or "thumbs". Five stars need none.
+        glossary: A table of what unread words mean, in place of a `glossary` file in `source`.
 
     Raises:
         PalateError: The input cannot be read without guessing. What could be read, but was
@@ -60,8 +64,18 @@ def read(
         log = pl.concat([own.join(log, on=IDS, how="anti", maintain_order="left"), log])
     if catalogue is None:
         catalogue = with_all_columns(log.select(pl.col("recipe_id").unique().sort()))
+    meanings = None
+    if file := _glossary_file(glossary) if glossary else tables.glossary:
+        sheets[GLOSSARY] = open_file(file, ColumnAliases())[0]
+        meanings = read_glossary(sheets[GLOSSARY])
     findings = [finding for sheet in sheets.values() for finding in sheet.findings]
-    return Dataset(catalogue, log, (*findings, *tables.findings), layout)
+    return Dataset(catalogue, log, (*findings, *tables.findings), layout, meanings)
+
+
+def _glossary_file(path: str | os.PathLike[str]) -> File:
+    if not Path(path).is_file():
+        raise PalateError(f"Cannot open the glossary {os.fspath(path)}: there is no such file.")
+    return files_at(Path(path))[0]
 
 
 def _open(source: object, aliases: ColumnAliases) -> Tables:

@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from palate.data.dataset import Dataset
-from palate.data.features import describe, screened
+from palate.data.features import describe
 from palate.data.ids import indices_of
 from palate.data.tables import cells
 from palate.data.tables.columns import ColumnAliases
@@ -130,7 +130,7 @@ class SavedModel:
             trained_model(self.holdout.train, self.graph, self.fit, self.record),
             self.holdout.new_recipes,
         )
-        return model.with_recipes(screened(describe(new))) if len(new) else model
+        return model.with_recipes(describe(new, model.glossary)) if len(new) else model
 
     def users(self, ids: pl.Series) -> Users:
         theirs = self.holdout.histories.filter(pl.col("user_id").is_in(ids.implode()))

@@ -6,18 +6,22 @@ from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 
-from palate.food.screening.hierarchy import TAGS
-from palate.food.screening.lines import Reading, read_line
+from palate.food.glossary import NO_GLOSSARY, Glossary
+from palate.food.hierarchy import TAGS
+from palate.food.ingredients import read_line
+from palate.food.screening.lines import Reading
 from palate.food.screening.prose import prose_evidence
 
 __all__ = ["TAGS", "Reading", "Screening", "TagFinding", "read_line", "screen"]
 
 NO_INGREDIENTS = "no ingredients"
+NOT_RECOGNISED = "line not recognised"
 _TAGS = frozenset(TAGS)
 _LONGEST_QUOTE = 120
 _RULES = (
-    *("allergens.py", "phrases.py", "words.py", "screening/*.py", "lexicons/foods/*.txt"),
-    *("lexicons/allergen_words.toml", "lexicons/amounts.toml", "lexicons/ingredient_words.toml"),
+    *("allergens.py", "amounts.py", "glossary.py", "hierarchy.py", "ingredients.py", "phrases.py"),
+    *("words.py", "parsing/*.py", "screening/*.py", "lexicons/*/*.txt", "lexicons/ingredient_*"),
+    *("lexicons/allergen_words.toml", "lexicons/amounts.toml", "lexicons/line_grammar.toml"),
 )
 
 
@@ -62,18 +66,19 @@ def screen(
     ingredients: Sequence[str] | None,
     instructions: str | None,
     complete: bool = True,
+    glossary: Glossary = NO_GLOSSARY,
 ) -> Screening:
     """Screen a recipe. `complete` is False if its list is known to lack some ingredients.
 
     >>> screen("Brownies", ["200 g sugar"], "Fold in the pecans.").findings
     (TagFinding(tag='tree_nut', certain=False, source='Fold in the pecans'),)
     """
-    lines = [(line, read_line(line)) for line in ingredients or ()]
+    lines = [(line, glossary.parse(line).reading) for line in ingredients or ()]
     certain = [(line, reading.foods) for line, reading in lines]
     foods = _union(certain)
     accounted_for = foods.union(*(reading.stand_ins for _, reading in lines))
     possible = [(line, reading.possible_foods) for line, reading in lines if reading.possible_foods]
-    possible += prose_evidence(name or "", instructions or "", accounted_for)
+    possible += prose_evidence(name or "", instructions or "", accounted_for, glossary)
 
     findings: dict[str, TagFinding] = {}
     for is_certain, evidence in ((True, certain), (False, possible)):
@@ -108,7 +113,7 @@ def _why_unreadable(lines: list[tuple[str, Reading]], complete: bool) -> str | N
     for line, reading in lines:
         if not reading.recognised:
             quote = line if len(line) <= _LONGEST_QUOTE else f"{line[:_LONGEST_QUOTE]}..."
-            return f"line not recognised: {quote}"
+            return f"{NOT_RECOGNISED}: {quote}"
     if not any(reading.foods or reading.stand_ins for _, reading in lines):
         return NO_INGREDIENTS
     return None if complete else "ingredient list incomplete"

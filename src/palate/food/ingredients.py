@@ -1,196 +1,225 @@
-"""From an ingredient line to the names of its foods.
-
-A name is what is left of a line once the words known not to be food are gone, so a food that
-the lexicon has never heard of, in any language, still gets one.
-"""
+"""The one reading of an ingredient line, which the graph, allergens and shopping lists all use."""
 
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
+from typing import Literal
 
-from palate.food.phrases import Phrases
-from palate.food.words import (
-    Words,
-    lexicon_text,
-    listed,
-    with_plain_marks,
-    word_lists,
-    words_of,
+from palate.food.amounts import FORMS, SPELLINGS, Amount
+from palate.food.hierarchy import hierarchy, kinds
+from palate.food.parsing.layout import Item, Layout, layout_of
+from palate.food.parsing.names import canonical_name
+from palate.food.parsing.quantities import amounts_of, stated
+from palate.food.parsing.tags import Tagged, tagged
+from palate.food.parsing.vocabulary import Role, line_vocabulary, rule_words
+from palate.food.screening.lines import Reading, reading_of, reading_of_heading
+from palate.food.screening.terms import doubted_words, terms_of
+from palate.food.words import tokens_of, word_lists
+
+LONGEST_LINE = 1000
+_LONGEST_HEADING = 8
+_MARKUP = re.compile(r"</?(?:b|i|u|p|em|li|br|span|strong) ?/?>")
+_UNSPACED_AMOUNT = re.compile(
+    word_lists("line_grammar.toml")["patterns"]["unspaced_amount"], re.VERBOSE
 )
-
-_LONGEST_LINE = 500  # The food is named early, so reading no further bounds the work on any line.
-_GRAMS = re.compile(r"(?:\d[ -]*grams?|grams)(?= flour)", re.IGNORECASE)
-"""A weight of flour, which is not gram flour."""
-_REMARK, _BRAND = "<remark>", "®"
-_COMMA, _AND, _OR = _JOINERS = "<comma>", "<and>", "<or>"
-
-
-@dataclass(frozen=True)
-class _Lexicon:
-    """ingredient_names.txt and ingredient_words.toml, parsed. Their comments explain each part."""
-
-    foods: dict[Words, str]
-    phrases: Phrases[Words]
-    leading: frozenset[Words]
-    qualifiers: frozenset[Words]
-    families: frozenset[Words]
-    mixtures: frozenset[Words]
-    equipment: frozenset[Words]
-    unspaced_amount: re.Pattern[str]
+_HERBS: dict[str, str] = word_lists("line_grammar.toml")["herbs"]
+_LEAFY = frozenset({"bunch", "handful", "sprig", "chopped", "torn", "stalk"})
+_CLAIM = re.compile(r"M+")
+_FRUIT_PARTS = {
+    "juice": "juice",
+    "juiced": "juice",
+    "zest": "zest",
+    "zested": "zest",
+    "rind": "zest",
+    "peel": "zest",
+}
 
 
-@lru_cache(maxsize=1 << 16)
-def ingredient_names(line: str) -> tuple[str, ...]:
-    """The canonical names of the foods in a line: none for a heading or for equipment.
+@dataclass(frozen=True, slots=True)
+class Ingredient:
+    """The parts of an ingredient line."""
 
-    >>> ingredient_names("salt and ground black pepper to taste")
-    ('salt', 'black pepper')
-    >>> ingredient_names("2 cups chicken or vegetable broth")
-    ('chicken broth',)
+    line: str
+    kind: Literal["food", "heading", "equipment"] = "food"
+    name: str = ""
+    """The food as written, with its alternatives, and without amount, size or preparation."""
+    quantity: float | None = None
+    """The first number, or the upper end of a range."""
+    unit: str | None = None
+    """Its unit, such as tsp, tbsp, cup, oz, lb, g, ml, can or clove. None for a plain count."""
+    amounts: tuple[Amount, ...] = ()
+    """What the line comes to in g, ml or pieces, and then any restatement in another of them."""
+    foods: tuple[str, ...] = ()
+    """Canonical names: each food of a list, but only the first of a choice."""
+    alternatives: tuple[str, ...] = ()
+    """The other choices in `name`, likewise."""
+    claims: tuple[str, ...] = ()
+    """Such as "gluten-free" or "vegan". They are in the canonical names too."""
+    form: str = ""
+    """Canned, cooked, dried, frozen or fresh, if the line says."""
+    remarks: str = ""
+    """All that follows the name."""
+    unread: tuple[str, ...] = ()
+    """The words that may name a food which palate does not know."""
+    reading: Reading = Reading()
+    """Its allergens."""
+
+    @property
+    def recognised(self) -> bool:
+        """Whether allergen screening can read the whole line."""
+        return self.reading.recognised
+
+
+@lru_cache(maxsize=1 << 15)
+def parse_ingredient(line: str) -> Ingredient:
+    """Part a line into its amounts, foods and remarks. No text raises an error.
+
+    >>> parsed = parse_ingredient("Two 15-ounce cans chickpeas or white beans, drained")
+    >>> parsed.quantity, parsed.unit, parsed.name, parsed.remarks
+    (2, 'can', 'chickpeas or white beans', 'drained')
+    >>> parsed.foods, parsed.alternatives, str(parsed.amounts[0])
+    (('chickpea',), ('white bean',), '2 lb canned')
     """
-    line = line.strip()[:_LONGEST_LINE]
-    if not line.isascii():
-        line = with_plain_marks(line)
-        line = _lexicon().unspaced_amount.sub(" ", line)
-    words = words_of(_GRAMS.sub(" g", line))
-    if "(" in words:
-        words = _outside_brackets(words)
-    if not line[:1].isdigit():
-        if line.endswith(":") or (words[:1] == ("for",) and ":" not in words):
-            return ()
-        if ":" in words:
-            # The food may be on either side: "Garnish: parsley", "Salt: 1 tsp".
-            return _names(words[words.index(":") :]) or _names(words)
-    return _names(words)
+    text = line[:LONGEST_LINE]
+    if "<" in text:
+        text = _MARKUP.sub(" ", text)
+    if not text.isascii():
+        text = _UNSPACED_AMOUNT.sub(
+            lambda unit: f" {unit[0]} " if unit[0] in SPELLINGS else " ", text
+        )
+    found = tagged(tokens_of(text), line_vocabulary())
+    if not found.tags:
+        return Ingredient(line, "heading", reading=Reading(recognised=len(line) <= LONGEST_LINE))
+    if _is_heading(found):
+        return Ingredient(line, "heading", reading=reading_of_heading([*found.terms.values()]))
+    layout = layout_of(found)
+    doubted = doubted_words(found, layout)
+    reading = reading_of(terms_of(found, layout, doubted) + (None,) * (len(line) > LONGEST_LINE))
+    if _is_equipment(found, layout):
+        return Ingredient(line, "equipment", reading=reading)
+    tokens, quantities, form = found.tokens, stated(found, layout), _form(found, layout)
+    claims = _claims(found, layout) if "M" in found.tags else ()
+    foods, alternatives = _canonical_names(found, layout, claims)
+    return Ingredient(
+        line,
+        "food",
+        _written(found, layout.name),
+        quantities[0].value if quantities else None,
+        quantities[0].unit if quantities else None,
+        tuple(amounts_of(quantities, found, layout, "" if form == "fresh" else form)),
+        foods,
+        alternatives,
+        claims,
+        form,
+        "".join(tokens.parts[2 * layout.end :]).strip(" ,;:-"),
+        tuple(tokens.written(at, at + 1) for at in doubted),
+        reading,
+    )
 
 
-def is_common_ingredient(name: str) -> bool:
-    """Whether the lexicon lists this name, as it does "coconut milk"."""
-    return words_of(name) in _lexicon().foods
+def _is_heading(line: Tagged) -> bool:
+    words = line.tokens.words
+    if (words[-1] != ":" and words[0] != "for") or "n" in line.tags:
+        return False
+    body = words[:-1] if words[-1] == ":" else words
+    is_plain = rule_words("headings", "ingredient_words").isdisjoint(body)
+    has_no_food = not re.search("[F?]", line.tags)
+    return has_no_food or (is_plain and len(words) <= _LONGEST_HEADING)
 
 
-def _outside_brackets(words: Words) -> Words:
-    kept: list[str] = []
-    opened: list[int] = []
-    for word in words:
-        if word == "(":
-            opened.append(len(kept))
-        elif word == ")" and opened:
-            del kept[opened.pop() :]
+def _is_equipment(line: Tagged, layout: Layout) -> bool:
+    named = line.tags[: layout.end]
+    if "F" in named or "?" in named or "V" in named:
+        return False
+    return any(term is Role.EQUIPMENT for at, term in line.terms.items() if at < layout.end)
+
+
+def _written(line: Tagged, name: list[int]) -> str:
+    if not name:
+        return ""
+    parts = line.tokens.parts
+    if name[-1] - name[0] == len(name) - 1:
+        return line.tokens.written(name[0], name[-1] + 1)
+    text, previous = "", -2
+    for at in name:
+        gap = parts[2 * at] if at == previous + 1 else " " * (line.tags[at] != ",")
+        text, previous = text + gap + parts[2 * at + 1], at
+    return text.strip()
+
+
+def _form(line: Tagged, layout: Layout) -> str:
+    """Of the first choice, so "fresh rosemary (or 2 tsp dried)" is fresh."""
+    end = layout.items[0].end if layout.items else 0
+    found = [FORMS[word] for word in line.tokens.words[:end] if word in FORMS]
+    return next((form for form in found if form != "fresh"), found[0] if found else "")
+
+
+def _claims(line: Tagged, layout: Layout) -> tuple[str, ...]:
+    """Those before the first food, and one that ends the line: "pasta (gluten-free)"."""
+    tags, first = line.tags, layout.items[0] if layout.items else Item("", 0, 0, False)
+    spans = [
+        found.span()
+        for found in _CLAIM.finditer(tags)
+        if found.start() < first.end or re.fullmatch(r"[(,]M+\)?", tags[layout.end :])
+    ]
+    claims = (" ".join(line.tokens.words[start:end]) for start, end in spans)
+    return tuple(claim.replace(" free", "-free").replace("non ", "non-") for claim in claims)
+
+
+def _canonical_names(
+    line: Tagged, layout: Layout, claims: tuple[str, ...]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The foods that are needed, and the alternatives."""
+    foods: list[str] = []
+    alternatives: list[str] = []
+    is_choice = any("o" in item.joiner or "/" in item.joiner for item in layout.items)
+    for place, item in enumerate(layout.items):
+        name = _canonical(line, item)
+        if name in _HERBS and not _LEAFY.isdisjoint(line.tokens.words):
+            name = _HERBS[name]
+        if not name:
+            continue
+        if place and is_choice and item.joiner != "&" and foods:
+            alternatives.append(name)
+        elif "citrus" in kinds(hierarchy().names.get(name, "water")) and (
+            parts := _parts(line, layout)
+        ):
+            foods += (f"{name} {part}" for part in parts)
         else:
-            kept.append(word)
-    return tuple(kept)
+            foods.append(" ".join((*claims, name)) if claims and not place else name)
+    return tuple(dict.fromkeys(foods)), tuple(
+        each for each in dict.fromkeys(alternatives) if each not in foods
+    )
 
 
-@lru_cache(maxsize=1 << 16)  # Lines that differ only in their numbers are parsed once.
-def _names(words: Words) -> tuple[str, ...]:
-    items, gaps = _items(words)
-    if len(items) == 1:
-        name = _name(items[0])
-        return (name,) if name else ()
-    return tuple(dict.fromkeys(filter(None, map(_name, _chosen(items, gaps)))))
+def _canonical(line: Tagged, item: Item) -> str:
+    tokens, tags = line.tokens, line.tags
+    own = tags[item.start : item.end]
+    if own.isalpha() and "M" not in own and "C" not in own and "n" not in own:
+        text = "".join(tokens.parts[2 * item.start + 1 : 2 * item.end + 1])
+    else:
+        depth, kept = 0, []
+        for at in range(item.start, item.end):
+            depth += (tags[at] == "(") - (tags[at] == ")")
+            if depth <= 0 and tags[at] not in "MCn,)":
+                kept.append(at)
+        text = _written(line, kept)
+    return canonical_name(f"{text} {tokens.written(*item.shared)}" if item.shared[1] else text)
 
 
-def _rewritten(words: Words) -> list[str]:
-    """The words with known phrases rewritten, and those that are no part of a name dropped."""
-    kept: list[str] = []
-    for start, replacement in _lexicon().phrases.scan(words):
-        kept += (words[start],) if replacement is None else replacement
-    return kept
+def _parts(line: Tagged, layout: Layout) -> list[str]:
+    """Of "juice of 2 limes" and "1 lemon, zested and juiced"."""
+    words = line.tokens.words
+    around = words[slice(*layout.part)] or words[layout.end : layout.end + 5]
+    return list(dict.fromkeys(_FRUIT_PARTS[word] for word in around if word in _FRUIT_PARTS))
 
 
-def _items(words: Words) -> tuple[list[Words], list[set[str]]]:
-    """The items listed before the first remark, and the joiners that lead up to each."""
-    leading = _lexicon().leading
-    items: list[Words] = []
-    gaps: list[set[str]] = []
-    gap = {_AND}  # Empty only while an item is being read.
-    for word in _rewritten(words):
-        if word == _REMARK:
-            if items:
-                break
-        elif word in _JOINERS:
-            gap.add(word)
-        elif not gap:
-            items[-1] += (word,)
-        elif (word,) not in leading:
-            gaps.append(gap if items else set())
-            items.append((word,))
-            gap = set()
-    return items, gaps
+def read_line(line: str) -> Reading:
+    """A line's allergens and foods.
 
-
-def _chosen(items: list[Words], gaps: list[set[str]]) -> list[Words]:
-    """Every item joined by "and", but only the first of an "or", with shared endings added."""
-    lexicon = _lexicon()
-    commas = [at for at, gap in enumerate(gaps) if _COMMA in gap]
-    if commas and items[commas[0] - 1] not in lexicon.qualifiers:
-        # A comma starts a remark, unless a list of foods goes on: "salt, pepper and thyme".
-        rest = items[commas[0] :]
-        if len(rest) < 2 or rest[0] not in lexicon.foods:
-            items, gaps = items[: commas[0]], gaps[: commas[0]]
-    if len(items) == 2 and gaps[1] == {_AND}:
-        first, last = items
-        if last[-1:] in lexicon.mixtures and last not in lexicon.foods:
-            return [(*first, "and", *last)]
-    # In "chicken, beef or vegetable broth" the comma means "or" too.
-    choice = any(_OR in gap for gap in gaps)
-    chosen = [item for item, gap in zip(items, gaps, strict=True) if not (choice and gap - {_AND})]
-    return [_completed(item, items[-1]) for item in chosen]
-
-
-def _completed(item: Words, last: Words) -> Words:
-    """Add the ending shared with the last item: "chicken or vegetable broth" is chicken broth."""
-    lexicon = _lexicon()
-    for start in range(1, len(last)):
-        if item + last[start:] in lexicon.foods and item != last[:start]:
-            return item + last[start:]
-    if item in lexicon.qualifiers and last not in lexicon.qualifiers:
-        return item + (last[1:] or last)
-    return item
-
-
-def _name(item: Words) -> str:
-    lexicon = _lexicon()
-    if _BRAND in item:
-        after_brand = item[len(item) - item[::-1].index(_BRAND) :]
-        item = tuple(word for word in item if word != _BRAND)
-        if after_brand and after_brand not in lexicon.qualifiers and item not in lexicon.foods:
-            item = after_brand
-    if item[1:2] == ("of",) and item[:1] in lexicon.qualifiers:
-        item = item[2:] + item[:1]  # "Juice of 1 lemon".
-    if item in lexicon.foods:
-        return lexicon.foods[item]
-    if item in lexicon.qualifiers:
-        return ""
-    endings = [item[start:] for start in range(len(item))]
-    if lexicon.equipment.intersection(endings):
-        return ""
-    if lexicon.families.intersection(endings):
-        return next(lexicon.foods[ending] for ending in endings if ending in lexicon.foods)
-    return " ".join(item)
-
-
-def _phrases(text: str) -> frozenset[Words]:
-    return frozenset(words_of(f" {phrase} ") for phrase in listed(text))  # A dash needs its spaces.
-
-
-@cache
-def _lexicon() -> _Lexicon:
-    lists = word_lists()
-    foods: dict[Words, str] = {}
-    for entry in lexicon_text("ingredient_names.txt").splitlines():
-        if not entry.startswith("#"):
-            foods |= dict.fromkeys(_phrases(entry), entry.partition("|")[0].strip())
-
-    replacements: dict[Words, Words] = {}
-    for text in lists["dropped"].values():
-        replacements |= dict.fromkeys(_phrases(text), ())
-    for meaning, text in lists["rewritten"].items():
-        replacements |= dict.fromkeys(_phrases(text), tuple(meaning.split()))
-    # Match a name such as "ground beef" as one phrase, or "ground" would be dropped from it.
-    fragile = {phrase[0] for phrase in replacements if len(phrase) == 1}
-    replacements |= {food: words_of(name) for food, name in foods.items() if fragile & set(food)}
-    classes = {name: _phrases(text) for name, text in lists["classes"].items()}
-    unspaced_amount = re.compile(lists["patterns"]["unspaced_amount"], re.VERBOSE)
-    return _Lexicon(foods, Phrases(replacements), unspaced_amount=unspaced_amount, **classes)
+    >>> read_line("1 egg, beaten with almond milk").outcome("milk")
+    'free'
+    >>> read_line("2 tbsp tomato frobnitz").outcome("milk")
+    'not recognised'
+    """
+    return parse_ingredient(line).reading

@@ -12,10 +12,10 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from palate.errors import PalateError, unknown
-from palate.food.ingredients import is_common_ingredient
+from palate.food.hierarchy import ALLERGENS, TAGS, contents, hierarchy, kinds
+from palate.food.parsing.names import is_common_ingredient
+from palate.food.parsing.vocabulary import rules
 from palate.food.phrases import Phrases
-from palate.food.screening.hierarchy import ALLERGENS, TAGS, contents, hierarchy, kinds
-from palate.food.screening.vocabulary import rules
 from palate.food.words import Words, listed, plain_words, with_plain_marks, word_lists
 
 _SEAFOOD = frozenset({"fish", "crustacean", "mollusc"})

@@ -10,8 +10,8 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from palate.data.dataset import Dataset, dataset_for
-from palate.data.features import screened
 from palate.errors import PalateError
+from palate.food.glossary import NO_GLOSSARY
 from palate.models.building import graph_of
 from palate.models.configuration import settings_for
 from palate.models.fold_in import fit_content_map, fit_fold_in
@@ -79,7 +79,7 @@ def train(
 
 def trained_model(data: Dataset, graph: Graph, fit: Fit[Any], record: Record) -> TrainedModel:
     vectors = fit.servable_vectors.centred()
-    recipes = screened(data.described).with_columns(likes=pl.Series(graph.like_counts))
+    recipes = data.described.with_columns(likes=pl.Series(graph.like_counts))
     opinions = data.interactions["opinion"].to_numpy()
     histories = Histories.of(graph.users, graph.recipes, opinions, graph.shape[0])
     fold_in = fit_fold_in(graph, vectors, record.seed)
@@ -91,6 +91,7 @@ def trained_model(data: Dataset, graph: Graph, fit: Fit[Any], record: Record) ->
         vectors.recipes,
         vectors.bias,
         fit_content_map(graph, vectors),
+        data.glossary or NO_GLOSSARY,
     )
 
 

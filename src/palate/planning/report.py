@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from palate.food.amounts import FRUIT_PARTS, ON_TAP, Amount, amount_of, totals
+from palate.food.amounts import Amount, totals, unit_words
 from palate.food.health import Health, Verdict
-from palate.food.ingredients import ingredient_names
+from palate.food.ingredients import Ingredient, parse_ingredient
 from palate.food.nutrients import NUTRIENTS
 from palate.planning.objective import caps_on
 from palate.planning.plan import Day, Dish, Member, Plan, Purchase, QuotaCount
@@ -152,29 +152,32 @@ def shopping_list(recipes: pl.DataFrame, servings: Floats) -> tuple[Purchase, ..
     rows = recipes["recipe_id", "ingredients", "servings"].rows()
     for (recipe_id, lines, makes), wanted in zip(rows, servings.tolist(), strict=True):
         for line in lines or ():
-            for name, amount in _foods(line):
+            for name, amount in _foods(parse_ingredient(line)):
                 scaled = amount and amount.times(wanted / makes if makes else 1)
                 needs[name].append(_Need(recipe_id, line, scaled))
     amounts = [need.amount for each in needs.values() for need in each if need.amount]
     weights = [amount.metric for amount in amounts if amount.unit == "g"]
     metric = 2 * sum(weights) > len(weights)
-    return tuple(_purchase(name, needs[name], metric) for name in sorted(needs.keys() - ON_TAP))
+    return tuple(
+        _purchase(name, needs[name], metric) for name in sorted(needs.keys() - unit_words("on_tap"))
+    )
 
 
-def _foods(line: str) -> Iterator[tuple[str, Amount | None]]:
+def _foods(ingredient: Ingredient) -> Iterator[tuple[str, Amount | None]]:
     """In "1 tsp salt and pepper", the amount is known only to be the first food's."""
-    amount, names = amount_of(line), ingredient_names(line)
+    amount, names = next(iter(ingredient.amounts), None), ingredient.foods
     if amount and not amount.unit:
         names = tuple(dict.fromkeys(map(_whole, names)))
     if amount and not names:
-        names = (line,)
+        names = (ingredient.line,)
     for place, name in enumerate(names):
         yield name, None if place else amount
 
 
 def _whole(name: str) -> str:
+    """Counted, as in "1 lime, juiced", juice and zest are bought as the fruit."""
     fruit, _, part = name.rpartition(" ")
-    return fruit if fruit and part in FRUIT_PARTS else name
+    return fruit if fruit and part in ("juice", "zest") else name
 
 
 def _purchase(name: str, needs: list[_Need], metric: bool) -> Purchase:

@@ -18,8 +18,9 @@ from palate.errors import PalateError, unknown
 from palate.food import restrictions
 from palate.food.allergens import TAGS
 from palate.food.courses import COURSES, standard_course
-from palate.food.ingredients import ingredient_names, is_common_ingredient
+from palate.food.ingredients import parse_ingredient
 from palate.food.nutrients import NUTRIENTS
+from palate.food.parsing.names import is_common_ingredient
 from palate.food.restrictions import Restriction, restrictions_in
 from palate.food.words import plain_words
 from palate.ranking.candidates import allowed_recipes
@@ -215,7 +216,7 @@ class Filters:
 
     def _with_name(self, term: str) -> Flags:
         """Recipes with an ingredient that goes by this name, or by another name for the same."""
-        return self._with_any(frozenset(ingredient_names(term)), "ingredient_names")
+        return self._with_any(frozenset(parse_ingredient(term).foods), "ingredient_names")
 
     def _naming(self, restriction: Restriction) -> Flags:
         """Recipes with its words. Screening has read names and instructions for its foods."""

@@ -13,7 +13,6 @@ import numpy as np
 import polars as pl
 
 from palate.data.dataset import EXAMPLES
-from palate.data.features import screened
 from palate.data.schema import INTERACTIONS, Opinion
 from palate.errors import PalateError
 from palate.ranking.candidates import FIRST_ROUND
@@ -207,7 +206,7 @@ def _with_posted(trained: Pipeline, posted: list[Posted]) -> Pipeline:
     added = recipes_to_add(posted, trained.catalogue.recipes)
     if added.recipes.is_empty():
         return trained
-    recipes = screened(added.described)
+    recipes = added.with_glossary(trained.model.glossary).described
     own = trained.catalogue.recipes.filter(
         pl.col("recipe_id").is_in(recipes["recipe_id"].implode())
     )

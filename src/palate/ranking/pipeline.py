@@ -123,7 +123,7 @@ class Pipeline:
         return other
 
     def with_recipes(self, recipes: pl.DataFrame) -> "Pipeline":
-        """For the model with these described and screened recipes added."""
+        """For the model with these described recipes added."""
         return Pipeline(self.model.with_recipes(recipes)).with_retired(self.retired)
 
     def warm_up(self) -> None:

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 import polars as pl
 
 from palate.data.dataset import Dataset, dataset_for
-from palate.data.features import screened
+from palate.food.glossary import NO_GLOSSARY
 from palate.ranking.live import LiveModel
 from palate.ranking.pipeline import Pipeline
 from palate.ranking.query import BatchQuery, Query, SearchQuery, SimilarQuery, keywords_of
@@ -56,8 +57,13 @@ class Recommender:
 
     def with_recipes(self, data: Dataset) -> "Recommender":
         """A model that also ranks these recipes, from their content. This one is unchanged."""
-        recipes = screened(dataset_for("with_recipes", data).described)
-        return Recommender(LiveModel(self._live.trained.with_recipes(recipes), self._live.store))
+        trained = self._live.trained
+        added = dataset_for("with_recipes", data).with_glossary(trained.model.glossary)
+        grown = trained.model.with_recipes(added.described)
+        grown = replace(grown, glossary=added.glossary or NO_GLOSSARY)
+        return Recommender(
+            LiveModel(Pipeline(grown).with_retired(trained.retired), self._live.store)
+        )
 
     def without_recipes(self, recipe_ids: Iterable[str]) -> "Recommender":
         """A model that never lists these recipes, though a like of one still tells of taste.

@@ -82,6 +82,19 @@ def read(folder: Path) -> tuple[str, dict[str, Any]]:
                 raise damaged(folder, f"cannot read {error.filename}: {error.strerror}") from error
 
 
+def read_one(folder: Path, name: str) -> Any:
+    """One part of the current version, or None if there is no such part or no model."""
+    if not (folder / POINTER).exists():
+        return None
+    pointer = _pointer(folder)
+    if name not in pointer["checksums"]:
+        return None
+    try:
+        return _read_part(folder, pointer["version"], name, pointer["checksums"][name])
+    except OSError as error:
+        raise damaged(folder, f"cannot read {error.filename}: {error.strerror}") from error
+
+
 def derived(
     folder: Path, version: str, name: str, derive: Callable[[], pl.DataFrame]
 ) -> pl.DataFrame:

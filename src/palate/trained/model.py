@@ -12,6 +12,7 @@ import polars as pl
 from palate.data.features import screening_columns, with_screening
 from palate.errors import PalateError
 from palate.food.allergens import rules_version
+from palate.food.glossary import NO_GLOSSARY, Glossary
 from palate.scoring.arrays import Csr, Floats, Ints, Vectors
 from palate.trained import folder
 from palate.trained.catalogue import Catalogue
@@ -20,6 +21,7 @@ from palate.trained.users import FoldIn, Histories, UserFactors
 from palate.writing import replacing
 
 log = logging.getLogger(__name__)
+_GLOSSARY = "glossary.json"
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class TrainedModel:
     bias: Floats
     content_map: Floats
     """(terms + 1, dimensions + 1): from TF-IDF and a 1 to a recipe's vector and bias."""
+    glossary: Glossary = NO_GLOSSARY
+    """It applies to added recipes too, and whenever the recipes are screened again."""
 
     @property
     def vectors(self) -> Vectors:
@@ -61,7 +65,7 @@ class TrainedModel:
         return self.users.fold_in.item_terms(self.recipe_vectors[recipes], likes)
 
     def with_recipes(self, recipes: pl.DataFrame) -> Self:
-        """Add described and screened recipes. One whose id is known keeps its vector and likes."""
+        """Add described recipes. One whose id is known keeps its vector and likes."""
         rows = self.catalogue.rows_of(recipes["recipe_id"])
         known, count = rows >= 0, len(self.catalogue)
         content = self.catalogue.tfidf.encode(recipes["terms"].filter(~known))
@@ -118,6 +122,8 @@ class TrainedModel:
             "history_map.npy": np.vstack([users.fold_in.matrix, users.fold_in.centre]),
             "content_map.npy": self.content_map,
         }
+        if self.glossary.meanings:
+            parts[_GLOSSARY] = dict(self.glossary.meanings)
         if users.dates is not None:
             parts["history_dates.npy"] = users.dates
         folder.write(path, parts)
@@ -129,9 +135,9 @@ class TrainedModel:
             terms, fold_in = parts["terms.parquet"], parts["history_map.npy"]
             rows = Csr(parts["history_offsets.npy"], parts["history_recipes.npy"])
             tfidf = Tfidf(terms["term"], terms["rarity"].to_numpy())
-            recipes = parts["recipes.parquet"]
+            recipes, glossary = parts["recipes.parquet"], Glossary(parts.get(_GLOSSARY, {}))
             if parts.get("screening.json") != {"rules": rules_version()}:
-                recipes = _screened_again(recipes, path, version)
+                recipes = _screened_again(recipes, glossary, path, version)
             return cls(
                 Record(**parts["record.json"]),
                 Catalogue(recipes, tfidf),
@@ -145,17 +151,29 @@ class TrainedModel:
                 parts["recipe_vectors.npy"],
                 parts["recipe_bias.npy"],
                 parts["content_map.npy"],
+                glossary,
             )
         except KeyError as error:
             raise folder.damaged(path, f"{folder.POINTER} does not list {error}") from None
 
 
-def _screened_again(recipes: pl.DataFrame, path: Path, version: str) -> pl.DataFrame:
+def glossary_in(path: Path) -> Glossary:
+    """That of the model in a folder. Training may replace a damaged model, so that has none."""
+    try:
+        return Glossary(folder.read_one(path, _GLOSSARY) or {})
+    except PalateError as error:
+        log.warning("Any glossary that the earlier model had is not kept. %s", error)
+        return NO_GLOSSARY
+
+
+def _screened_again(
+    recipes: pl.DataFrame, glossary: Glossary, path: Path, version: str
+) -> pl.DataFrame:
     """Screen again the recipes of a model that was saved under other allergen rules."""
 
     def screen() -> pl.DataFrame:
         log.warning("Screening the recipes of %s again, as the allergen rules have changed.", path)
-        return screening_columns(recipes)
+        return screening_columns(recipes, glossary)
 
     return with_screening(
         recipes, folder.derived(path, version, f"screening-{rules_version()}", screen)

@@ -21,7 +21,7 @@ from palate.data.layouts.published import (
     TADA,
     PublishedSet,
 )
-from palate.data.tables.columns import ColumnAliases
+from palate.data.tables.columns import GLOSSARY, ColumnAliases
 from palate.data.tables.files import DamagedError, File, Unpacker, files_at
 from palate.data.tables.formats import TABLE_SUFFIXES, open_file
 from palate.data.tables.sheet import Sheet
@@ -48,6 +48,7 @@ class Tables:
     layout: str = "palate"
     """A guess from the files. `adapted` may still recognise a published set by its columns."""
     findings: list[Finding] = field(default_factory=list)
+    glossary: File | None = None
 
     def add(self, table: str, sheet: Sheet) -> None:
         if table in self.sheets:
@@ -114,7 +115,7 @@ def tables_at(path: Path, aliases: ColumnAliases) -> Tables:
     files = _beside_named_tables(files) or files
     unread = [file for file in files if file.suffix in (*TABLE_SUFFIXES, *DOCUMENT_SUFFIXES)]
 
-    tables, failures = Tables(), {}
+    tables, failures = Tables(glossary=_take_glossary(unread)), {}
     if not any(_table_named(file) == "recipes" for file in unread):
         failures = _take_documents(tables, path, unread)
     _take_named(tables, unread, aliases)
@@ -163,6 +164,14 @@ def _beside_named_tables(files: Sequence[File]) -> list[File]:
     if len(outermost) > 1:
         raise PalateError(f"Both {outermost[0]} and {outermost[1]} hold tables. Give only one.")
     return [file for file in files if file.path.parent in outermost]
+
+
+def _take_glossary(unread: list[File]) -> File | None:
+    found = [file for file in unread if _stem(file) == GLOSSARY and file.suffix in TABLE_SUFFIXES]
+    if len(found) > 1:
+        raise PalateError(f"Both {found[0]} and {found[1]} hold a glossary. Keep only one.")
+    unread[:] = [file for file in unread if file not in found]
+    return found[0] if found else None
 
 
 def _take_documents(tables: Tables, path: Path, unread: list[File]) -> dict[File, DamagedError]:

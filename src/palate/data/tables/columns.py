@@ -11,6 +11,7 @@ from typing import Any
 from palate.errors import PalateError, unknown
 
 TABLES = ("recipes", "interactions")
+GLOSSARY = "glossary"
 
 _PER_SERVING = re.compile(r"\b(per )?(serving|portion)$|\bper (serving|portion)\b")
 _PER_OTHER = re.compile(r"\b(per )?100 ?(g|ml)\b|\bper (recipe|dish)\b")
@@ -83,7 +84,9 @@ class ColumnAliases:
         happens to list nutrients.
         """
         titles = [cell for cell in row if len(cell) < 100]
-        named = (self.names(table, titles) for table in TABLES)
+        named = [self.names(table, titles) for table in TABLES]
+        if len(of_glossary := self.names(GLOSSARY, titles)) > 1:
+            named.append(of_glossary)
         return max(len(names) + 10 * (len(names) > 1 and "recipe_id" in names) for names in named)
 
     def refuse_unused(self, titles: Iterable[str]) -> None:

@@ -73,12 +73,15 @@ class Sheet:
         for column in self.cells:
             self._refuse_long(column)
 
-    def require(self, *names: str) -> None:
+    def require(self, *names: str, can_map: bool = True) -> None:
         if missing := [name for name in names if name not in self.cells]:
+            mapping = (
+                f"Say which it is with --column {missing[0]}=NAME, or in Python with columns=."
+            )
             raise PalateError(
                 f"{self.source} has no column {' or '.join(map(repr, missing))}. Its columns are: "
-                f"{', '.join(self.titles) or 'none':.400}. Say which it is with "
-                f"--column {missing[0]}=NAME, or in Python with columns=."
+                f"{', '.join(self.titles) or 'none':.400}. "
+                + (mapping if can_map else f"Start it with the titles {' and '.join(names)}.")
             )
 
     def keep(self, where: pl.Series) -> None:

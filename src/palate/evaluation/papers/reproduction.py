@@ -240,4 +240,4 @@ def _sample(data: Dataset, seed: int) -> Dataset:
     share = QUICK_ROWS / max(len(data.interactions), QUICK_ROWS)
     kept = splits.random_flags(len(data.user_ids), share, seed)[data.user_rows]
     rated = pl.Series(np.unique(data.recipe_rows[kept]))
-    return Dataset(data.recipes[rated], data.interactions.filter(kept))
+    return Dataset(data.recipes[rated], data.interactions.filter(kept), glossary=data.glossary)

@@ -1,19 +1,17 @@
 """What one ingredient line contains."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from palate.food.screening.hierarchy import TAGS, contents, hierarchy, kinds
-from palate.food.screening.measures import line_terms, line_words
+from palate.food.hierarchy import TAGS, contents, hierarchy, kinds
+from palate.food.parsing.vocabulary import Modifier, Role, Term, rule_words
 from palate.food.screening.mentions import Mention, cancelled_by, mentions
-from palate.food.screening.vocabulary import Modifier, Role, Term, rule_words
-from palate.food.words import Words
 
 Outcome = Literal["contains", "may contain", "free", "not recognised"]
 
-_LONGEST_LINE = 1000
-_LONGEST_HEADING = 8
+_MARKS = (Role.AND, Role.BREAK, Role.REMARKS)
 
 
 @dataclass(frozen=True)
@@ -37,75 +35,45 @@ class Reading:
         return "free" if self.recognised else "not recognised"
 
 
-def read_line(line: str) -> Reading:
-    """Read a whole line, with its alternatives, options and brackets.
-
-    >>> read_line("1 egg, beaten with almond milk").outcome("milk")
-    'free'
-    >>> read_line("2 tbsp tomato frobnitz").outcome("milk")
-    'not recognised'
-    """
-    return Reading(recognised=False) if len(line) > _LONGEST_LINE else _read_text(line)
-
-
-@lru_cache(maxsize=1 << 17)
-def _read_text(line: str) -> Reading:
-    return _read_words(line_words(line))
-
-
-@lru_cache(maxsize=1 << 16)  # Lines that differ only in their numbers are parsed once.
-def _read_words(words: Words) -> Reading:
-    if not words:
-        return Reading()
-    terms = line_terms(words)
-    if _is_heading(words, terms):
-        return _read_heading(words, terms)
-    if ":" in words:
-        terms.insert(0, Role.PURPOSE)  # "Sauce: 1 cup cream".
+@lru_cache(maxsize=1 << 16)  # Lines that differ only in their amounts and fillers are read once.
+def reading_of(terms: tuple[Term | None, ...]) -> Reading:
+    """For a line's terms, with its alternatives, options and brackets."""
     foods = _with_afterthought(mentions(terms), terms)
     reading = _combined(tuple(foods))
-    known = None not in terms and not any(mention.bare for mention in foods)
-    if known and (foods or Role.EQUIPMENT in terms or _is_label(words, terms)):
-        return reading
-    return replace(reading, recognised=False)
+    is_known = None not in terms and not any(each.bare and not each.in_remark for each in foods)
+    has_subject = Role.EQUIPMENT in terms or any(not each.bare for each in foods)
+    return reading if is_known and has_subject else replace(reading, recognised=False)
 
 
-def _is_heading(words: Words, terms: list[Term | None]) -> bool:
-    if words[-1] != ":" or len(words) > _LONGEST_HEADING or Role.AMOUNT in terms:
-        return False
-    return rule_words("headings", "ingredient_words").isdisjoint(words[:-1])
-
-
-def _read_heading(words: Words, terms: list[Term | None]) -> Reading:
+def reading_of_heading(terms: Sequence[Term | None]) -> Reading:
     """A heading's foods count as "may contain": in "Pecan topping:", pecans but not "topping".
 
     As in a recipe's name, unknown words are passed over.
     """
-    possible: set[str] = set()
-    for food, cancelled, explained, _ in mentions(terms):
-        is_dish = not kinds(food).isdisjoint(rule_words("prose", "dishes"))
-        is_the_part = food in rule_words("headings", "parts") or (is_dish and words[0] == "for")
-        if not (explained or is_the_part or hierarchy().links[food].vague):
-            parts = contents(food, cancelled)
-            possible |= parts.certain
-            # A dish or condiment is made by the lines below, so skip what a bought one may contain.
-            if not (is_dish or "condiment" in kinds(food)):
-                possible |= parts.possible
-    return Reading(possible_foods=frozenset(possible))
+    is_for = terms[0] is Role.PURPOSE
+    possible = (_meant_for(each, is_made=is_for) for each in mentions(terms))
+    return Reading(possible_foods=frozenset[str]().union(*possible))
 
 
-def _is_label(words: Words, terms: list[Term | None]) -> bool:
-    """Whether a line that names no food is a heading of a less regular form."""
-    return words[-1] == ":" or (words[0] == "for" and Role.AMOUNT not in terms)
+def _meant_for(mention: Mention, *, is_made: bool) -> frozenset[str]:
+    """What a heading or a purpose may bring in. With `is_made`, the recipe makes any dish."""
+    food = mention.food
+    is_dish = not kinds(food).isdisjoint(rule_words("prose", "dishes"))
+    is_the_part = food in rule_words("headings", "parts") or (is_dish and is_made)
+    if mention.explained or is_the_part or hierarchy().links[food].vague:
+        return frozenset()
+    certain, possible = contents(food, mention.cancelled)
+    # A dish or condiment is made by the other lines, so skip what a bought one may contain.
+    return certain if is_dish or "condiment" in kinds(food) else certain | possible
 
 
-def _with_afterthought(foods: list[Mention], terms: list[Term | None]) -> list[Mention]:
+def _with_afterthought(foods: list[Mention], terms: Sequence[Term | None]) -> list[Mention]:
     """Apply the modifier of "pasta (gluten-free)", but not of "pasta (gluten-free if needed)"."""
-    last = terms[-2] if terms[-1] is Role.BREAK and len(terms) > 1 else terms[-1]
-    if not isinstance(last, Modifier) or len(foods) != 1:
+    if len(foods) != 1:
         return foods
-    after = terms[terms.index(foods[0].food) + 1 :]
-    if not all(isinstance(term, Modifier) or term in (Role.AND, Role.BREAK) for term in after):
+    after = [term for term in terms[terms.index(foods[0].food) + 1 :] if term not in _MARKS]
+    is_last = any(isinstance(term, Modifier) for term in terms[-2:])
+    if not (is_last and after and all(isinstance(term, Modifier) for term in after)):
         return foods
     modifiers = [term for term in terms if isinstance(term, Modifier)]
     return [foods[0]._replace(cancelled=cancelled_by(modifiers, foods[0].food))]
@@ -116,11 +84,25 @@ def _combined(foods: tuple[Mention, ...]) -> Reading:
     certain: set[str] = set()
     possible: set[str] = set()
     stand_ins: set[str] = set()
-    for food, cancelled, explained, bare in foods:
-        if explained or cancelled:
+    last = foods[0].food if foods else ""
+    for mention in foods:
+        food = mention.food
+        last = last if mention.bare else food
+        if mention.explained or mention.cancelled:
             stand_ins |= {food} | kinds(food).difference(TAGS)
-        if not (explained or bare):
-            parts = contents(food, cancelled)
+        if mention.purpose and mention.in_remark:
+            possible |= _meant_for(mention, is_made=False)
+        elif mention.bare:
+            possible |= _referred_to(mention, last)
+        elif not mention.explained:
+            parts = contents(food, mention.cancelled)
             certain |= parts.certain
             possible |= parts.possible
     return Reading(frozenset(certain), frozenset(possible - certain), frozenset(stand_ins))
+
+
+def _referred_to(vague: Mention, last: str) -> frozenset[str]:
+    """A vague word in a remark is of the food before it, if it can be: "garlic (or 1 tsp paste)"."""
+    if not vague.in_remark or not kinds(last).isdisjoint(hierarchy().links[vague.food].unless):
+        return frozenset()
+    return contents(vague.food, vague.cancelled).possible

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from palate.food.screening.hierarchy import TAGS, hierarchy, kinds
-from palate.food.screening.vocabulary import Modifier, Role, Term
+from palate.food.hierarchy import TAGS, hierarchy, kinds
+from palate.food.parsing.vocabulary import Modifier, Role, Term
 
-_JOINERS = (Role.AND, Role.OR, Role.NOT, Role.PURPOSE, Role.BREAK, None)
+_JOINERS = (Role.AND, Role.OR, Role.NOT, Role.PURPOSE, Role.BREAK, Role.ENGLISH, None)
 
 
 class Mention(NamedTuple):
@@ -18,6 +18,9 @@ class Mention(NamedTuple):
     """True if the food beside it overrides it, as "almond" does "milk" in "almond milk"."""
     bare: bool = False
     """True for a vague word, such as "sauce", with no specific food in its clause."""
+    purpose: bool = False
+    """True if the line's food is only meant for it: the "cake" of "butter, for the cake"."""
+    in_remark: bool = False
 
 
 @dataclass(slots=True)
@@ -33,6 +36,7 @@ class _Clause:
     ordinary: bool = False
     empty: bool = True
     """True if the clause has no filler or `Role.ORDINARY` word, such as "fresh" or "regular"."""
+    in_remark: bool = False
 
 
 def mentions(terms: Iterable[Term | None]) -> list[Mention]:
@@ -42,7 +46,15 @@ def mentions(terms: Iterable[Term | None]) -> list[Mention]:
     hedged = any(clause.ordinary and not clause.foods for clause in clauses) and any(
         clause.opener is Role.OR for clause in clauses
     )
-    return [mention for clause in clauses if clause.foods for mention in _in(clause, hedged)]
+    found: list[Mention] = []
+    has_choice = False  # In "swap the oats for granola", "for" gives no purpose.
+    for clause in clauses:
+        has_choice |= clause.opener is Role.OR and clause.in_remark
+        if clause.foods:
+            found += _in(
+                clause, hedged, clause.opener is Role.PURPOSE and not has_choice, bool(found)
+            )
+    return found
 
 
 def cancelled_by(modifiers: Iterable[Modifier], food: str) -> frozenset[str]:
@@ -55,7 +67,11 @@ def _clauses(terms: Iterable[Term | None]) -> list[_Clause]:
     clause = _Clause(Role.BREAK)
     clauses = [clause]
     previous: Term | None = None
+    in_remark = False
     for term in terms:
+        if term is Role.REMARKS:
+            in_remark = True
+            continue
         if term is Role.FILLER:
             clause.empty = False
         elif isinstance(term, str):
@@ -67,7 +83,7 @@ def _clauses(terms: Iterable[Term | None]) -> list[_Clause]:
         elif term is Role.ORDINARY:
             clause.ordinary, clause.empty = True, False
         elif _ends_clause(term, clauses):
-            clause = _Clause(term)
+            clause = _Clause(term, in_remark=in_remark)
             clauses.append(clause)
         previous = term
     return clauses
@@ -87,20 +103,20 @@ def _shares_its_food(clauses: list[_Clause]) -> bool:
     return not (clauses[-2].empty and len(clauses) > 2 and clauses[-3].foods)  # "Oil (or ...)".
 
 
-def _in(clause: _Clause, hedged: bool) -> Iterator[Mention]:
+def _in(clause: _Clause, hedged: bool, purpose: bool, follows_food: bool) -> Iterator[Mention]:
     links = hierarchy().links
-    named = not all(links[food].vague for food in clause.foods)
+    bare = all(links[food].vague for food in clause.foods)
+    if bare and clause.opener is Role.PURPOSE:  # "For the sauce" names a use, not a food.
+        return
+    # "Cod loin or fillet" and "cod (or haddock) fillet".
+    is_aside = clause.in_remark or (
+        bare and follows_food and clause.opener in (Role.OR, Role.BREAK)
+    )
     for at, food in enumerate(clause.foods):
-        if not named:
-            if clause.opener is not Role.PURPOSE:  # "For the sauce" names a use, not a food.
-                yield Mention(food, bare=True)
-            continue
-        explained = len(clause.foods) > 1 and _is_explained(clause, at, hedged)
-        if clause.modifiers and not hedged:
-            modifiers = (each for each, first in clause.modifiers.items() if first <= at)
-            yield Mention(food, cancelled_by(modifiers, food), explained)
-        else:
-            yield Mention(food, explained=explained)
+        explained = not bare and len(clause.foods) > 1 and _is_explained(clause, at, hedged)
+        modifiers = [each for each, first in clause.modifiers.items() if first <= at and not hedged]
+        cancelled = cancelled_by(modifiers, food)
+        yield Mention(food, cancelled, explained, bare, purpose, is_aside)
 
 
 def _is_explained(clause: _Clause, at: int, hedged: bool) -> bool:

@@ -6,19 +6,23 @@ Free text is less reliable than the list, so whatever is found here counts as "m
 import re
 from collections.abc import Iterator, Set
 
-from palate.food.screening.hierarchy import TAGS, contents, hierarchy, kinds
-from palate.food.screening.measures import line_words
+from palate.food.glossary import Glossary
+from palate.food.hierarchy import TAGS, contents, hierarchy, kinds
+from palate.food.parsing.tags import Tagged, tagged
+from palate.food.parsing.vocabulary import Modifier, Role, Term, prose_vocabulary, rule_words
 from palate.food.screening.mentions import Mention, cancelled_by, mentions
-from palate.food.screening.vocabulary import Modifier, Role, Term, prose_vocabulary, rule_words
-from palate.food.words import Words, plain_words
+from palate.food.words import Words, tokens_of
 
 # There is no ham in "Raisin Sauce for Ham", but there are nuts in "Pie for Two with Nuts".
 _PURPOSE = re.compile(r"\bfor\b.*?(?=\bwith\b|$)", re.IGNORECASE | re.DOTALL)
+_ADDING_WITHIN = 5
+"""How many words before a dish can show what it is there for."""
+_SUGGESTION = re.compile(r"\W*(?:\w+ )?(?:serve|enjoy)\b", re.IGNORECASE)
 _SENTENCE = re.compile(r"[^.!?\n]+")
 
 
 def prose_evidence(
-    name: str, instructions: str, accounted_for: Set[str]
+    name: str, instructions: str, accounted_for: Set[str], glossary: Glossary
 ) -> Iterator[tuple[str, frozenset[str]]]:
     """For each unlisted food, the name or sentence that mentions it, and what it may contain.
 
@@ -26,8 +30,9 @@ def prose_evidence(
         name: The recipe's name.
         instructions: Its method.
         accounted_for: The foods in its ingredient list, and their `Reading.stand_ins`.
+        glossary: What its words mean is read too.
     """
-    terms = [term for _, term in prose_vocabulary().scan(plain_words(_PURPOSE.sub("", name)))]
+    terms = list(_tagged(_PURPOSE.sub("", name), glossary).terms.values())
     # "Vegan" describes the whole of "Vegan Mac and Cheese".
     claims = {term for term in terms if isinstance(term, Modifier)}
     made: set[str] = set()
@@ -36,19 +41,23 @@ def prose_evidence(
         if mention.explained or not kinds(food).isdisjoint(rule_words("prose", "dishes")):
             made.add(food)
         elif _is_new(mention, accounted_for):
+            made.add(food)
             certain, possible = contents(food, cancelled_by(claims, food))
             # The recipe makes this food, so skip what a bought one may contain.
             yield name, (certain | possible) if hierarchy().links[food].general else certain
 
-    first_seen: dict[Mention, str] = {}
+    first_seen: dict[tuple[Mention, bool], str] = {}
     for sentence in _SENTENCE.findall(instructions):
-        for mention in mentions(_without_verbs(line_words(sentence))):
-            first_seen.setdefault(mention, sentence)
+        is_suggestion = _SUGGESTION.match(sentence) is not None
+        for mention in mentions(_ingredient_terms(_tagged(sentence, glossary))):
+            first_seen.setdefault((mention, is_suggestion), sentence)
     known = accounted_for | made
-    for mention, sentence in first_seen.items():
+    for (mention, is_suggestion), sentence in first_seen.items():
         if _is_new(mention, known):
             certain, possible = contents(mention.food, mention.cancelled)
-            yield sentence.strip(), certain | possible
+            # A dish to serve this one with is the cook's own choice, of any make.
+            is_choice = is_suggestion and mention.food in rule_words("prose", "made")
+            yield sentence.strip(), certain if is_choice else certain | possible
 
 
 def _is_new(mention: Mention, known: Set[str]) -> bool:
@@ -62,18 +71,40 @@ def _is_new(mention: Mention, known: Set[str]) -> bool:
     return is_allergen or not any(food.endswith(f" {mention.food}") for food in known)
 
 
-def _without_verbs(words: Words) -> Iterator[Term | None]:
-    """The terms of a sentence, without foods used as verbs, as in "cream the sugar"."""
-    padded = (";", *words, ";")
-    for start, term in prose_vocabulary().scan(words):
-        before, word, after = padded[start : start + 3]
-        is_verb = (
-            word in rule_words("prose", "verbs")
-            and term == hierarchy().names[word]
-            and before not in rule_words("prose", "before_nouns")
-            and (
-                before in rule_words("prose", "before_verbs")
-                or after in rule_words("prose", "after_verbs")
-            )
+def _tagged(text: str, glossary: Glossary) -> Tagged:
+    if (explained := glossary.explained(text)) is not text:
+        text = f"{text}; {explained}"
+    return tagged(tokens_of(text), prose_vocabulary())
+
+
+def _ingredient_terms(sentence: Tagged) -> Iterator[Term | None]:
+    """The terms of a sentence, without the foods that are a verb or the dish being made."""
+    words = (";", *sentence.tokens.words, ";")
+    for start, term in sentence.terms.items():
+        is_food = isinstance(term, str)
+        is_passed = is_food and (
+            _is_verb(words, start + 1, term) or _is_made(sentence, start, term)
         )
-        yield Role.BREAK if is_verb else term
+        yield Role.BREAK if is_passed else term
+
+
+def _is_verb(words: Words, at: int, food: Term | None) -> bool:
+    """As in "cream the sugar"."""
+    before, word, after = words[at - 1 : at + 2]
+    return (
+        word in rule_words("prose", "verbs")
+        and food == hierarchy().names[word]
+        and before not in rule_words("prose", "before_nouns")
+        and (
+            before in rule_words("prose", "before_verbs")
+            or after in rule_words("prose", "after_verbs")
+        )
+    )
+
+
+def _is_made(sentence: Tagged, at: int, food: Term | None) -> bool:
+    """As in "flip the sandwich", but not "crumble the cookies on top" or "serve with the cake"."""
+    if food not in rule_words("prose", "made"):
+        return False
+    before = sentence.tokens.words[max(at - _ADDING_WITHIN, 0) : at]
+    return rule_words("prose", "adding").isdisjoint(before)

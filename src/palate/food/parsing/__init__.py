@@ -1,0 +1,1 @@
+"""The stages of `food.ingredients.parse_ingredient`: tags, layout, quantities and names."""
