@@ -4,7 +4,8 @@
     python scripts/english_words.py
 
 A common word of SCOWL is listed unless WordNet knows it, or the word that it is made from, as a
-food or drink in any sense, or as a plant or an animal in its commonest. So "nutty" and "breaded" are left out too.
+food or drink in any sense, or as a plant or an animal in its commonest.
+So "nutty" and "breaded" are left out too.
 """
 
 import textwrap

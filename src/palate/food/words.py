@@ -29,7 +29,9 @@ _TOKEN = re.compile(
 _SIGNS = {"&": "and", "%": "percent", "×": "x", '"': "inch", "{": "(", "}": ")"}
 _SIGNS |= dict.fromkeys((*_MARKS, " * ", "."), ";")
 _INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
-_PUNCTUATION = str.maketrans("【】「」’‘″”“–—‑™、⁄∕", '()()\'\'"""---®,//', _INVISIBLE)
+_PUNCTUATION = str.maketrans(
+    "【】「」’\u2018″”“–—\u2011™、\u2044\u2215", '()()\'\'"""---®,//', _INVISIBLE
+)
 _ENTITY = re.compile(r"&#?\w{1,8};")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]{1,64}")  # Normalising is quadratic in a run of accents.
 _ACCENT = re.compile(r"[\u0300-\u036f]")
@@ -52,8 +54,19 @@ class Tokens(NamedTuple):
         """The text from one token up to another."""
         return "".join(self.parts[2 * start + 1 : 2 * end])
 
+    def joined(self, tokens: list[int]) -> str:
+        """Some of the tokens, with a space wherever others are left out."""
+        if not tokens or tokens[-1] - tokens[0] == len(tokens) - 1:
+            return self.written(tokens[0], tokens[-1] + 1) if tokens else ""
+        text, previous = "", -2
+        for at in tokens:
+            gap = self.parts[2 * at] if at == previous + 1 else " " * (self.words[at] != ",")
+            text, previous = text + gap + self.parts[2 * at + 1], at
+        return text.strip()
+
     def is_plural(self, at: int) -> bool:
-        return self.parts[2 * at + 1][-1] in "sS" and self.words[at][-1] != "s"
+        written = self.parts[2 * at + 1]
+        return written[-1] in "sS" and "'" not in written and self.words[at][-1] != "s"
 
 
 def tokens_of(text: str) -> Tokens:
@@ -82,7 +95,7 @@ def words_of(name: str) -> Words:
 
 def with_plain_marks(text: str) -> str:
     """The text with typographic and East Asian punctuation in its usual Western form."""
-    return unicodedata.normalize("NFKC", text.translate(_PUNCTUATION)).replace("⁄", "/")
+    return unicodedata.normalize("NFKC", text.translate(_PUNCTUATION)).replace("\u2044", "/")
 
 
 def singular(word: str) -> str:

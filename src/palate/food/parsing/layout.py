@@ -4,15 +4,14 @@ The patterns match tags, which parsing/tags.py lists.
 """
 
 import re
-from dataclasses import dataclass
-from itertools import dropwhile, takewhile
-from operator import attrgetter
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from palate.food.amounts import FORMS
 from palate.food.hierarchy import hierarchy
 from palate.food.parsing.names import is_listed, is_mixture
 from palate.food.parsing.tags import Tagged
+from palate.food.parsing.vocabulary import grammar_words
 
 Span = tuple[int, int]
 
@@ -35,6 +34,8 @@ _FOODLESS_NAME = re.compile(r"[^r;:-]*")
 _STARTS_REMARK = re.compile(r"[^FV?E]*?[r;:+\-tw~nulc]")
 _ATTACHMENT = re.compile(r"_*,?w[FVdaMNe?&foc~]+(?=[,;_r]|$)")
 _CANNED = frozenset(word for word, form in FORMS.items() if form == "canned")
+_BEFORE_BETTER = re.compile(r",d+F")
+_SPECIFIC = frozenset("F?E")
 _NAMED = frozenset("FV?EMNcdef")
 
 
@@ -71,9 +72,9 @@ def layout_of(line: Tagged) -> Layout:
     masked = _without_brackets(tags) if "(" in tags or ")" in tags else tags
     measure = _OPENING_MEASURE.match(tags, start)
     begin = measure.end() if measure else start
-    items = _items(line, masked, begin, is_counted=measure is not None)
+    items = _items(masked, begin, is_counted=measure is not None)
     if not items and measure:  # As in "2 bars", or "1 cup (2 sticks butter)".
-        if items := _items(line, tags.replace(")", ","), begin, is_counted=True):
+        if items := _items(tags.replace(")", ","), begin, is_counted=True):
             masked = tags
         elif isinstance(line.terms.get(begin - 1), str):
             begin -= 1
@@ -92,37 +93,50 @@ def _without_brackets(tags: str) -> str:
     return tags.replace("(", "r").replace(")", "_")
 
 
-def _items(line: Tagged, tags: str, begin: int, *, is_counted: bool) -> list[Item]:
+def _items(tags: str, begin: int, *, is_counted: bool) -> list[Item]:
     """The chunks between joiners, for as long as they describe or list foods."""
     kept: list[Item] = []
     waiting: list[Item] = []  # They count only if a later "and" or "or" makes a list of them.
     for chunk in _CHUNK.finditer(tags, begin):
         joiner, (start, stop) = chunk[1].replace("_", ""), chunk.span(2)
-        if kept and "&" in joiner and (more := MEASURE.match(tags, start, stop)):
-            start = more.end()  # "2 eggs and 3 yolks".
-        named, joiners = _NAME.match(tags, start, stop), joiner + "".join(w.joiner for w in waiting)
-        is_step = "," in joiners and (
-            tags[stop - 1] == "p" or (joiner == "," and tags[start] in "pv")
-        )
-        if kept and is_step and not ("o" in joiner and named):
-            break  # "Duck, neck and giblets removed".
-        if kept and joiner.strip(","):  # The items so far were a list.
-            kept += takewhile(attrgetter("has_food"), waiting)
-            waiting = list(dropwhile(attrgetter("has_food"), waiting))
-        if kept and _STARTS_REMARK.match(tags, start, stop):
-            break
-        found = named or _FOODLESS_NAME.match(tags, start, stop)
-        assert found
-        end = start + len(found[0].rstrip("_"))
-        if kept and "," in joiners and "F" not in found[0] and "?" not in found[0]:
-            named = None  # "Pork, skin and fat scored".
-        waiting.append(Item(joiner, start, end, has_food=named is not None))
-        if named and (not kept or joiners.strip(",") or not is_counted):
+        joiners = "".join([joiner, *(item.joiner for item in waiting)])
+        if kept:
+            if "&" in joiner and (more := MEASURE.match(tags, start, stop)):
+                start = more.end()  # "2 eggs and 3 yolks".
+            if _is_step(tags[start:stop], joiner, joiners, is_counted=is_counted):
+                break
+            while joiner.strip(",") and waiting and waiting[0].has_food:
+                kept.append(replace(waiting.pop(0), joiner=joiner))
+            if _STARTS_REMARK.match(tags, start, stop):
+                break
+        item = _item(tags, joiner, start, stop, after_comma="," in joiners)
+        waiting.append(item)
+        if item.has_food and (not kept or joiners.strip(",") or not is_counted):
             kept, waiting = kept + waiting, []
-        if found.end() < stop and not _NAMED.isdisjoint(found[0]):
+        if tags[item.end : stop].strip("_") and _has_name(tags, item):
             break
-    items = [item for item in kept or waiting if not _NAMED.isdisjoint(tags[item.start : item.end])]
+    items = [item for item in kept or waiting if _has_name(tags, item)]
     return items if kept else items[:1]
+
+
+def _is_step(chunk: str, joiner: str, joiners: str, *, is_counted: bool) -> bool:
+    """Whether a chunk after a comma says what to do, as in "duck, neck and giblets removed"."""
+    if "," not in joiners or ("o" in joiner and "F" in chunk):
+        return False
+    is_food = chunk.endswith("F") and not is_counted  # "To serve: tofu, toasted almonds".
+    return chunk.endswith("p") or (joiner == "," and chunk.startswith(("p", "v")) and not is_food)
+
+
+def _item(tags: str, joiner: str, start: int, stop: int, *, after_comma: bool) -> Item:
+    found = _NAME.match(tags, start, stop) or _FOODLESS_NAME.match(tags, start, stop)
+    own = found[0].rstrip("_") if found else ""
+    # A vague word is the food only if nothing better is near: not in "pork, skin and fat scored".
+    is_vague = "V" in own and not after_comma and not _BEFORE_BETTER.match(tags, stop)
+    return Item(joiner, start, start + len(own), is_vague or not _SPECIFIC.isdisjoint(own))
+
+
+def _has_name(tags: str, item: Item) -> bool:
+    return not _NAMED.isdisjoint(tags[item.start : item.end])
 
 
 def _share_endings(line: Tagged, items: list[Item]) -> None:
@@ -142,7 +156,10 @@ def _share_endings(line: Tagged, items: list[Item]) -> None:
 def _shared_ending(line: Tagged, item: Item, last: Item) -> Span:
     tokens, tags = line.tokens, line.tags
     own = tuple(tokens.words[at] for at in range(item.start, item.end) if tags[at] in _NAMED)
-    if own and not (item.has_food and tokens.is_plural(item.end - 1)):
+    is_whole = item.has_food and (
+        tokens.is_plural(item.end - 1) or tokens.words[last.end - 1] in grammar_words("substitutes")
+    )
+    if own and not is_whole:
         for start in range(last.start + 1, last.end):
             ending = tokens.words[start : last.end]
             is_repeat = own[-1] == tokens.words[start - 1]  # "Tomato or tomato paste".
@@ -153,8 +170,11 @@ def _shared_ending(line: Tagged, item: Item, last: Item) -> Span:
                 return start, last.end
     if item.has_food:
         return NO_SPAN
-    foods = (at for at in range(last.start, last.end) if tags[at] in "FV?")
-    return next(foods, last.end - 1), last.end
+    foods = [at for at in range(last.start, last.end) if tags[at] in "FV?" and at in line.terms]
+    is_kind = (
+        len(foods) > 1 and foods[0] == last.start and "o" in last.joiner
+    )  # "Single or oat cream".
+    return (foods[is_kind] if foods else last.end - 1), last.end
 
 
 def _name(line: Tagged, tags: str, items: list[Item]) -> tuple[list[int], int]:

@@ -59,7 +59,7 @@ def _rewritten(words: Words) -> Words:
     kept: list[str] = []
     for start, replacement in lexicon.phrases.scan(words):
         kept += (words[start],) if replacement is None else replacement
-    while kept and (kept[0],) in lexicon.leading:
+    while kept and ((kept[0],) in lexicon.leading):
         del kept[0]
     return tuple(kept)
 

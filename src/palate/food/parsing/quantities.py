@@ -1,7 +1,7 @@
 """The numbers and units of a tagged line, as they are written and as what they come to."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from palate.food.amounts import MEASURES, SPELLINGS, Amount, unit_words
@@ -19,7 +19,8 @@ _FIGURE = re.compile(FIGURE)
 _MIXED = re.compile(r"(?:(\d+)\D+)?(\d+) ?/ ?(\d+)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\.\d{3}")
-_SIZE_OF_EACH = re.compile(r"\(?(?:[sa]|x)*")
+_PIECE_AFTER = re.compile(r"[FVNdespv?]*C")
+_BEFORE_RESTATEMENT = re.compile(r"[(,:;~pv&d-]*")
 _LARGEST = 1e7
 
 
@@ -31,6 +32,8 @@ class Quantity:
     unit: str | None
     joiner: str
     """The tags between it and the quantity before."""
+    sizes_a_count: bool = False
+    """Whether it is in brackets straight after a bare number."""
 
 
 def quantities_in(line: Tagged, span: Span) -> list[Quantity]:
@@ -44,7 +47,8 @@ def quantities_in(line: Tagged, span: Span) -> list[Quantity]:
         if tag == "n":
             for value in _values(line, at):
                 if number is None or not _took_in(number, value, words[at], between):
-                    found.append(number := Quantity(value, None, between))
+                    is_size = number is not None and between == "("
+                    found.append(number := Quantity(value, None, between, is_size))
                 between = ""
         elif tag in "uclC":
             unit = _unit(line, at)
@@ -128,63 +132,70 @@ def _unit(line: Tagged, at: int) -> str:
 
 def stated(line: Tagged, layout: Layout) -> list[Quantity]:
     """The quantities of the line's own food: those before its name, and any that follow it."""
-    tags = line.tags
+    tags, (start, end) = line.tags, layout.measure
     found = quantities_in(line, layout.measure)
-    if not found and tags.startswith("a", layout.measure[0]):
+    if not found and start == end and tags.startswith("a", start):
         found = [Quantity(1, None, "")]
-    if found and found[0].unit is None:
-        after = (
-            at
-            for item in layout.items[:1]
-            for at in range(item.start, item.end)
-            if tags[at] == "C"
-            and "_" not in tags[item.start : at]
-            and "(" not in tags[item.start : at]
-        )
-        found[0].unit = next((line.tokens.words[at] for at in after), None)
-    later = MEASURE.search(tags, layout.measure[1]) if layout.items else None
-    if later and (lead := _restating(line, layout, later.start(), bool(found))) is not None:
+    if not layout.items:
+        return found
+    if found and found[0].unit is None and (piece := _PIECE_AFTER.match(tags, end)):
+        found[0].unit = line.tokens.words[piece.end() - 1]
+    if (later := MEASURE.search(tags, end)) and _is_of_the_food(tags, layout, later.start()):
         more = quantities_in(line, later.span())
         if more and (more[0].unit in MEASURES or not (found or more[0].unit in _LENGTHS)):
-            following = line.tokens.words[later.start() - 3 : later.end() + 2]
-            more[0].joiner = "x" if "each" in following else f"~{lead}"
+            is_each = "each" in line.tokens.words[max(later.start() - 3, 0) : later.end() + 2]
+            more[0].joiner = "x" if is_each else "~"
             found += more
     return found
 
 
-def _restating(line: Tagged, layout: Layout, at: int, has_amount: bool) -> str | None:
-    """The tags before a later amount, if they show it to be of the same food."""
-    lead = line.tags[min(layout.items[-1].end, at) : at]
-    is_same = re.fullmatch(r"[(,:;~pv&d-]*" if has_amount else r"[(,:;~pv-]*", lead)
-    return lead if is_same and (at >= layout.items[-1].end or line.tags[at - 1] in "(~") else None
+def _is_of_the_food(tags: str, layout: Layout, at: int) -> bool:
+    """Whether an amount after the name restates the first: "2 leeks, sliced (about 300 g)"."""
+    if at < (end := layout.items[-1].end):
+        return tags[at - 1] in "(~"
+    return _BEFORE_RESTATEMENT.fullmatch(tags, end, at) is not None
 
 
 def amounts_of(quantities: list[Quantity], line: Tagged, layout: Layout, form: str) -> list[Amount]:
     """What the quantities come to, and then each restatement of that in another kind of unit."""
-    first, *others = [each for each in quantities if each.unit not in _LENGTHS] or [None]
-    if first is None:
+    counted = _with_sums([each for each in quantities if each.unit not in _LENGTHS])
+    if not counted:
         return []
-    is_count = first.unit not in MEASURES
+    first = counted[0]
     amounts = [_amount(first.value, first.unit or _part(line, layout), form)]
-    previous = first
-    for each in others:
-        if each.unit not in MEASURES or "o" in each.joiner:
+    for each in counted[1:]:
+        if each.unit is None or each.unit not in MEASURES or "o" in each.joiner:
             continue
-        amount, last = _amount(each.value, each.unit, form), amounts[-1]
-        is_added = "+" in each.joiner or (previous.unit, each.unit, each.joiner) == ("lb", "oz", "")
-        if is_added and amount.unit == last.unit:
-            if amount.quantity < 0.99 * last.quantity:  # "1 lb 16 oz" gives one weight twice.
-                amounts[-1] = last.plus(amount)
-        elif not is_added and all(amount.unit != known.unit for known in amounts):
-            is_each = is_count and (
-                first.unit in _CONTAINERS
-                or each.joiner in ("x", "")
-                or (first.unit is None and each.joiner == "(")
-            )
-            amount = amount.times(first.value) if is_each else amount
-            amounts.insert(0 if is_each and len(amounts) == 1 else len(amounts), amount)
-        previous = each
+        amount = _amount(each.value, each.unit, form)
+        if all(amount.unit != known.unit for known in amounts):
+            if _is_size_of_each(first, each):
+                amounts.insert(-1, amount.times(first.value))
+            else:
+                amounts.append(amount)
     return amounts
+
+
+def _with_sums(quantities: list[Quantity]) -> list[Quantity]:
+    """With "1 cup plus 2 tbsp" and "1 lb 2 oz" each as one quantity, in the first unit."""
+    found = quantities[:1]
+    for each in quantities[1:]:
+        last = found[-1]
+        is_added = "+" in each.joiner or (last.unit, each.unit, each.joiner) == ("lb", "oz", "")
+        one, other = MEASURES.get(last.unit or ""), MEASURES.get(each.unit or "")
+        if not is_added:
+            found.append(each)
+        elif one and other and one.base == other.base:
+            more = each.value * other.size / one.size
+            if each.joiner or more < 0.99 * last.value:  # "1 lb 16 oz" gives one weight twice.
+                found[-1] = replace(last, value=last.value + more)
+    return found
+
+
+def _is_size_of_each(first: Quantity, later: Quantity) -> bool:
+    """As in "2 x 400 g tins" and "4 (6 oz) fillets", but not "2 sticks (1 cup) butter"."""
+    if first.unit in MEASURES:
+        return False
+    return first.unit in _CONTAINERS or later.joiner in ("x", "") or later.sizes_a_count
 
 
 def _part(line: Tagged, layout: Layout) -> str:

@@ -3,14 +3,20 @@
     2 (14 oz) cans gluten-free beans, drained
     n ( n u ) c    M      M    F    , p
 
-| Of amounts                          | Of names                     | Joining and ending           |
-| ----------------------------------- | ---------------------------- | ---------------------------- |
-| n number, a "a", ~ "about", s size  | F food, V vague food         | & "and", o "or", + "plus"    |
-| u unit of weight or volume          | E equipment, M claim         | f "of", t "to", x "times"    |
-| c piece, C one that may follow too  | p preparation, v its adverb  | w "with" or "in"             |
-| l unit of length                    | d any other listed word      | r the start of a remark      |
+    Amounts                       Names                         Joining and ending
+    n  number                     F  food                       &  "and"
+    a  "a"                        V  vague food: "sauce"        o  "or"
+    ~  "about"                    E  equipment                  +  "plus"
+    s  size                       M  claim: "vegan"             f  "of"
+    u  unit of weight or volume   p  preparation                t  "to"
+    c  piece: "can"               v  its adverb                 x  "times"
+    C  piece that may also        d  any other listed word      w  "with" or "in"
+       follow its food            N  noun of ordinary English   r  the start of a remark
+    l  unit of length             e  other ordinary English
+                                  ?  unknown
 
-N is a noun of ordinary English, e another such word, and ? is unknown. A mark is its own tag.
+A mark such as a comma is its own tag. Until `tagged` settles it, U starts a food's name and is
+also a unit.
 """
 
 import re
@@ -29,30 +35,34 @@ from palate.food.phrases import Phrases
 from palate.food.words import Tokens, Words, listed, word_lists
 
 _COUNTED_UNIT = re.compile(r"(?<=[na])[s-]*U")
-_BEFORE_TOOL = re.compile(r"(?:[al]|^)[sd]*$")
-_NUMBER_IN_NAME = re.compile(r"(?<=[uc])n(?=[FV?]|d[dFV?])")
-"""As in "200 g 00 flour"."""
-_PIECES_OF: dict[str, str] = word_lists("line_grammar.toml")["pieces_of"]
-_TOOLS, _DISH_TOOLS = grammar_words("tools"), grammar_words("dish_tools")
-_VERBS, _ADJECTIVES = grammar_words("verbs"), grammar_words("adjectives")
-_RETAGGED = [
-    (
-        frozenset(listed(rule["words"])),
-        re.compile(f"(?<={rule['after']}).(?={rule['before']})"),
-        rule["tag"],
+_NUMBER_IN_NAME = re.compile(r"(?<=[ucdF])n(?=[FV?]|d[dFV?])")
+"""As in "200 g 00 flour" and "1 bag frozen three cheese ravioli"."""
+_BEFORE_TOOL = re.compile(r"[al~][sd]*$")
+_PRODUCE = frozenset({"fruit", "vegetable"})
+
+
+class _Rule(NamedTuple):
+    """An `in_context` entry of lexicons/line_grammar.toml."""
+
+    words: frozenset[str]
+    place: re.Pattern[str]
+    tag: str
+
+
+_RULES = [
+    _Rule(
+        frozenset(listed(r["words"])), re.compile(f"(?<={r['after']}).(?={r['before']})"), r["tag"]
     )
-    for rule in word_lists("line_grammar.toml")["in_context"]
+    for r in word_lists("line_grammar.toml")["in_context"]
 ]
-_IN_DOUBT = _TOOLS.union(
-    _DISH_TOOLS,
-    _VERBS,
-    _ADJECTIVES,
-    _PIECES_OF,
-    ("size", "sized", "green"),
-    *(rule[0] for rule in _RETAGGED),
+_PIECES_OF: dict[str, str] = word_lists("line_grammar.toml")["pieces_of"]
+_PLURAL_FOODS: dict[str, str] = word_lists("line_grammar.toml")["plural_foods"]
+_TOOLS, _DISH_TOOLS = grammar_words("tools"), grammar_words("dish_tools")
+_VERBS, _ADJECTIVES, _SIZED = map(grammar_words, ("verbs", "adjectives", "sized"))
+_AMBIGUOUS = _TOOLS.union(
+    _DISH_TOOLS, _VERBS, _ADJECTIVES, _SIZED, _PIECES_OF, _PLURAL_FOODS, *(r.words for r in _RULES)
 )
 """The words whose meaning depends on their neighbours."""
-_PRODUCE = frozenset({"fruit", "vegetable"})
 
 
 class Tagged(NamedTuple):
@@ -60,26 +70,34 @@ class Tagged(NamedTuple):
     tags: str
     terms: dict[int, Term | None]
     """By the token that starts each phrase, in order."""
+    guessed: list[int]
+    """The tokens that are only taken for a food, as "brandied" and "zuchini" are."""
 
 
 def tagged(tokens: Tokens, vocabulary: Phrases[Meaning]) -> Tagged:
     words = tokens.words
-    tags, terms = _scanned(words, vocabulary)
+    tags, terms, guessed = _scanned(words, vocabulary)
     if "U" in tags:
-        tags, terms = _scanned(_with_plain_units(tokens, tags), vocabulary)
+        tags, terms, guessed = _scanned(_with_plain_units(tokens, tags), vocabulary)
         tags = tags.replace("U", "F")
     if "%" in tags:
         tags = tags.replace("n%", "dd").replace("%", "d")
-    line = Tagged(tokens, _NUMBER_IN_NAME.sub("d", tags), terms)
-    return line if _IN_DOUBT.isdisjoint(words) else _in_context(line)
+    if tags.startswith("n") and tags.count("n") > 1:
+        tags = _NUMBER_IN_NAME.sub("d", tags)
+    line = Tagged(tokens, tags, terms, guessed)
+    return line if _AMBIGUOUS.isdisjoint(words) else _in_context(line)
 
 
-def _scanned(words: Words, vocabulary: Phrases[Meaning]) -> tuple[str, dict[int, Term | None]]:
-    tags, terms = "", {}
+def _scanned(
+    words: Words, vocabulary: Phrases[Meaning]
+) -> tuple[str, dict[int, Term | None], list[int]]:
+    tags, terms, guessed = "", {}, []
     for start, meaning in vocabulary.scan(words):
         terms[start], own = meaning or meaning_of_unlisted(words[start])
         tags += own
-    return tags, terms
+        if meaning is None and own == "F":
+            guessed.append(start)
+    return tags, terms, guessed
 
 
 def _with_plain_units(tokens: Tokens, tags: str) -> Words:
@@ -93,57 +111,67 @@ def _with_plain_units(tokens: Tokens, tags: str) -> Words:
 
 def _in_context(line: Tagged) -> Tagged:
     """The line with new tags and terms for the words that their neighbours give another meaning."""
-    tokens, terms, tags = line.tokens, line.terms, list(line.tags)
-    words, starts = tokens.words, [*terms, len(tags)]
-
-    def retag(start: int, end: int, term: Term, tag: str) -> None:
-        terms[start], tags[start:end] = term, tag * (end - start)
-
-    for at, word in enumerate(words):
+    words, terms, tags = line.tokens.words, line.terms, list(line.tags)
+    for at in [at for at, word in enumerate(words) if word in _AMBIGUOUS]:
+        word = words[at]
         if word in _PIECES_OF and _PIECES_OF[word] in _same_item(line, at):
             tags[at] = "C"
             if words[at + 1 : at + 2] == ("of",):
                 tags[at + 1] = "f"
             if terms.get(at) == word:
                 terms[at] = Role.FILLER
-    for before, at, after in zip([-1, *starts], starts, starts[1:], strict=False):
-        word, food = words[at], terms.get(before)
-        if word not in _IN_DOUBT or after > at + 1:
-            continue
-        if tag := next(
-            (
-                tag
-                for which, place, tag in _RETAGGED
-                if word in which and place.match(line.tags, at)
-            ),
-            None,
-        ):
-            retag(at, after, Role.FILLER, tag)
-        elif word == "green" and tokens.is_plural(at):
-            retag(at, after, "salad green", "F")
-        elif word in _ADJECTIVES and _is_kind(terms.get(_next_noun(line, after)), _PRODUCE):
-            retag(at, after, Role.FILLER, "d")
-        elif word in _VERBS and _is_verb(line, at):
-            retag(at, after, Role.OR, "r")
-        elif isinstance(food, str) and word in ("size", "sized") and tags[before] == "F":
-            retag(before, at, Role.FILLER, "s")  # "Walnut-sized".
-        elif isinstance(food, str) and _is_tool(line, before, at, food):
-            retag(before, after, Role.EQUIPMENT, "E")
-    return Tagged(tokens, "".join(tags), terms)
+        elif at in terms and (at + 1 in terms or at + 1 == len(words)):  # It is in no phrase.
+            if meaning := _own_meaning(line, at):
+                terms[at], tags[at] = meaning
+            elif (food := _food_before(line, at)) >= 0 and (meaning := _compound(line, food, at)):
+                terms[food], terms[at] = meaning.term, meaning.term
+                tags[food : at + 1] = meaning.tags * (at + 1 - food)
+    return line._replace(tags="".join(tags))
+
+
+def _own_meaning(line: Tagged, at: int) -> Meaning | None:
+    word = line.tokens.words[at]
+    for rule in _RULES:
+        if word in rule.words and rule.place.match(line.tags, at):
+            return Meaning(Role.FILLER, rule.tag)
+    if word in _PLURAL_FOODS and line.tokens.is_plural(at):
+        return Meaning(_PLURAL_FOODS[word], "F")
+    if word in _ADJECTIVES and _is_kind(line.terms.get(_next_noun(line, at + 1)), _PRODUCE):
+        return Meaning(Role.FILLER, "d")
+    return Meaning(Role.OR, "r") if word in _VERBS and _is_verb(line, at) else None
+
+
+def _food_before(line: Tagged, at: int) -> int:
+    """Where the food starts that ends at this token, or -1."""
+    start = at - 1
+    while start >= 0 and start not in line.terms:
+        start -= 1
+    return start if isinstance(line.terms.get(start), str) else -1
+
+
+def _compound(line: Tagged, food: int, at: int) -> Meaning | None:
+    """For a food that only describes the word after it: "walnut-sized", "an ice cream scoop"."""
+    word = line.tokens.words[at]
+    if word in _SIZED:
+        return Meaning(Role.FILLER, "s")
+    is_tool = word in _TOOLS or (
+        word in _DISH_TOOLS
+        and _is_kind(line.terms[food], rule_words("prose", "dishes"))
+        and _BEFORE_TOOL.search(line.tags, max(food - 4, 0), food)
+        and not line.tokens.is_plural(at)
+    )
+    return Meaning(Role.EQUIPMENT, "E") if is_tool else None
 
 
 def _same_item(line: Tagged, at: int) -> Words:
     """The words beside one, up to the nearest mark or joiner."""
-    start = end = at
-    while start and line.tags[start - 1] in "FVdpvsfC":
-        start -= 1
-    while end + 1 < len(line.tags) and line.tags[end + 1] in "FVdpvsfCe":
-        end += 1
-    return line.tokens.words[start : end + 1]
+    start = len(line.tags[:at].rstrip("FVdpvsfC"))
+    end = len(line.tags) - len(line.tags[at + 1 :].lstrip("FVdpvsfCe"))
+    return line.tokens.words[start:end]
 
 
 def _next_noun(line: Tagged, at: int) -> int:
-    return len(line.tags) - len(line.tags[at:].lstrip("d"))
+    return len(line.tags) - len(line.tags[at:].lstrip("d,"))
 
 
 def _is_verb(line: Tagged, at: int) -> bool:
@@ -154,16 +182,6 @@ def _is_verb(line: Tagged, at: int) -> bool:
     if words[at] == "substitute":
         return tags[at + 1 : at + 2] not in ("", ")")
     return words[at - 1] in ("a", "to") or words[at + 1 : at + 2] == ("of",)
-
-
-def _is_tool(line: Tagged, food_at: int, at: int, food: str) -> bool:
-    word = line.tokens.words[at]
-    if word in _TOOLS:
-        return True
-    if word not in _DISH_TOOLS or not _is_kind(food, rule_words("prose", "dishes")):
-        return False
-    is_one = _BEFORE_TOOL.search(line.tags, max(food_at - 4, 0), food_at) is not None
-    return is_one and not line.tokens.is_plural(at) and food_at > 0
 
 
 def _is_kind(term: Term | None, of: frozenset[str]) -> bool:

@@ -63,7 +63,7 @@ _TAGS = {
     **{"attachment": "w", "remark": "r"},
 }
 _UNIT_TAGS = {"containers": "c", "pieces": "c", "either_side": "C", "lengths": "l"}
-_MARKS = {**{(mark,): mark for mark in "(),;:/"}, (" - ",): "-", ("percent",): "%"}
+_MARKS = {**{mark: mark for mark in "(),;:/"}, " - ": "-", "percent": "%"}
 
 
 @cache
@@ -90,7 +90,7 @@ def meaning_of_unlisted(word: str) -> Meaning:
     bare = _PREFIX.sub("", word)
     for stem in (*stems(word), *stems(bare)):
         known = meanings.get((stem,))
-        if known and known.tags == "F":  # "Brandied".
+        if known and known.tags == "F" and word.endswith(("ed", "ing", "y")):  # "Brandied".
             return known
         if stem in english or (known and known.tags in "dpsEcCV"):
             return _ADJECTIVE if word.endswith(("ed", "ing", "ly", "less", "ish")) else _NOUN
@@ -129,6 +129,14 @@ def rule_words(section: str, name: str) -> frozenset[str]:
 
 
 @cache
+def names_of_kinds() -> frozenset[Words]:
+    """Varieties and brands. With no food beside it, one may stand for a food."""
+    lists = (rules("fillers")[name] for name in ("varieties", "brands", "cultivars", "makers"))
+    text = "\n".join([*lists, word_lists()["dropped"]["brands"], rules("english")["kinds"]])
+    return frozenset(_phrases(text)).difference(_phrases(rules("english")["colours"]))
+
+
+@cache
 def grammar_words(name: str) -> frozenset[str]:
     """One list of the `words` of lexicons/line_grammar.toml."""
     return frozenset(listed(word_lists("line_grammar.toml")["words"][name]))
@@ -156,7 +164,8 @@ def _meanings() -> dict[Words, Meaning]:
         first, tag = tags.get(phrase[:1]), "V" if links[food].vague else "F"
         if len(phrase) == 1 and first == "c":  # "A loaf of bread".
             tag = first
-        meanings[phrase] = Meaning(food, ("U" if first == "u" else tag) + tag * (len(phrase) - 1))
+        start = {"u": "U", "w": "w"}.get(first or "", tag)  # "Pound cake" and "in syrup".
+        meanings[phrase] = Meaning(food, start + tag * (len(phrase) - 1))
     return meanings
 
 
@@ -175,7 +184,7 @@ def _tags_of(phrase: Words, term: Term, tags: dict[Words, str]) -> str:
 
 def _grammar() -> dict[Words, str]:
     lists = word_lists("line_grammar.toml")
-    tags = dict(_MARKS)
+    tags: dict[Words, str] = {(mark,): tag for mark, tag in _MARKS.items()}
     for name, text in lists["tags"].items():
         tags |= dict.fromkeys(_phrases(text), _TAGS[name])
     for name, tag in _UNIT_TAGS.items():

@@ -88,7 +88,7 @@ def _combined(foods: tuple[Mention, ...]) -> Reading:
     for mention in foods:
         food = mention.food
         last = last if mention.bare else food
-        if mention.explained or mention.cancelled:
+        if mention.explained or mention.cancelled or (mention.purpose and mention.in_remark):
             stand_ins |= {food} | kinds(food).difference(TAGS)
         if mention.purpose and mention.in_remark:
             possible |= _meant_for(mention, is_made=False)
@@ -102,7 +102,7 @@ def _combined(foods: tuple[Mention, ...]) -> Reading:
 
 
 def _referred_to(vague: Mention, last: str) -> frozenset[str]:
-    """A vague word in a remark is of the food before it, if it can be: "garlic (or 1 tsp paste)"."""
+    """A vague word in a remark is of the food before it, if it can be: "garlic (or paste)"."""
     if not vague.in_remark or not kinds(last).isdisjoint(hierarchy().links[vague.food].unless):
         return frozenset()
     return contents(vague.food, vague.cancelled).possible

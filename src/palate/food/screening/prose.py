@@ -9,15 +9,16 @@ from collections.abc import Iterator, Set
 from palate.food.glossary import Glossary
 from palate.food.hierarchy import TAGS, contents, hierarchy, kinds
 from palate.food.parsing.tags import Tagged, tagged
-from palate.food.parsing.vocabulary import Modifier, Role, Term, prose_vocabulary, rule_words
+from palate.food.parsing.vocabulary import Modifier, Role, Term, prose_vocabulary, rule_words, rules
 from palate.food.screening.mentions import Mention, cancelled_by, mentions
-from palate.food.words import Words, tokens_of
+from palate.food.words import Words, listed, tokens_of
 
 # There is no ham in "Raisin Sauce for Ham", but there are nuts in "Pie for Two with Nuts".
 _PURPOSE = re.compile(r"\bfor\b.*?(?=\bwith\b|$)", re.IGNORECASE | re.DOTALL)
 _ADDING_WITHIN = 5
 """How many words before a dish can show what it is there for."""
-_SUGGESTION = re.compile(r"\W*(?:\w+ )?(?:serve|enjoy)\b", re.IGNORECASE)
+_LIKENESS = "|".join(listed(rules("prose")["comparisons"]))
+_COMPARISON = re.compile(rf"\b(?:{_LIKENESS})(?: (?!and |then |with |or )[a-z]+){{1,3}}")
 _SENTENCE = re.compile(r"[^.!?\n]+")
 
 
@@ -48,16 +49,32 @@ def prose_evidence(
 
     first_seen: dict[tuple[Mention, bool], str] = {}
     for sentence in _SENTENCE.findall(instructions):
-        is_suggestion = _SUGGESTION.match(sentence) is not None
-        for mention in mentions(_ingredient_terms(_tagged(sentence, glossary))):
-            first_seen.setdefault((mention, is_suggestion), sentence)
+        words = _tagged(_COMPARISON.sub(";", sentence), glossary)
+        for mention in mentions(_without_verbs(words)):
+            first_seen.setdefault((mention, _is_bought(mention.food, words)), sentence)
     known = accounted_for | made
-    for (mention, is_suggestion), sentence in first_seen.items():
+    for (mention, is_bought), sentence in first_seen.items():
         if _is_new(mention, known):
             certain, possible = contents(mention.food, mention.cancelled)
-            # A dish to serve this one with is the cook's own choice, of any make.
-            is_choice = is_suggestion and mention.food in rule_words("prose", "made")
-            yield sentence.strip(), certain if is_choice else certain | possible
+            yield sentence.strip(), certain | possible if is_bought else certain
+
+
+def _is_bought(food: str, sentence: Tagged) -> bool:
+    """Whether a food goes in ready-made, so that it has whatever some makes of it have.
+
+    A dish does in "crumble the cookies on top". In "flip the sandwich" the recipe makes it, and in
+    "serve with ice cream" the cook chooses which.
+    """
+    if food not in rule_words("prose", "made"):
+        return True
+    words = sentence.tokens.words
+    if not rule_words("prose", "serving").isdisjoint(words[:2]):
+        return False
+    return any(
+        not rule_words("prose", "adding").isdisjoint(words[max(at - _ADDING_WITHIN, 0) : at])
+        for at, term in sentence.terms.items()
+        if term == food
+    )
 
 
 def _is_new(mention: Mention, known: Set[str]) -> bool:
@@ -72,20 +89,18 @@ def _is_new(mention: Mention, known: Set[str]) -> bool:
 
 
 def _tagged(text: str, glossary: Glossary) -> Tagged:
+    """Without guesses, which would find fish in "fishing"."""
     if (explained := glossary.explained(text)) is not text:
         text = f"{text}; {explained}"
-    return tagged(tokens_of(text), prose_vocabulary())
+    found = tagged(tokens_of(text), prose_vocabulary())
+    found.terms.update(dict.fromkeys(found.guessed))
+    return found
 
 
-def _ingredient_terms(sentence: Tagged) -> Iterator[Term | None]:
-    """The terms of a sentence, without the foods that are a verb or the dish being made."""
+def _without_verbs(sentence: Tagged) -> Iterator[Term | None]:
     words = (";", *sentence.tokens.words, ";")
     for start, term in sentence.terms.items():
-        is_food = isinstance(term, str)
-        is_passed = is_food and (
-            _is_verb(words, start + 1, term) or _is_made(sentence, start, term)
-        )
-        yield Role.BREAK if is_passed else term
+        yield Role.BREAK if isinstance(term, str) and _is_verb(words, start + 1, term) else term
 
 
 def _is_verb(words: Words, at: int, food: Term | None) -> bool:
@@ -100,11 +115,3 @@ def _is_verb(words: Words, at: int, food: Term | None) -> bool:
             or after in rule_words("prose", "after_verbs")
         )
     )
-
-
-def _is_made(sentence: Tagged, at: int, food: Term | None) -> bool:
-    """As in "flip the sandwich", but not "crumble the cookies on top" or "serve with the cake"."""
-    if food not in rule_words("prose", "made"):
-        return False
-    before = sentence.tokens.words[max(at - _ADDING_WITHIN, 0) : at]
-    return rule_words("prose", "adding").isdisjoint(before)
