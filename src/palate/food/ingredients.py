@@ -66,7 +66,7 @@ def parse_ingredient(line: str) -> Ingredient:
 
     >>> parsed = parse_ingredient("Two 15-ounce cans chickpeas or white beans, drained")
     >>> parsed.quantity, parsed.unit, parsed.name, parsed.remarks
-    (2, 'can', 'chickpeas or white beans', 'drained')
+    (2.0, 'can', 'chickpeas or white beans', 'drained')
     >>> parsed.foods, parsed.alternatives, str(parsed.amounts[0])
     (('chickpea',), ('white bean',), '2 lb canned')
     """
@@ -96,7 +96,7 @@ def parse_ingredient(line: str) -> Ingredient:
         tokens.joined(layout.name),
         quantities[0].value if quantities else None,
         quantities[0].unit if quantities else None,
-        tuple(amounts_of(quantities, found, layout, "" if form == "fresh" else form)),
+        amounts_of(quantities, found, layout, "" if form == "fresh" else form),
         foods,
         alternatives,
         claims,

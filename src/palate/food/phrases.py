@@ -29,15 +29,14 @@ class Phrases(Generic[Meaning]):
 
         A word outside any known phrase is yielded with the meaning None.
         """
-        start, count = 0, len(words)
-        while start < count:
-            meaning = None
-            end = resume = start + 1
-            node = self._longer.get(words[start])
+        first, count, resume = self._longer.get, len(words), 0
+        for start, word in enumerate(words):
+            if start < resume:
+                continue
+            node, meaning, end = first(word), None, start + 1
             while node is not None:
                 if node._meaning is not None:
                     meaning, resume = node._meaning, end
-                node = node._longer.get(words[end]) if end < count else None
+                node = node._longer.get(words[end]) if node._longer and end < count else None
                 end += 1
             yield start, meaning
-            start = resume

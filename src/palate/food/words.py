@@ -4,7 +4,7 @@ import html
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ NUMBER = "number"
 
 # Letters are defined by exclusion because \w leaves out the vowel signs of Indic scripts and Thai.
 _LETTERS = r"[^\x00-@\[-`{-¿×\d\s\u2000-\u2bff\u3000-\u3004\ufe00-\ufeff\U0001f000-\U0001faff]+"
-_NAME_WORD = re.compile(rf"{_LETTERS}(?:'{_LETTERS})*|[&®]")
+_NAME_WORD = re.compile(rf"{_LETTERS}(?:'{_LETTERS})*|[&®%]")
 FIGURE = r"(?:\d+(?:[ -]| and | & ))?\d+ ?/ ?\d\d?(?!\d)|\d+(?:[.,]\d+)*|(?<![A-Za-z])\.\d+"
 """One number: "1 1/2", "1,200" or ".5"."""
 _MARKS = "\n\r\v\f|^•·▢"
@@ -54,7 +54,7 @@ class Tokens(NamedTuple):
         """The text from one token up to another."""
         return "".join(self.parts[2 * start + 1 : 2 * end])
 
-    def joined(self, tokens: list[int]) -> str:
+    def joined(self, tokens: Sequence[int]) -> str:
         """Some of the tokens, with a space wherever others are left out."""
         if not tokens or tokens[-1] - tokens[0] == len(tokens) - 1:
             return self.written(tokens[0], tokens[-1] + 1) if tokens else ""

@@ -1,9 +1,10 @@
 """The foods of a laid-out line by their canonical names, with their claims and their form."""
 
 import re
+from functools import cache
 
 from palate.food.amounts import FORMS
-from palate.food.hierarchy import hierarchy, kinds
+from palate.food.hierarchy import hierarchy
 from palate.food.parsing.layout import NO_SPAN, Item, Layout
 from palate.food.parsing.names import canonical_name
 from palate.food.parsing.tags import Tagged
@@ -21,7 +22,8 @@ _ONLY_PARTS = re.compile(r"[(,-]*(?:[vpd&+fr]{1,6})(?:[),(]|$)")
 def form_of(line: Tagged, layout: Layout) -> str:
     """Of the first choice, so "fresh rosemary (or 2 tsp dried)" is fresh."""
     end = layout.items[0].end if layout.items else 0
-    found = [FORMS[word] for word in line.tokens.words[:end] if word in FORMS]
+    end += 2 * line.tags.startswith(("(d)", "(p)"), end)  # "Chickpeas (canned)".
+    found = [FORMS[word] for word in filter(FORMS.__contains__, line.tokens.words[:end])]
     return min(found, key=lambda form: form == "fresh") if found else ""
 
 
@@ -46,7 +48,9 @@ def foods_of(
     foods: list[str] = []
     alternatives: list[str] = []
     items = layout.items
-    is_choice = len(items) > 1 and any("o" in each.joiner or "/" in each.joiner for each in items)
+    if len(items) == 1 and not claims and (name := _canonical(line, items[0])) not in _citrus():
+        return (name,) if name else (), ()  # As for most lines.
+    is_choice = any("o" in each.joiner or "/" in each.joiner for each in items)
     for item in items:
         if not (name := _canonical(line, item)):
             continue
@@ -75,9 +79,15 @@ def _canonical(line: Tagged, item: Item) -> str:
     return _HERBS[name] if is_herb else name
 
 
+@cache
+def _citrus() -> frozenset[str]:
+    links, names = hierarchy()
+    return frozenset(name for name, food in names.items() if "citrus" in links[food].is_a)
+
+
 def _fruit_parts(line: Tagged, layout: Layout, name: str) -> list[str]:
     """Of "juice of 2 limes" and "1 lemon, zested and juiced"."""
-    if "citrus" not in kinds(hierarchy().names.get(name, "water")):
+    if name not in _citrus():
         return []
     remark = _ONLY_PARTS.match(line.tags, layout.end)
     words = line.tokens.words

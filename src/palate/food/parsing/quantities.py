@@ -1,13 +1,13 @@
 """The numbers and units of a tagged line, as they are written and as what they come to."""
 
 import re
-from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from palate.food.amounts import MEASURES, SPELLINGS, Amount, unit_words
 from palate.food.parsing.layout import MEASURE, Layout, Span
 from palate.food.parsing.tags import Tagged
-from palate.food.words import FIGURE, NUMBER, plain_words, word_lists
+from palate.food.words import FIGURE, NUMBER, Tokens, plain_words, tokens_of, word_lists
 
 _NUMBERS: dict[str, float] = word_lists("line_grammar.toml")["numbers"]
 _MULTIPLIERS: dict[str, float] = word_lists("line_grammar.toml")["multipliers"]
@@ -20,82 +20,84 @@ _MIXED = re.compile(r"(?:(\d+)\D+)?(\d+) ?/ ?(\d+)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\.\d{3}")
 _PIECE_AFTER = re.compile(r"[FVNdespv?]*C")
-_BEFORE_RESTATEMENT = re.compile(r"[(,:;~pv&d-]*")
+_BEFORE_RESTATEMENT = re.compile(r"[(,:;~pv&dx-]*")
+_MINUS = "m"
+"""In a joiner, for the word that shares its tag with "plus"."""
 _LARGEST = 1e7
 
 
-@dataclass(slots=True)
-class Quantity:
+class Quantity(NamedTuple):
     """A number with its unit, as written."""
 
     value: float
-    unit: str | None
-    joiner: str
+    unit: str | None = None
+    joiner: str = ""
     """The tags between it and the quantity before."""
     sizes_a_count: bool = False
     """Whether it is in brackets straight after a bare number."""
 
 
-def quantities_in(line: Tagged, span: Span) -> list[Quantity]:
+def quantities_in(line: Tagged, span: Span) -> tuple[Quantity, ...]:
     """Of a range, the upper end counts."""
-    tags, words = line.tags, line.tokens.words
+    return _quantities(line.tokens.written(*span), line.tags[span[0] : span[1]])
+
+
+@lru_cache(maxsize=1 << 13)
+def _quantities(written: str, tags: str) -> tuple[Quantity, ...]:
+    tokens = tokens_of(written)
     found: list[Quantity] = []
-    number: Quantity | None = None  # The last one, until it gets its unit.
-    between = ""
-    for at in range(*span):
-        tag = tags[at]
+    between, is_open = "", False  # The last number is open until it gets its unit.
+    for at, (word, tag) in enumerate(zip(tokens.words, tags, strict=False)):
         if tag == "n":
-            for value in _values(line, at):
-                if number is None or not _took_in(number, value, words[at], between):
-                    is_size = number is not None and between == "("
-                    found.append(number := Quantity(value, None, between, is_size))
-                between = ""
+            for value in _values(tokens, tags, at):
+                is_rest = bool(found) and between == "&a"  # "A cup and a half".
+                if (is_open or is_rest) and (both := _joined(found[-1].value, value, word, between)):
+                    found[-1] = found[-1]._replace(value=both)
+                else:
+                    found.append(Quantity(value, None, between, is_open and between == "("))
+                between, is_open = "", found[-1].unit is None
         elif tag in "uclC":
-            unit = _unit(line, at)
-            is_first = not found and "n" not in tags[span[0] : at]
-            if number is None and ("a" in between or is_first) and not line.tokens.is_plural(at):
-                found.append(number := Quantity(1, None, between))
-            elif number is None and tag != "u" and found and found[0].unit is None:
-                number = found[0]  # The cans of "2 (14 oz) cans".
-            if number:
-                number.unit, number, between = unit, None, ""
+            unit, is_first = _unit(tokens, at), not found and "n" not in tags[:at]
+            if is_open:
+                found[-1] = found[-1]._replace(unit=unit)
+            elif ("a" in between or is_first) and not tokens.is_plural(at):  # "A pinch".
+                found.append(Quantity(1.0, unit, between))
+            elif tag in "cC" and found and found[0].unit is None:  # "2 (14 oz) cans".
+                found[0] = found[0]._replace(unit=unit)
+            between, is_open = "", False
         else:
-            between += tag
-    return found
+            between += _MINUS if word == "minus" else tag
+    return tuple(found)
 
 
-def _took_in(number: Quantity, value: float, word: str, between: str) -> bool:
-    """Change a number if the next one is a part of it, and say so."""
-    if between in ("&", "&a") and value < 1:  # "One and a half".
-        number.value += value
-    elif between in ("t", "o", "-"):
-        number.value = value
-    elif (word in _MULTIPLIERS and between in ("", "a")) or (
-        number.value < 1 and between in ("a", "fa")  # "Half a 500 g pack".
-    ):
-        number.value *= value
-    elif word in _NUMBERS and not between and number.value >= 20 > 2 * value:  # "Twenty-four".
-        number.value += value
-    else:
-        return False
-    return True
+def _joined(first: float, second: float, word: str, between: str) -> float | None:
+    """The one number that two make, if they do."""
+    if between in ("&", "&a") and second < 1:  # "One and a half".
+        return first + second
+    if between in ("t", "o", "-"):
+        return second
+    if word in _MULTIPLIERS and between in ("", "a"):
+        return first * second
+    if first < 1 and between in ("a", "fa"):  # "Half a 500 g pack".
+        return first * second
+    is_tens = word in _NUMBERS and not between and first >= 20 > 2 * second  # "Twenty-four".
+    return first + second if is_tens else None
 
 
-def _values(line: Tagged, at: int) -> tuple[float, ...]:
+def _values(tokens: Tokens, tags: str, at: int) -> tuple[float, ...]:
     """One number, or none if it cannot be read. "1 - 14 oz can" has two."""
-    word, tags = line.tokens.words[at], line.tags
+    word, written = tokens.words[at], tokens.written(at, at + 1)
     if word != NUMBER:
         value = _NUMBERS.get(word) or _MULTIPLIERS.get(word)
-        return (value,) if value else ()
-    written = line.tokens.parts[2 * at + 1]
-    if tags[at + 1 : at + 2] == "u" and _DOTTED_THOUSANDS.fullmatch(written):
-        written = written.replace(".", "") if _unit(line, at + 1) in ("g", "ml") else written
+        return (float(value),) if value else ()
+    is_small = tags.startswith("u", at + 1) and _unit(tokens, at + 1) in ("g", "ml")
+    if is_small and _DOTTED_THOUSANDS.fullmatch(written):
+        written = written.replace(".", "")
     ends = _ends(written)
     is_count = len(ends) == 2 and ends[0].is_integer() and 3 * ends[0] <= ends[1]
     return ends if is_count and tags.startswith(("uc", "suc", "u;c"), at + 1) else ends[-1:]
 
 
-@lru_cache(maxsize=1 << 12)
 def _ends(written: str) -> tuple[float, ...]:
     """The number, or both ends of a range."""
     if typo := re.fullmatch(r"(\d+)-(\d)(\d/\d)", written):  # "1-11/2" is 1 to 1 1/2.
@@ -121,32 +123,32 @@ def _value(figure: str) -> float:
     return float(decimal) if decimal.count(".") < 2 else 0
 
 
-def _unit(line: Tagged, at: int) -> str:
-    words = line.tokens.words
-    word = words[at]
+def _unit(tokens: Tokens, at: int) -> str:
+    word = tokens.words[at]
     if word == "t":  # The two spoons differ only in case.
-        return "tbsp" if line.tokens.parts[2 * at + 1] == "T" else "tsp"
+        return "tbsp" if tokens.written(at, at + 1) == "T" else "tsp"
     unit = _UNITS.get(word, "inch" if word == "in" else word)
-    return "fl oz" if unit == "oz" and {"fl", "fluid"} & {*words[max(at - 2, 0) : at]} else unit
+    is_fluid = unit == "oz" and not {"fl", "fluid"}.isdisjoint(tokens.words[max(at - 2, 0) : at])
+    return "fl oz" if is_fluid else unit
 
 
-def stated(line: Tagged, layout: Layout) -> list[Quantity]:
+def stated(line: Tagged, layout: Layout) -> tuple[Quantity, ...]:
     """The quantities of the line's own food: those before its name, and any that follow it."""
-    tags, (start, end) = line.tags, layout.measure
-    found = quantities_in(line, layout.measure)
-    if not found and start == end and tags.startswith("a", start):
-        found = [Quantity(1, None, "")]
-    if not layout.items:
-        return found
+    tags, words, (start, end) = line.tags, line.tokens.words, layout.measure
+    if start < end:
+        found = quantities_in(line, layout.measure)
+    else:
+        found = (Quantity(1.0),) if tags.startswith("a", start) else ()
     if found and found[0].unit is None and (piece := _PIECE_AFTER.match(tags, end)):
-        found[0].unit = line.tokens.words[piece.end() - 1]
-    if (later := MEASURE.search(tags, end)) and _is_of_the_food(tags, layout, later.start()):
-        more = quantities_in(line, later.span())
-        if more and (more[0].unit in MEASURES or not (found or more[0].unit in _LENGTHS)):
-            is_each = "each" in line.tokens.words[max(later.start() - 3, 0) : later.end() + 2]
-            more[0].joiner = "x" if is_each else "~"
-            found += more
-    return found
+        found = (found[0]._replace(unit=words[piece.end() - 1]), *found[1:])
+    later = MEASURE.search(tags, end)
+    if not (later and layout.items and _is_of_the_food(tags, layout, later.start())):
+        return found
+    more = quantities_in(line, later.span())
+    if not more or (more[0].unit not in MEASURES and (found or more[0].unit in _LENGTHS)):
+        return found
+    is_each = "each" in words[max(later.start() - 3, 0) : later.end() + 2]
+    return (*found, more[0]._replace(joiner="x" if is_each else "~"), *more[1:])
 
 
 def _is_of_the_food(tags: str, layout: Layout, at: int) -> bool:
@@ -156,13 +158,22 @@ def _is_of_the_food(tags: str, layout: Layout, at: int) -> bool:
     return _BEFORE_RESTATEMENT.fullmatch(tags, end, at) is not None
 
 
-def amounts_of(quantities: list[Quantity], line: Tagged, layout: Layout, form: str) -> list[Amount]:
+def amounts_of(
+    quantities: tuple[Quantity, ...], line: Tagged, layout: Layout, form: str
+) -> tuple[Amount, ...]:
     """What the quantities come to, and then each restatement of that in another kind of unit."""
+    last = line.tokens.words[layout.items[0].end - 1] if layout.items else ""
+    return _amounts(quantities, last if last in _PARTS else "", form)
+
+
+@lru_cache(maxsize=1 << 13)
+def _amounts(quantities: tuple[Quantity, ...], part: str, form: str) -> tuple[Amount, ...]:
+    """`part` is what a bare number counts, such as the "leaf" of "10 basil leaves"."""
     counted = _with_sums([each for each in quantities if each.unit not in _LENGTHS])
     if not counted:
-        return []
+        return ()
     first = counted[0]
-    amounts = [_amount(first.value, first.unit or _part(line, layout), form)]
+    amounts = [_amount(first.value, first.unit or part, form)]
     for each in counted[1:]:
         if each.unit is None or each.unit not in MEASURES or "o" in each.joiner:
             continue
@@ -172,7 +183,7 @@ def amounts_of(quantities: list[Quantity], line: Tagged, layout: Layout, form: s
                 amounts.insert(-1, amount.times(first.value))
             else:
                 amounts.append(amount)
-    return amounts
+    return tuple(amounts)
 
 
 def _with_sums(quantities: list[Quantity]) -> list[Quantity]:
@@ -180,14 +191,15 @@ def _with_sums(quantities: list[Quantity]) -> list[Quantity]:
     found = quantities[:1]
     for each in quantities[1:]:
         last = found[-1]
-        is_added = "+" in each.joiner or (last.unit, each.unit, each.joiner) == ("lb", "oz", "")
+        sign = -1 if _MINUS in each.joiner else 1
+        is_added = sign < 0 or "+" in each.joiner or (last.unit, each.unit, each.joiner) == ("lb", "oz", "")
         one, other = MEASURES.get(last.unit or ""), MEASURES.get(each.unit or "")
         if not is_added:
             found.append(each)
         elif one and other and one.base == other.base:
-            more = each.value * other.size / one.size
-            if each.joiner or more < 0.99 * last.value:  # "1 lb 16 oz" gives one weight twice.
-                found[-1] = replace(last, value=last.value + more)
+            more = sign * each.value * other.size / one.size
+            if "+" in each.joiner or abs(more) < 0.99 * last.value:  # "1 lb 16 oz" gives one weight twice.
+                found[-1] = last._replace(value=last.value + more)
     return found
 
 
@@ -196,12 +208,6 @@ def _is_size_of_each(first: Quantity, later: Quantity) -> bool:
     if first.unit in MEASURES:
         return False
     return first.unit in _CONTAINERS or later.joiner in ("x", "") or later.sizes_a_count
-
-
-def _part(line: Tagged, layout: Layout) -> str:
-    """The "leaf" of "10 basil leaves"."""
-    last = line.tokens.words[layout.items[0].end - 1] if layout.items else ""
-    return last if last in _PARTS else ""
 
 
 def _amount(value: float, unit: str, form: str) -> Amount:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from palate.food.hierarchy import hierarchy, kinds
-from palate.food.parsing.layout import MEASURE, NO_SPAN, Item, Layout
+from palate.food.parsing.layout import CACHED_TAGS, MEASURE, NO_SPAN, Item, Layout, Span
 from palate.food.parsing.tags import Tagged
 from palate.food.parsing.vocabulary import Role, Term, names_of_kinds, rule_words
 
 _IN_MEASURES = frozenset({Role.FILLER, Role.AMOUNT, Role.AND, Role.OR, Role.BREAK, Role.ENGLISH})
+_IDLE = frozenset({*_IN_MEASURES, Role.REMARKS, Role.PURPOSE, Role.NOT}) - {Role.OR}
 _BEFORE_FOOD = re.compile("[Ndespc]*[FVE]")
 _SHARES_FOOD = re.compile("[Nde]*(?:,[NdeF]+)*,?[o&/][Ndesp]*F")
 _FOODLESS_ITEM = re.compile(
@@ -19,15 +21,21 @@ _FOODLESS_ITEM = re.compile(
 
 def doubted_words(line: Tagged, layout: Layout) -> list[int]:
     """The unknown words, and the ordinary ones that stand where the name of a food would."""
-    tags = line.tags
-    doubted = {at for at, term in line.terms.items() if term is None}
+    tags, doubted = line.tags, set[int]()
+    if None in line.terms.values():
+        doubted.update(at for at, term in line.terms.items() if term is None)
     if "N" in tags:
         nouns = (at for at, tag in enumerate(tags) if tag == "N")
         doubted.update(at for at in nouns if _may_be_food(line, layout, at))
-    for found in _FOODLESS_ITEM.finditer(tags, layout.measure[1]):
-        if not _SHARES_FOOD.match(tags, found.start(1)):
-            doubted.update(_names_in(line, found))
+    for item in _foodless_items(tags, layout.measure[1]):
+        doubted.update(_names_in(line, item))
     return sorted(doubted)
+
+
+@lru_cache(CACHED_TAGS)
+def _foodless_items(tags: str, start: int) -> list[re.Match[str]]:
+    found = _FOODLESS_ITEM.finditer(tags, start)
+    return [item for item in found if not _SHARES_FOOD.match(tags, item.start(1))]
 
 
 def _may_be_food(line: Tagged, layout: Layout, at: int) -> bool:
@@ -68,44 +76,59 @@ def _is_proper(line: Tagged, at: int) -> bool:
 
 def terms_of(line: Tagged, layout: Layout, doubted: list[int]) -> tuple[Term | None, ...]:
     """The line's terms in order, with a single one for each run of fillers."""
-    terms = _with_measures(line, layout) | dict.fromkeys(doubted)
-    # These stand in a clause of their own, so that they explain away no other food.
-    apart: dict[int, tuple[Term | None, ...]] = {at: (terms[at],) for at in line.guessed}
-    for item in layout.items[:-1]:
-        at = item.end - 1
-        if not item.has_food and at in terms:  # "Single or oat cream" offers cream.
-            ending = (terms[each] for each in range(*item.shared) if each in terms)
-            apart |= {at: (terms[at], *ending)} if _is_parallel(line, item, layout) else {}
-        elif food := _completed_food(line, item):
-            is_certain = not kinds(food).isdisjoint(rule_words("choices", "varieties"))
-            apart[at] = (food,) if is_certain else (terms[at], Role.OR, food)
-
-    found: list[Term | None] = [Role.PURPOSE] if layout.label else []
+    terms = line.terms | dict.fromkeys(doubted) if doubted else line.terms
+    apart = _set_apart(line, layout) if line.guessed or len(layout.items) > 1 else {}
+    measures = _in_measures(line.tags, layout.part, layout.measure)
+    found: list[Term | None] = [Role.PURPOSE] if layout.part[0] else []
     remarks, previous = layout.end if layout.items else len(line.tags), None
     for at, term in terms.items():
         if at >= remarks:
             found.append(Role.REMARKS)
             remarks = len(line.tags)
-        if at in apart:
+        if at in measures and (term in _IN_MEASURES or at < layout.part[1]):
+            term = Role.AMOUNT
+        if at in apart and term is not None:
             found += (Role.ENGLISH, *apart[at], Role.ENGLISH)
         elif term is not previous or term not in _IN_MEASURES:
             found.append(term)
         previous = term
-    return tuple(found)
+    return tuple(found) if "M" in line.tags else _trimmed(found)
 
 
-def _with_measures(line: Tagged, layout: Layout) -> dict[int, Term | None]:
-    """Each measure is all `Role.AMOUNT`, so that the "/" of "1 cup/120 g" is not read as "or"."""
-    terms, tags = dict(line.terms), line.tags
-    for at in range(*layout.part):
-        if tags[at] == "V":  # "Seeds of 1 vanilla bean".
-            terms[at] = Role.FILLER
-    later = MEASURE.finditer(tags, layout.measure[1])
-    for span in (layout.measure, *(each.span() for each in later)):
-        for at in range(*span):
-            if terms.get(at) in _IN_MEASURES and tags[at] != "f":
-                terms[at] = Role.AMOUNT
-    return terms
+def _trimmed(terms: list[Term | None]) -> tuple[Term | None, ...]:
+    """Without the ends that only a claim could give a meaning, so that more lines are alike."""
+    while terms and terms[-1] in _IDLE:
+        terms.pop()
+    start = 0
+    while start < len(terms) and terms[start] in (Role.AMOUNT, Role.FILLER):
+        start += 1
+    return tuple(terms[start:])
+
+
+@lru_cache(CACHED_TAGS)
+def _in_measures(tags: str, part: Span, measure: Span) -> frozenset[int]:
+    """The tokens of every amount, so that the "/" of "1 cup/120 g" is not read as "or".
+
+    The "seeds" of "seeds of 1 vanilla bean" count with them.
+    """
+    spans = (measure, *(later.span() for later in MEASURE.finditer(tags, measure[1])))
+    counting = (at for span in spans for at in range(*span) if tags[at] != "f")
+    return frozenset((*counting, *(at for at in range(*part) if tags[at] == "V")))
+
+
+def _set_apart(line: Tagged, layout: Layout) -> dict[int, tuple[Term | None, ...]]:
+    """Terms that replace a token's, in a clause of their own so that they explain nothing away."""
+    terms = line.terms
+    apart: dict[int, tuple[Term | None, ...]] = {at: (terms[at],) for at in line.guessed}
+    for item in layout.items[:-1]:
+        if (at := item.end - 1) not in terms:
+            continue
+        if not item.has_food and _is_parallel(line, item, layout):  # "Single or oat cream".
+            apart[at] = (terms[at], *(terms[each] for each in range(*item.shared) if each in terms))
+        elif food := _completed_food(line, item):
+            is_certain = not kinds(food).isdisjoint(rule_words("choices", "varieties"))
+            apart[at] = (food,) if is_certain else (terms[at], Role.OR, food)
+    return apart
 
 
 def _is_parallel(line: Tagged, item: Item, layout: Layout) -> bool:
@@ -116,7 +139,7 @@ def _is_parallel(line: Tagged, item: Item, layout: Layout) -> bool:
 
 def _completed_food(line: Tagged, item: Item) -> str | None:
     """The lexicon's food for a word and its shared ending, as in "romano or green beans"."""
-    if not item.has_food or item.shared == NO_SPAN or item.end - 1 not in line.terms:
+    if not item.has_food or item.shared == NO_SPAN:
         return None
     words = line.tokens.words
     return hierarchy().names.get(" ".join((words[item.end - 1], *words[slice(*item.shared)])))
