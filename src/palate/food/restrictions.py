@@ -308,7 +308,11 @@ def _vocabulary() -> Phrases[_Food | _Role]:
     """The phrases that a restriction may use. Later lists override earlier ones."""
     dropped, fillers = word_lists()["dropped"], rules("fillers")
     texts = {
-        _Role.VARIETY: [fillers["states"], fillers["varieties"], rules("roles")["ordinary"]],
+        _Role.VARIETY: [
+            fillers["states"],
+            fillers["varieties"],
+            *map(rules("roles").__getitem__, ("ordinary", "usual")),
+        ],
         _Role.STATE: [
             dropped[name] for name in ("containers", "sizes", "preparation", "descriptions")
         ],

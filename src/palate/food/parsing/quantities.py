@@ -51,7 +51,9 @@ def _quantities(written: str, tags: str) -> tuple[Quantity, ...]:
         if tag == "n":
             for value in _values(tokens, tags, at):
                 is_rest = bool(found) and between == "&a"  # "A cup and a half".
-                if (is_open or is_rest) and (both := _joined(found[-1].value, value, word, between)):
+                if (is_open or is_rest) and (
+                    both := _joined(found[-1].value, value, word, between)
+                ):
                     found[-1] = found[-1]._replace(value=both)
                 else:
                     found.append(Quantity(value, None, between, is_open and between == "("))
@@ -192,13 +194,19 @@ def _with_sums(quantities: list[Quantity]) -> list[Quantity]:
     for each in quantities[1:]:
         last = found[-1]
         sign = -1 if _MINUS in each.joiner else 1
-        is_added = sign < 0 or "+" in each.joiner or (last.unit, each.unit, each.joiner) == ("lb", "oz", "")
+        is_added = (
+            sign < 0
+            or "+" in each.joiner
+            or (last.unit, each.unit, each.joiner) == ("lb", "oz", "")
+        )
         one, other = MEASURES.get(last.unit or ""), MEASURES.get(each.unit or "")
         if not is_added:
             found.append(each)
         elif one and other and one.base == other.base:
             more = sign * each.value * other.size / one.size
-            if "+" in each.joiner or abs(more) < 0.99 * last.value:  # "1 lb 16 oz" gives one weight twice.
+            if (
+                "+" in each.joiner or abs(more) < 0.99 * last.value
+            ):  # "1 lb 16 oz" gives one weight twice.
                 found[-1] = last._replace(value=last.value + more)
     return found
 

@@ -138,7 +138,7 @@ def _own_meaning(line: Tagged, at: int) -> Meaning | None:
         return Meaning(_PLURAL_FOODS[word], "F")
     if word in _ADJECTIVES and _is_kind(line.terms.get(_next_noun(line, at + 1)), _PRODUCE):
         return Meaning(Role.FILLER, "d")
-    return Meaning(Role.OR, "r") if word in _VERBS and _is_verb(line, at) else None
+    return Meaning(Role.ALSO, "r") if word in _VERBS and _is_verb(line, at) else None
 
 
 def _food_before(line: Tagged, at: int) -> int:

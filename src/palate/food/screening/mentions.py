@@ -7,7 +7,7 @@ from typing import NamedTuple
 from palate.food.hierarchy import TAGS, hierarchy, kinds
 from palate.food.parsing.vocabulary import Modifier, Role, Term
 
-_JOINERS = (Role.AND, Role.OR, Role.NOT, Role.PURPOSE, Role.BREAK, Role.ENGLISH, None)
+_JOINERS = (Role.AND, Role.OR, Role.ALSO, Role.NOT, Role.PURPOSE, Role.BREAK, Role.ENGLISH, None)
 
 
 class Mention(NamedTuple):
@@ -33,7 +33,8 @@ class _Clause:
     """For each food, whether it directly follows the one before."""
     modifiers: dict[Modifier, int] = field(default_factory=dict)
     """For each modifier, the index in `foods` of the first food that it applies to."""
-    ordinary: bool = False
+    ordinary: Role | None = None
+    """`Role.ORDINARY` or `Role.USUAL`, if it has such a word or denies a claim: "not vegan"."""
     empty: bool = True
     """True if the clause has no filler or `Role.ORDINARY` word, such as "fresh" or "regular"."""
     in_remark: bool = False
@@ -42,19 +43,28 @@ class _Clause:
 def mentions(terms: Iterable[Term | None]) -> list[Mention]:
     """The foods among the terms of a line or sentence. An unknown word, None, ends a clause."""
     clauses = _clauses(terms)
-    # "Whole or almond milk" and "vegan butter (or regular)" offer the ordinary food as well.
-    hedged = any(clause.ordinary and not clause.foods for clause in clauses) and any(
-        clause.opener is Role.OR for clause in clauses
-    )
+    hedged = _offers_the_ordinary(clauses)
     found: list[Mention] = []
     has_choice = False  # In "swap the oats for granola", "for" gives no purpose.
     for clause in clauses:
-        has_choice |= clause.opener is Role.OR and clause.in_remark
+        has_choice |= clause.opener in (Role.OR, Role.ALSO) and clause.in_remark
         if clause.foods:
             found += _in(
                 clause, hedged, clause.opener is Role.PURPOSE and not has_choice, bool(found)
             )
     return found
+
+
+def _offers_the_ordinary(clauses: list[_Clause]) -> bool:
+    """As "whole or almond milk" and "vegan butter (regular is fine)" do, beside a substitute."""
+    offered = {clause.ordinary for clause in clauses if clause.ordinary and not clause.foods}
+    if not offered:
+        return False
+    openers = {clause.opener for clause in clauses}
+    has_claim = any(clause.modifiers for clause in clauses)
+    if Role.USUAL in offered and (has_claim or Role.ALSO in openers):
+        return True
+    return Role.OR in openers or (has_claim and Role.ALSO in openers)
 
 
 def cancelled_by(modifiers: Iterable[Modifier], food: str) -> frozenset[str]:
@@ -78,10 +88,12 @@ def _clauses(terms: Iterable[Term | None]) -> list[_Clause]:
             clause.foods.append(term)
             clause.touching.append(isinstance(previous, str))
         elif isinstance(term, Modifier):
-            if previous is not Role.NOT and not _shares_its_food(clauses):
+            if previous is Role.NOT:
+                clause.ordinary = Role.USUAL
+            elif not _shares_its_food(clauses):
                 clause.modifiers.setdefault(term, len(clause.foods))
-        elif term is Role.ORDINARY:
-            clause.ordinary, clause.empty = True, False
+        elif term is Role.ORDINARY or term is Role.USUAL:
+            clause.ordinary, clause.empty = max(term, clause.ordinary or term), False
         elif _ends_clause(term, clauses):
             clause = _Clause(term, in_remark=in_remark)
             clauses.append(clause)
