@@ -9,6 +9,7 @@ import polars as pl
 from palate.data.schema import EVIDENCE, MERGED
 from palate.food.allergens import Screening, screen
 from palate.food.courses import dish_family, dish_of, infer_course, standard_course
+from palate.food.flavour import Panel
 from palate.food.glossary import Glossary
 from palate.food.ingredients import parse_ingredient
 from palate.food.nutrients import LEVELS, NUTRIENTS, levels
@@ -111,8 +112,10 @@ def _described(recipes: pl.DataFrame) -> pl.DataFrame:
 
 def _kinds(recipes: pl.DataFrame) -> pl.DataFrame:
     courses, dishes = [], []
-    for name, stated, tags, names in recipes["name", "course", "tags", "ingredient_names"].rows():
-        courses.append(standard_course(stated or "") or infer_course(name, tags or (), names))
+    rows = recipes.select("name", "course", "tags", "ingredient_names", *Panel._fields).rows()
+    for name, stated, tags, names, *panel in rows:
+        course = standard_course(stated or "")
+        courses.append(course or infer_course(name, tags or (), names, Panel(*panel)))
         dishes.append(dish_of(name) if name else None)
     families = [dish and dish_family(dish) for dish in dishes]
     kinds = {"course": courses, "dish": dishes, "family": families}

@@ -1,7 +1,8 @@
 """The kind of dish that a title names, and the course that a recipe is served as.
 
 English puts the dish last in a title and its trimmings after a preposition, so the head of
-"Chili Lime Chicken with Rice" is "chicken". Tags and ingredients settle what the head leaves open.
+"Chili Lime Chicken with Rice" is "chicken". Tags settle what the head leaves open, and ingredients
+and nutrients outvote it where they clearly disagree: "Apple Enchiladas" is a dessert.
 """
 
 import re
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
 
+from palate.food.flavour import NO_PANEL, Flavour, Panel
 from palate.food.phrases import Phrases
 from palate.food.words import Words, listed, singular, word_lists
 
@@ -60,7 +62,6 @@ class _Lexicon:
     labels: dict[Words, str]
     families: dict[str, str]
     titles: Phrases[_Dish | str]
-    ingredients: Phrases[str]
     words: dict[str, set[Words]]
 
 
@@ -95,7 +96,12 @@ def dish_family(dish: str) -> str:
     return _lexicon().families.get(dish, dish)
 
 
-def infer_course(name: str | None, tags: Sequence[str], ingredients: Sequence[str]) -> str | None:
+def infer_course(
+    name: str | None,
+    tags: Sequence[str],
+    ingredients: Sequence[str],
+    nutrients: Panel = NO_PANEL,
+) -> str | None:
     """One of `COURSES`, or None where nothing points to any.
 
     Whatever is not a dish by itself, from frosting to play dough, is a condiment.
@@ -103,17 +109,18 @@ def infer_course(name: str | None, tags: Sequence[str], ingredients: Sequence[st
     Args:
         name: The recipe's title.
         tags: Its tags, of which only those that name a course count.
-        ingredients: Canonical names, as `ingredient_names` gives them.
+        ingredients: Canonical names, as in `Ingredient.foods`.
+        nutrients: In any one amount of the dish, as only their ratios count.
     """
     words = _words(name or "")
     dish = _head(words)
-    kinds = list(map(_ingredient_kind, ingredients))
+    flavour = Flavour.of(ingredients, nutrients)
     stated = [word for word in words if word in _STATED_IN_TITLES]
     tagged = list(filter(None, map(_tagged_course, stated or tags)))
     if dish is None:
-        return _first(tagged) or _course_of_ingredients(kinds) or standard_course(",".join(tags))
+        return _first(tagged) or flavour.course or standard_course(",".join(tags))
 
-    course = _course_of_dish(dish, kinds)
+    course = _outvoted(_course_of_dish(dish, flavour), dish, words, flavour)
     if course in ("main", "side") and words[-1:] in _lexicon().words["morsels"]:
         course = "appetizer"
     if course in tagged:
@@ -154,30 +161,32 @@ def _is_trimming(dish: _Dish, link: str | None, head: _Dish | None) -> bool:
     return link == "preposition" and dish.course == "condiment"
 
 
-def _course_of_dish(dish: _Dish, kinds: list[str | None]) -> str:
-    sweet = kinds.count("sweet")
-    savoury = kinds.count("savoury") + kinds.count("pasta") + 2 * kinds.count("meat")
-    if sweet > 2 * savoury:
+def _course_of_dish(dish: _Dish, flavour: Flavour) -> str:
+    if flavour.is_sweet:
         return dish.sweet or dish.course
-    if dish.meat and ("meat" in kinds or (dish.course == "side" and "pasta" in kinds)):
+    if dish.course == "dessert" and not flavour.leans_savoury:
+        return dish.course
+    if dish.meat and (flavour.has_protein or (dish.course == "side" and flavour.has_pasta)):
         return dish.meat
-    return dish.savoury if dish.savoury and savoury > sweet else dish.course
+    return dish.savoury if dish.savoury and flavour.leans_savoury else dish.course
 
 
-def _course_of_ingredients(kinds: list[str | None]) -> str | None:
-    sweet, savoury = kinds.count("sweet"), kinds.count("savoury")
-    if "meat" in kinds or ("pasta" in kinds and savoury >= sweet):
-        return "main"
-    poured = kinds.count("alcohol") + kinds.count("mixer")
-    if "flour" not in kinds and poured > savoury and 2 * poured >= sweet:
-        return "drink"
-    if "flour" in kinds and "leaven" in kinds and sweet <= 1:
-        return "bread"
-    if sweet > savoury:
+def _outvoted(course: str, dish: _Dish, title: Words, flavour: Flavour) -> str:
+    """The course, unless it cannot be right for what is in the dish."""
+    if course == "main" and flavour.is_dessert:
         return "dessert"
-    if savoury:
-        return "side"
-    return "bread" if "flour" in kinds else None
+    if course == "dessert" and flavour.is_savoury:
+        return "main" if flavour.has_protein or flavour.is_hearty else "side"
+    if course == "bread" and flavour.is_meal:
+        return "main"
+    # "Steak sauce" is a sauce, whatever it holds. "Barbecue sauce drummies" is not.
+    is_named = course == "condiment" and (dish.family == "not food" or _ends_a_clause(dish, title))
+    return "main" if course == "condiment" and flavour.is_meal and not is_named else course
+
+
+def _ends_a_clause(dish: _Dish, title: Words) -> bool:
+    parts = [part for _, part in _lexicon().titles.scan(title)]
+    return any(part == dish and after in _CLAUSE_ENDS for part, after in pairwise([*parts, "aside"]))
 
 
 def _first(courses: list[str]) -> str | None:
@@ -189,16 +198,11 @@ def _tagged_course(tag: str) -> str | None:
     return None if _words(tag) in _lexicon().words["loose_tags"] else standard_course(tag)
 
 
-@lru_cache(maxsize=1 << 15)
-def _ingredient_kind(name: str) -> str | None:
-    kinds = [kind for _, kind in _lexicon().ingredients.scan(_words(name)) if kind]
-    return kinds[-1] if kinds else None
-
-
 def _words(text: str) -> Words:
     text = unicodedata.normalize("NFD", text[:_LONGEST_TITLE].lower())
     text = _IGNORED.sub("", text).replace(" - ", "–")
-    return tuple(map(_standard_form, _TOKEN.findall(text)))
+    words = tuple(map(_standard_form, _TOKEN.findall(text)))
+    return words[:-1] if len(words) > 1 and words[-1] == "recipe" else words
 
 
 @lru_cache(maxsize=1 << 15)
@@ -228,6 +232,5 @@ def _lexicon() -> _Lexicon:
         labels=_meanings(lists["labels"]),
         families={dish.name: dish.family for dish in dishes.values()},
         titles=Phrases({**_meanings(lists["grammar"]), **dishes}),
-        ingredients=Phrases(_meanings(lists["ingredients"])),
         words={name: set(map(_words, _entries(text))) for name, text in lists["words"].items()},
     )
