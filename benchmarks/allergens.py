@@ -36,7 +36,8 @@ def report_cases(path: Path) -> None:
             for line, tag in labels
             if read_line(line).outcome(tag) in ("contains", "may contain")
         }
-        print(f"{column}: {_share(len(hits), len(labels))} {verb}")
+        free = [pair for pair in labels if read_line(pair[0]).outcome(pair[1]) == "free"]
+        print(f"{column}: {_share(len(hits), len(labels))} {verb}, {len(free):,} called free")
         for line, tag in labels:
             if ((line, tag) in hits) != (column == "contains"):
                 print(f"  {tag}: {line} ({read_line(line).outcome(tag)})")
@@ -47,19 +48,28 @@ def report_cases(path: Path) -> None:
 def report_recipes(recipes: Sequence[Recipe]) -> None:
     """Print the time to screen recipes, and how much of them can be read."""
     started = time.perf_counter()
-    withheld = {r.recipe_id for r in recipes if screen(*r[1:]).unreadable}
+    screenings = {recipe.recipe_id: screen(*recipe[1:]) for recipe in recipes}
     print(f"{len(recipes):,} recipes screened in {time.perf_counter() - started:.1f} s")
     held_out = [recipe for recipe in recipes if _is_held_out(recipe)]
-    for title, part in (("all", recipes), ("held-out fifth", held_out)):
+    for title, part in (("all", recipes), ("held out", held_out)):
         lines = [line for recipe in part for line in recipe.ingredients or ()]
         recognised = _share(sum(read_line(line).recognised for line in lines), len(lines))
-        unreadable = _share(sum(recipe.recipe_id in withheld for recipe in part), len(part))
-        print(f"{title}: lines {recognised} recognised; recipes {unreadable} withheld")
+        own = [screenings[recipe.recipe_id] for recipe in part]
+        readable = [each for each in own if not each.unreadable]
+        kept = sum("peanut" not in each.foods | each.possible_foods for each in readable)
+        print(
+            f"{title}: lines {recognised} recognised; recipes {_share(len(readable), len(own))} "
+            f"readable, {_share(kept, len(own))} kept without peanut"
+        )
 
 
 def _is_held_out(recipe: Recipe) -> bool:
-    """Mine words for the lexicon only from the other recipes, or this figure means nothing."""
-    return zlib.crc32(recipe.recipe_id.encode()) % 5 == 0
+    """A fifth of the recipes or, where ids are "site/page", two fifths of the sites.
+
+    Mine words for the lexicon only from the others, or this figure means nothing.
+    """
+    site, slash, _ = recipe.recipe_id.partition("/")
+    return zlib.crc32(site.encode()) % 5 < (2 if slash else 1)
 
 
 def _share(part: int, whole: int) -> str:

@@ -314,3 +314,53 @@ def test_steps_in_every_shape(folder, method):
 def test_a_step_that_is_not_in_the_file_makes_the_recipe_incomplete(folder):
     data = read(folder({"a.json": SOUP | {"recipeInstructions": [{"@id": "#elsewhere"}]}}))
     assert data.recipes["ingredients_complete"].to_list() == [False]
+
+
+def mealie(**fields):
+    return {"slug": "stew", "recipeIngredient": ["1 onion"], **fields}
+
+
+def test_mealie_turns_a_thousands_comma_into_a_point(folder):
+    nutrition = {"calories": "1.050", "sodiumContent": "1.850", "fatContent": "1.850"}
+    recipes = read(folder({"stew.json": mealie(nutrition=nutrition)})).recipes
+    assert recipes.select("calories", "sodium_mg", "fat_g").row(0) == (1050, 1850, 1.85)
+
+
+@pytest.mark.parametrize(
+    ("rating", "author", "user"),
+    [(4, "a", "owner"), (3.5, "a", "household"), (4, "b", "household")],
+)
+def test_mealies_mean_is_no_one_persons_rating(folder, rating, author, user):
+    files = {"a.json": mealie(rating=rating, userId=author), "b.json": mealie(slug="b", userId="a")}
+    data = read(folder(files))
+    assert data.interactions.select("user_id", "rating").rows() == [(user, rating)]
+    assert "the mean of all its users" in str(data.findings)
+
+
+def test_what_tandoor_leaves_out_is_reported(folder):
+    recipe = {"name": "Stew", "working_time": 5, "steps": [{"instruction": "Boil."}]}
+    problems = [each.problem for each in read(folder({"recipe.json": recipe})).findings]
+    assert [problem.partition(":")[0] for problem in problems if "Tandoor" in problem] == [
+        "recipes without a rating",
+        "recipes without nutrients",
+    ]
+
+
+def test_quantitative_values(folder):
+    def value(**fields):
+        return {"@type": "QuantitativeValue", **fields}
+
+    recipe = SOUP | {
+        "recipeYield": value(name="Yield", minValue=4, maxValue=6, unitText="servings"),
+        "totalTime": value(value=2, unitCode="HUR"),
+        "nutrition": {"calories": value(value=2092, unitText="kJ"), "fatContent": {"value": 9}},
+    }
+    recipes = read(folder({"a.json": recipe})).recipes
+    row = recipes.select("servings", "minutes", "calories", "fat_g").row(0)
+    assert row == pytest.approx((4, 120, 500, 9), abs=0.1)
+
+
+@pytest.mark.parametrize("script", ["{};", "{{}};\n{}", "//<![CDATA[\n{};\n//]]>", "<!-- {}, -->"])
+def test_json_ld_that_is_written_as_a_script(folder, script):
+    data = read(folder({"a.html": page(script.format(json.dumps(SOUP)))}))
+    assert data.recipes["name"].to_list() == ["Pea & Mint Soup"]

@@ -138,7 +138,11 @@ def test_a_mistaken_mapping_is_named():
         ("P1D", 1440),
         ("P0Y0M0DT1H 30M0.000S", 90),
         ("P30M", 30),
-        *((each, None) for each in ("PTNaNM", "PT-4H19M", "overnight", "2 weeks", "")),
+        *((each, 10_080) for each in ("P1W", "1 week", "7 days")),
+        *((each, 43_200) for each in ("P1M", "1 month")),
+        ("Overnight", 480),
+        ("20 mins plus overnight", 500),
+        *((each, None) for each in ("PTNaNM", "PT-4H19M", "20 min plus chilling", "")),
     ],
 )
 def test_durations(written, minutes):
@@ -159,7 +163,9 @@ def test_durations(written, minutes):
         ("1 9-inch pie", "1 serving", None, False),
         ("1 loaf", "1 loaf", None, False),
         ("1 loaf", "1 slice", None, True),
-        ("1 1/2 cups", "", None, False),
+        *((each, "", None, False) for each in ("1 1/2 cups", "1½ cups", "2 tsp", "one loaf")),
+        *((each, "", 30, True) for each in ("2½ dozen", "Makes 2 1/2 dozen cookies", "thirty")),
+        *((each, "", 6, True) for each in ("Serves six", "half a dozen buns", "6–8 people")),
         ("Makes 4 cups", "1/4 cup", None, True),
         ("", "", None, False),
     ],
@@ -167,3 +173,30 @@ def test_durations(written, minutes):
 def test_yields(recipe_yield, size, servings, per_serving):
     assert servings_in(recipe_yield) == servings
     assert is_per_serving(recipe_yield, size) is per_serving
+
+
+@pytest.mark.parametrize(
+    ("total", "prep", "cook", "minutes"),
+    [
+        ("P1W", "PT10M", "", 10_080),
+        ("20 min plus chilling", "10", "5", None),
+        ("", "10 min", "until tender", None),
+        ("PT5M", "PT5M", "PT1H", 60),
+        *((none, "10", "PT5M", 15) for none in ("", "PT0S", "PT0H0M", "0 min", "PTNaNM", "n/a")),
+    ],
+)
+def test_no_part_of_the_time_stands_in_for_the_whole(total, prep, cook, minutes):
+    cells = {"total_time": total, "prep_time": prep, "cook_time": cook}
+    assert one_recipe(cells)[0]["minutes"] == minutes
+
+
+@pytest.mark.parametrize(
+    "energy", ["Energy: 1800kJ / 430 Cal", "430 calories (1,800 kJ)", "1800 kilojoules, 430 kcal"]
+)
+def test_energy_in_both_units(energy):
+    assert one_recipe({"calories": energy})[0]["calories"] == 430
+
+
+def test_a_bare_energy_that_only_fits_as_kilojoules_is_converted():
+    panel = {"calories": 1800, "protein": 30, "carbs": 40, "fat": 16.7}
+    assert one_recipe(panel)[0]["calories"] == pytest.approx(430, abs=1)

@@ -1,7 +1,9 @@
 """Rating scales are understood or asked about."""
 
+import openpyxl
 import polars as pl
 import pytest
+import xlsxwriter
 
 from palate.data.reading import read
 from palate.errors import PalateError
@@ -54,3 +56,28 @@ def test_a_header_may_state_the_scale(title):
 def test_an_open_scale_is_asked_about(ratings, scale, message):
     with pytest.raises(PalateError, match=message):
         opinions(ratings, scale)
+
+
+def test_a_blank_rating_replaces_no_rating_and_is_counted_as_a_like():
+    log = pl.DataFrame({"user_id": "ann", "recipe_id": ["a", "a", "b"], "rating": [1, None, None]})
+    data = read(interactions=log)
+    assert data.interactions.select("recipe_id", "opinion").rows() == [("a", -1), ("b", 1)]
+    assert "1 row read as likes: the rating is empty" in "".join(map(str, data.findings))
+
+
+def test_a_formula_without_its_result_is_no_blank(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["user_id", "recipe_id", "rating"], ["ann", "a", 5], ["ann", "b", "=C2-4"]):
+        book.active.append(row)
+    book.save(tmp_path / "ratings.xlsx")
+    with pytest.raises(PalateError, match=r"row 3.* is a formula without its result"):
+        read(tmp_path / "ratings.xlsx")
+
+
+def test_a_formula_with_its_result_is_read(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "ratings.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["user_id", "recipe_id", "rating"])
+        sheet.write_row(1, 0, ["ann", "a"])
+        sheet.write_formula(1, 2, "=1+1", None, 2)
+    assert read(tmp_path / "ratings.xlsx").interactions["rating"].to_list() == [2]

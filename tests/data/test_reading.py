@@ -141,7 +141,7 @@ def test_events_count_as_mapped():
 
     opinions = dict(data.interactions.select("recipe_id", "opinion").rows())
     assert opinions == {"a": 1, "b": -1, "c": -1, "d": 1}
-    assert "1 row skipped: the event is ignored (row 2: 'view')" in str(data.findings[-1])
+    assert "1 row skipped: the event is ignored (row 2: 'view')" in str(data.findings[-2])
 
 
 def test_the_latest_of_repeated_rows_wins():

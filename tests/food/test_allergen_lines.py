@@ -31,9 +31,51 @@ def test_labelled_lines(case):
     assert not found & set(case["free_of"].split(";"))
 
 
+def test_no_allergen_of_a_chatty_line_is_called_free():
+    missed = [
+        (case["ingredient"], tag)
+        for case in cases("chatty_allergen_cases.csv")
+        for tag in filter(None, case["contains"].split(";"))
+        if read_line(case["ingredient"]).outcome(tag) == "free"
+    ]
+    assert missed == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "4 eggs, room temp",
+        "1 cup cream (make sure it's cold)",
+        "1 cup cheese (I used Jack)",
+        "1/4 cup vegetable oil (or light tasting olive oil)",
+        "1/4 cup sugar (more for tart apples)",
+        "icing sugar, for dusting the cake",
+        "1 tbsp lime juice (or substitute lemon)",
+        "1 lb cod (or haddock) fillets",
+        "6 peanut-sized pieces of ginger",
+        "12 Oreo cookies",
+    ],
+)
+def test_harmless_words_withhold_nothing(line):
+    assert read_line(line).outcome("peanut") == "free"
+
+
 @pytest.mark.parametrize(
     ("line", "food", "outcome"),
     [
+        ("romano or green beans", "milk", "free"),
+        ("cream or dry sherry", "milk", "contains"),
+        ("milk or a dairy-free alternative", "milk", "contains"),
+        ("single or oat cream", "milk", "contains"),
+        ("vegan butter (regular is fine too)", "milk", "contains"),
+        ("coconut milk (I use full fat)", "milk", "free"),
+        ("flour (avoid gluten-free)", "gluten", "contains"),
+        ("oats (or swap for granola)", "peanut", "may contain"),
+        ("oil, for frying the prawns", "crustacean", "may contain"),
+        ("2 tbsp brandied cherries", "alcohol", "contains"),
+        ("1 cup hazlenuts", "tree_nut", "contains"),
+        ("2 rashers steaky bacon", "pork", "contains"),
+        ("1 ice cream scoop", "milk", "contains"),
         ("50 g Parmigiano-Reggiano", "cheese", "contains"),
         ("4 rashers bacon", "meat", "contains"),
         ("250 g marzipan", "almond", "contains"),

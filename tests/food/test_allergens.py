@@ -61,6 +61,11 @@ def test_unreadable(ingredients, complete, reason):
         (None, ["vegan butter"], "Brush with milk.", "milk"),
         ("Vegan Chili", ["beans"], "Top with sour cream.", "milk"),
         ("Vegan Pie", ["butter"], None, "milk"),
+        (None, ["pears"], "Crumble the cookies on top.", "peanut"),
+        (None, ["pears"], "Serve with a scoop of ice cream.", "milk"),
+        (None, ["pears"], "Serve with satay sauce.", "peanut"),
+        (None, ["pears"], "Knead on a floured board.", "gluten"),
+        (None, ["oats"], "Shape into balls the size of limes and roll in peanuts.", "peanut"),
         (None, ["onion"], "Stir " * 5000 + "in sesame oil", "sesame"),
     ],
     ids=lambda value: str(value)[:30],
@@ -85,6 +90,11 @@ def test_name_and_instructions_are_evidence(name, ingredients, instructions, tag
         (None, ["coconut milk", "vegetable stock"], "Add the milk and stock."),
         (None, ["walnuts"], "Chop the nuts."),
         (None, ["rice"], "Fluff it in a casserole."),
+        (None, ["rice"], "Reheat on the stove top."),
+        (None, ["rice"], "Serve with an ice cream scoop."),
+        (None, ["bread"], "Flip the sandwich."),
+        (None, ["rice"], "Pulse until it resembles coarse breadcrumbs, fishing out any lumps."),
+        (None, ["potatoes, cut into chips"], "Fry the chips."),
     ],
 )
 def test_figures_of_speech_add_nothing(name, ingredients, instructions):

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from palate.food.courses import COURSES, dish_family, dish_of, infer_course, standard_course
+from palate.food.flavour import Panel
 
 
 @pytest.mark.parametrize("course", COURSES)
@@ -148,3 +149,23 @@ def test_the_lexicon_lists_each_dish_once_under_a_standard_course():
 def test_a_huge_title_is_read_from_its_start(piece):
     assert infer_course(f"Soup with {piece * 200_000}", [], []) == "soup"
     assert standard_course(piece * 200_000) is None
+
+
+@pytest.mark.parametrize(
+    ("title", "ingredients", "panel", "course"),
+    [
+        ("Lemon Chicken Traybake", ["chicken thigh", "lemon", "honey"], (), "main"),
+        ("Lemon Traybake", ["flour", "sugar", "lemon", "butter"], (), "dessert"),
+        ("Sausage Rolls", ["sausagemeat", "apple", "puff pastry"], (), "appetizer"),
+        ("Mustard Sauce Porkchops", ["pork chop", "mustard"], (), "main"),
+        ("Barbecue Sauce Drummies", ["chicken drumstick", "ketchup"], (300, 25, 6), "main"),
+        ("Sausage Gravy", ["sausage", "flour", "milk"], (300, 15, 4), "condiment"),
+        ("Apple Enchiladas", ["apple pie filling", "tortilla", "brown sugar"], (), "dessert"),
+        ("Fruit Kabobs", ["pineapple", "kiwi", "bell pepper"], (100, 1, 18), "dessert"),
+        ("Tofu Chocolate Pudding", ["tofu", "cocoa powder", "sugar"], (), "dessert"),
+        ("Honey Apple Pork", ["pork", "honey", "apple", "brown sugar"], (400, 30, 30), "main"),
+        ("Lamb Cobbler", ["lamb", "onion", "flour"], (600, 35, 5), "main"),
+    ],
+)
+def test_ingredients_and_nutrients_outvote_a_title(title, ingredients, panel, course):
+    assert infer_course(title, [], ingredients, Panel(*panel)) == course

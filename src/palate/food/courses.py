@@ -186,7 +186,9 @@ def _outvoted(course: str, dish: _Dish, title: Words, flavour: Flavour) -> str:
 
 def _ends_a_clause(dish: _Dish, title: Words) -> bool:
     parts = [part for _, part in _lexicon().titles.scan(title)]
-    return any(part == dish and after in _CLAUSE_ENDS for part, after in pairwise([*parts, "aside"]))
+    return any(
+        part == dish and after in _CLAUSE_ENDS for part, after in pairwise([*parts, "aside"])
+    )
 
 
 def _first(courses: list[str]) -> str | None:

@@ -84,7 +84,9 @@ class Flavour:
     @property
     def is_meal(self) -> bool:
         """Whether it is built on meat, fish or the like."""
-        return self.has_protein and (self.leans_savoury if self.protein is None else self.protein >= MEATY)
+        return self.has_protein and (
+            self.leans_savoury if self.protein is None else self.protein >= MEATY
+        )
 
     @property
     def is_hearty(self) -> bool:

@@ -21,6 +21,8 @@ from palate.data.layouts.entries import (
 )
 from palate.data.tables.numbers import is_per_serving
 
+MEALIE, TANDOOR = "Mealie", "Tandoor"
+
 _MEALIE_LINK = re.compile(r"\]\([^)\s]*/(?:r|recipe)/([\w-]+)/?\)")
 """A Markdown link to another recipe, in the app or on any site."""
 
@@ -43,7 +45,7 @@ def mealie_entry(recipe: Node) -> Entry:
     made = texts([recipe.get("recipeyieldquantity") or None, recipe.get("recipeyield")])
     recipe_yield = servings or " ".join(made)
     found = Entry(
-        layout="Mealie",
+        layout=MEALIE,
         recipe_id=text(recipe["slug"]) or slug(name),
         ingredients=[],
         tags=categories + texts(recipe.get("tags")),
@@ -60,6 +62,7 @@ def mealie_entry(recipe: Node) -> Entry:
         recipe_yield=recipe_yield,
         per_serving=is_per_serving(recipe_yield, ""),
         rating=text(recipe.get("rating") or None),
+        author=text(recipe.get("userid")),
         known_as=texts([recipe["slug"], recipe.get("id"), name_key(name)]),
     )
     _add_mealie_ingredients(found, recipe)
@@ -117,7 +120,7 @@ def tandoor_entry(recipe: Node) -> Entry:
     used = [*map(_used_by, steps), *(food.get("recipe") or None for food in foods)]
     instructions = [titled(step.get("name"), step.get("instruction")) for step in steps]
     return Entry(
-        layout="Tandoor",
+        layout=TANDOOR,
         recipe_id=slug(name),
         ingredients=list(map(_tandoor_line, listed)),
         tags=texts(recipe.get("keywords")),

@@ -1,7 +1,10 @@
 """A collection of JSON files and saved pages: finding its recipes, and making sheets of them."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import polars as pl
@@ -17,6 +20,9 @@ DOCUMENT_SUFFIXES = (".json", ".jsonld", ".html", ".htm")
 
 OWNER = "owner"
 """The user that an app's own ratings belong to."""
+HOUSEHOLD = "household"
+"""The same, for Mealie's means where the export shows that several people use it."""
+_AROUND_JSON = re.compile(r"(?:[\s;,]|<!--|-->|(?://|/\*)? ?(?:<!\[CDATA\[|\]\]>)(?: ?\*/)?)*")
 
 
 def documents_among(files: Sequence[File]) -> list[File]:
@@ -60,11 +66,24 @@ def _documents(file: File) -> Iterator[object]:
         try:
             blocks += JsonLdExtractor().extract_items(script)
         except ValueError as error:
-            broken = error
+            values = _json_values(script.text or "")
+            blocks += values
+            broken = broken if values else error
     yield blocks
     yield extract(page, syntaxes=["microdata"], uniform=True, errors="ignore").get("microdata")
     if broken:
         raise broken
+
+
+def _json_values(script: str) -> list[object]:
+    """The values of a block that is written like "{...};", or none if it holds anything else."""
+    values, at = [], 0
+    with suppress(ValueError):
+        while (gap := _AROUND_JSON.match(script, at)) and gap.end() < len(script):
+            value, at = json.JSONDecoder(strict=False).raw_decode(script, gap.end())
+            values.append(value)
+        return values
+    return []
 
 
 def _entries(file: File, value: object, links: schema_org.IdIndex) -> Iterator[Entry]:
@@ -112,13 +131,39 @@ def collection_sheets(
         tags=pl.Series([list(dict.fromkeys(e.tags)) for e in entries], dtype=pl.List(pl.String)),
     )
 
+    _note_tandoor_gaps(recipes, entries, written["name"])
     ratings = pl.Series([entry.rating for entry in entries])
     if (ratings == "").all():
         return {"recipes": recipes}
-    log = pl.DataFrame({"user_id": OWNER, "recipe_id": ids, "rating": ratings})
+    means = [entry for entry in entries if entry.layout == apps.MEALIE]
+    user = HOUSEHOLD if _has_several_users(means) else OWNER
+    log = pl.DataFrame({"user_id": user, "recipe_id": ids, "rating": ratings})
     owner = Sheet(source, log.columns, log, pl.Series(places))
+    is_mean = pl.Series([entry.layout == apps.MEALIE for entry in entries]) & (ratings != "")
+    problem = f"ratings given to the user {user}: Mealie exports only the mean of all its users"
+    owner.note(is_mean, ratings, problem)
     owner.keep(ratings != "")
     return {"recipes": recipes, OWNER: owner}
+
+
+def _has_several_users(entries: Sequence[Entry]) -> bool:
+    """One person's ratings are whole numbers."""
+    authors = {entry.author for entry in entries if entry.author}
+    return len(authors) > 1 or any("." in entry.rating for entry in entries)
+
+
+def _note_tandoor_gaps(sheet: Sheet, entries: Sequence[Entry], names: pl.Series) -> None:
+    gaps = {
+        "recipes without a rating: Tandoor exports none, so put a table of ratings beside it": [
+            not entry.rating for entry in entries
+        ],
+        "recipes without nutrients: Tandoor exports few": [
+            not entry.nutrition for entry in entries
+        ],
+    }
+    is_tandoor = pl.Series([entry.layout == apps.TANDOOR for entry in entries])
+    for problem, lacks in gaps.items():
+        sheet.note(is_tandoor & pl.Series(lacks), names, problem)
 
 
 def _cells(recipe_id: str, entry: Entry) -> dict[str, str | bool | None]:

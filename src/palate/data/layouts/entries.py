@@ -23,6 +23,11 @@ Node = Mapping[str, Any]
 """A JSON object with keys normalised by `column_key`, so that snake_case and camelCase match."""
 
 _LABEL = ":$"
+_UNIT_CODES = {
+    **{"GRM": "g", "MGM": "mg", "KGM": "kg", "MLT": "ml", "LTR": "l", "E14": "kcal", "KJO": "kJ"},
+    **{"SEC": "seconds", "MIN": "minutes", "HUR": "hours", "DAY": "days", "WEE": "weeks"},
+}
+"""Those of UN/CEFACT, which schema.org uses."""
 
 
 @dataclass(eq=False)
@@ -37,7 +42,9 @@ class Entry:
     recipe_yield: str = ""
     per_serving: bool = False
     rating: str = ""
-    """The rating that the collection's owner gave it in their app."""
+    """Its rating in the app that exported it."""
+    author: str = ""
+    """The app's user who added it."""
     known_as: list[str] = field(default_factory=list)
     """What other recipes call this one when they use it as an ingredient."""
     references: list[str] = field(default_factory=list)
@@ -68,10 +75,23 @@ def texts(value: object) -> list[str]:
     lines = []
     for each in items(value):
         if isinstance(each, dict):
-            lines += texts(each.get("@value") or each.get("text") or each.get("name"))
+            lines += texts(
+                _quantity(each) or each.get("@value") or each.get("text") or each.get("name")
+            )
         elif line := " ".join(plain(as_text(each) or "").split()):
             lines.append(line)
     return lines
+
+
+def _quantity(value: dict[str, Any]) -> str:
+    """schema.org's QuantitativeValue as it would be written, such as "4-6 servings"."""
+    if "QuantitativeValue" not in str(value.get("@type")) and ("name" in value or "text" in value):
+        return ""
+    number = text(value.get("value")) or "-".join(
+        texts([value.get("minValue"), value.get("maxValue")])
+    )
+    unit = text(value.get("unitText"), _UNIT_CODES.get(str(value.get("unitCode"))))
+    return number and f"{number} {unit}".strip()
 
 
 def text(*values: object) -> str:

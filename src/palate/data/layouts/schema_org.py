@@ -156,7 +156,8 @@ def _terms(value: object) -> list[str]:
 
 
 def _duration(value: object) -> str:
-    return text(node(value).get("maxvalue"), value)
+    longest = text(node(value).get("maxvalue"))
+    return longest if longest.startswith("P") else text(value)
 
 
 def _ingredients(value: object) -> list[str]:

@@ -14,6 +14,8 @@ from palate.errors import PalateError
 PLACEHOLDER = r"(?i)^(n/?a|nan|nat|null|none|\\N|[-–—?])$"
 """What people and programs write in a cell that has no value."""
 FORMULA_ERROR = r"^#(N/A|[A-Z/0]+[!?])$"
+UNCOMPUTED = "#UNCOMPUTED!"
+"""What a workbook's formula is read as, if it was saved without its result."""
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _LIST_START = r"""^(c?\(|[\[{])\s*(u?["'\u2018-\u201e]|[\[{])"""
@@ -42,6 +44,13 @@ def keep_identified(sheet: Sheet, *names: str) -> None:
             raise PalateError(f"{sheet.source} {state}. Fill it in or export it again.")
         sheet.cells = sheet.cells.with_columns(ids)
         sheet.skip(ids.is_null(), ids, f"{name} is empty")
+
+
+def refuse_formula_errors(sheet: Sheet, written: pl.Series) -> None:
+    problem = "is a formula without its result. Open the file in a spreadsheet, and save it again."
+    sheet.refuse(written == UNCOMPUTED, written, problem)
+    problem = "is a formula error. Mend the formula, or empty the cell."
+    sheet.refuse(written.str.contains(FORMULA_ERROR), written, problem)
 
 
 def flags(sheet: Sheet, column: pl.Series) -> pl.Series:
@@ -80,7 +89,7 @@ def _ids(sheet: Sheet, column: pl.Series) -> pl.Series:
         return column.cast(pl.String).str.strip_suffix(".0")
     ids = text(sheet, column)
     sheet.refuse(ids.str.contains(r"^\d[.,]\d+[Ee]\+\d+$"), ids, rounded)
-    sheet.refuse(ids.str.contains(FORMULA_ERROR), ids, "is a formula error. Mend the formula.")
+    refuse_formula_errors(sheet, ids)
     # pandas writes a column of whole numbers with gaps as 7.0.
     pointed = ids.str.contains(r"^\d+\.0$")
     if pointed.all():

@@ -3,15 +3,17 @@
 import csv
 import io
 import json
+import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 import polars as pl
 
+from palate.data.tables.cells import UNCOMPUTED
 from palate.data.tables.columns import ColumnAliases
 from palate.data.tables.files import File, Unpacker, damaged, unzipping
 from palate.data.tables.sheet import HEADER_WITHIN, Sheet, heading_of, under_heading
@@ -26,6 +28,8 @@ MAX_CELLS = 100_000_000
 
 MAX_KEYS = 1000
 """Every key becomes a column, so a new one in each object would need quadratic memory."""
+
+_FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 
 
 def open_file(file: File, aliases: ColumnAliases) -> list[Sheet]:
@@ -144,18 +148,41 @@ def _grids(file: File) -> dict[str, list[list[str]]]:
     content = io.BytesIO(file.content())
     # openpyxl warns of styles and extensions that it would lose on saving.
     with unzipping(file), warnings.catch_warnings(action="ignore", category=UserWarning):
-        unpacker = Unpacker()
-        for member in zipfile.ZipFile(content).infolist():
+        unpacker, archive = Unpacker(), zipfile.ZipFile(content)
+        for member in archive.infolist():
             unpacker.admit(file, member)
         book = load_workbook(content, read_only=True, data_only=True)
-        return {worksheet.title: _grid(file, worksheet) for worksheet in book.worksheets}
+        parts = (name for name in archive.namelist() if "worksheets/" in name)
+        has_formulas = any(_FORMULA.search(archive.read(name)) for name in parts)
+        formulas = load_workbook(content, read_only=True) if has_formulas else None
+        return {
+            sheet.title: _grid(
+                file, sheet.title, _values(sheet, formulas and formulas[sheet.title])
+            )
+            for sheet in book.worksheets
+        }
 
 
-def _grid(file: File, worksheet: Any) -> list[list[str]]:
-    # Some programs state the wrong size for a worksheet.
-    worksheet.reset_dimensions()
+def _values(results: Any, formulas: Any) -> Iterator[Iterable[object]]:
+    """A worksheet's rows. openpyxl gives None for a formula without a result, as for no cell."""
+    results.reset_dimensions()  # Some programs state the wrong size for a worksheet.
+    if formulas is None:
+        yield from results.values
+        return
+    formulas.reset_dimensions()
+    for row, written in zip(results.rows, formulas.rows, strict=True):
+        yield (
+            # A result that is an empty text has the type "str".
+            UNCOMPUTED
+            if (cell.value, cell.data_type, own.data_type) == (None, "n", "f")
+            else cell.value
+            for cell, own in zip(row, written, strict=True)
+        )
+
+
+def _grid(file: File, title: str, table: Iterable[Iterable[object]]) -> list[list[str]]:
     rows, width, height = [], 0, 0
-    for values in worksheet.values:
+    for values in table:
         row = [as_text(value) or "" for value in values]
         while row and not row[-1]:  # A cell that is only formatted has no value.
             row.pop()
@@ -164,7 +191,7 @@ def _grid(file: File, worksheet: Any) -> list[list[str]]:
             width, height = max(width, len(row)), len(rows)
         if width * height > MAX_CELLS:
             raise PalateError(
-                f"{file}, sheet {worksheet.title!r} spans over {MAX_CELLS:,} cells. Delete any "
+                f"{file}, sheet {title!r} spans over {MAX_CELLS:,} cells. Delete any "
                 "stray cell far from the table, or save the table as CSV."
             )
     return [row + [""] * (width - len(row)) for row in rows[:height]]

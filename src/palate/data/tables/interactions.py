@@ -19,6 +19,7 @@ IDS = ("user_id", "recipe_id")
 _MEANINGS = {"like": Opinion.LIKE, "dislike": Opinion.DISLIKE, "ignore": None}
 
 _OUT_OF = r"\s*(?:/|out of|of)\s*([3-9]|[1-9]\d{1,3})(?: stars)?$"
+_IS_BARE = pl.col("rating").is_null() & pl.col("event").is_null()
 _TOO_MANY_ONES = 5
 """This many ratings or more, all equal to 1, are refused: 1 may mean "yes" and not "one star"."""
 _SCALE_ADVICE = (
@@ -74,6 +75,9 @@ def read_interactions(
     if recipes is not None:
         _keep_known_recipes(sheet, recipes)
     _keep_latest(sheet)
+    if "rating" in given and bare is Opinion.LIKE:
+        is_bare = sheet.cells.select(_IS_BARE).to_series()
+        sheet.note(is_bare, sheet.cells["recipe_id"], "rows read as likes: the rating is empty")
     return sheet.cells.select(INTERACTIONS.names()).cast(INTERACTIONS)
 
 
@@ -148,7 +152,10 @@ def _keep_known_recipes(sheet: Sheet, recipes: pl.DataFrame) -> None:
 
 
 def _keep_latest(sheet: Sheet) -> None:
-    """Keep each user's last row for a recipe, by date and then file order. Undated is oldest."""
+    """Keep each user's last row for a recipe, by date and then file order. Undated is oldest.
+
+    A row with neither rating nor event says less than any other, and never replaces one.
+    """
     pair = pl.struct(IDS)
     # Hashes single out the few rows that may repeat, so that only those are sorted.
     hashes = sheet.cells.select(pair.hash()).to_series()
@@ -157,11 +164,11 @@ def _keep_latest(sheet: Sheet) -> None:
     outdated = (
         sheet.cells.with_row_index()
         .filter(hashes.is_in(repeated.implode()))
-        .sort("date", "index")
+        .sort(~_IS_BARE, "date", "index")
         .filter(~pair.is_last_distinct())
     )
     where = pl.repeat(False, sheet.cells.height, eager=True).scatter(outdated["index"], True)
-    reason = "the user has a later row for this recipe"
+    reason = "the user has a later row for this recipe, or one with a rating"
     sheet.skip(where, sheet.cells["recipe_id"], reason)
 
 
@@ -187,8 +194,7 @@ def stars(sheet: Sheet, scale: Scale | None) -> tuple[pl.Series, Scale]:
     else:
         written = cells.text(sheet, written)
         stated = ~written.str.contains(cells.PLACEHOLDER)
-        problem = "is a formula error. Mend the formula, or empty the cell."
-        sheet.refuse(written.str.contains(cells.FORMULA_ERROR), written, problem)
+        cells.refuse_formula_errors(sheet, written)
         values, shown = _spelled(sheet, written)
     sheet.note(written.is_not_null() & ~stated, written, "rating cells read as no rating")
 

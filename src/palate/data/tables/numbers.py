@@ -12,6 +12,8 @@ import polars as pl
 from palate.data.tables.cells import text
 from palate.data.tables.columns import lexicon, units_of
 from palate.data.tables.sheet import Sheet
+from palate.food.amounts import SPELLINGS
+from palate.food.words import singular, tokens_of, word_lists
 
 _SPELLINGS = {
     ".": r"^[+-]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)([eE][+-]?\d+)?$",
@@ -19,24 +21,37 @@ _SPELLINGS = {
 }
 _LABEL = r"(?:\p{L}[\p{L}\s()]*[\s:]|ca\.)?[\s<~≈]*"
 _AMOUNT = r"(?<digits>[+-]?[\d.,]*\d\.?(?:e[+-]?\d+)?)\s*(?<after>\p{L}[\p{L}\s./]*)?"
-_KCAL_BESIDE_KJ = r"^.*kj.*?([\d.,]+\s*kcal).*$|^(.*kcal)\W.*\d\s*kj\W*$"
+_KCAL, _KJ = r"(?:k?cal(?:orie)?s?|kilocalories)", r"(?:kj|kilojoules)"
+_KCAL_BESIDE_KJ = rf"^.*{_KJ}.*?([\d.,]*\d\s*{_KCAL})\b.*$|^(.*\d\s*{_KCAL})\W.*\d\s*{_KJ}\W*$"
 _THOUSANDS = r"^([1-9]\d{0,2},|[1-9]\.)\d{3}$"
+_ROUND_THOUSANDS = r"\d{3},000\b"
+"""Too large for thousands, and too round for decimals."""
 
 _LONGEST_DURATION = 60
 _CLOCK = re.compile(r"(\d+):([0-5]\d)(?::00)?")
 _HYPHENATED = re.compile(r"(?<=\d)-(?=\d[/\u2044]\d)")
 """The hyphen of a mixed number such as "1-1/2 hours", which is not a range."""
-_FILLER = re.compile(r"^(?:about |~|pt?)?(?:\d+\s*(?:-|–|to)\s*(?=\d))?|\band\b|,(?= )")
+_FILLER = re.compile(
+    r"^(?:about |~|pt?)?(?:\d+\s*(?:-|–|to)\s*(?=\d))?|\b(?:and|plus)\b|[+]|,(?= )"
+)
+_OVERNIGHT = re.compile(r"over ?night")
+_MOST_MONTHS = 6
+"""A higher "P30M" is minutes from a site that leaves out the T."""
 _PART = re.compile(r"\s*(?=\d)(\d+(?:[.,]\d+)?)??\s*(?:(\d)[/\u2044]([1-9]))?\s*([^\W\d]+)\.?")
 
 _LONGEST_YIELD = 200  # The count comes early, so reading no further bounds the work on any cell.
-_OR_MORE = r"(?: \d/\d|\s*(?:-|–|to)\s*\d+)?"
+_OR_MORE = r"(?:\s*(?:-|to|or)\s*[\d.]+)?"
 _STATED = re.compile(
     rf"\bserves:? (\d+)|(?<![\d/])(?<!\d[.,])(\d+(?:\.\d\d?)?){_OR_MORE}"
     r"\s*(?:servings?|portions?|people|persons?)\b"
 )
-_TIN_SIZE = re.compile(r"""\b\d+(?:\.\d+)?(?:[ -]?(?:inch|cm\b|["”])| ?[x×] ?\d+)""")
+_TIN_SIZE = re.compile(r"""\b\d+(?:\.\d+)?(?:[ -]?(?:inch|cm\b|")| ?[x×] ?\d+)""")
 _YIELD = re.compile(rf"(?<![-\d.,/])(\d+(?:[.,/]\d+)?){_OR_MORE}\s*(\w*)")
+_FRACTION = re.compile(r"(?<![\d/])(?:(\d{1,4})(?: and |[ -]))?(\d)/([1-9])(?!\d)")
+_NUMBER_WORDS = {"a dozen": "1 dozen", "half a dozen": "0.5 dozen"} | {
+    word: str(value) for word, value in word_lists("line_grammar.toml")["numbers"].items()
+}
+_NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(_NUMBER_WORDS)})\b(?!-[a-z])")
 _PER_WEIGHT = re.compile(r"(per )?100 ?(g|grams|ml)\b")
 _ONE_SERVING = re.compile(r"(1 ?)?(servings?|portion)?")
 
@@ -56,7 +71,12 @@ def numbers(sheet: Sheet, columns: Iterable[pl.Series]) -> dict[str, pl.Series]:
     mark = _decimal_mark(sheet, readings)
     for column, reading in zip(written, readings, strict=True):
         if sheet.many_authors:
-            value = pl.min_horizontal(*_SPELLINGS)
+            is_unclear = pl.col("written").str.contains(_ROUND_THOUSANDS) & (
+                pl.col(".") != pl.col(",")
+            )
+            value: pl.Expr = pl.when(~is_unclear.fill_null(False)).then(
+                pl.min_horizontal(*_SPELLINGS)
+            )
         else:
             value = pl.coalesce(mark or ".", *_SPELLINGS)
             if mark is None:
@@ -98,7 +118,7 @@ def _readings(sheet: Sheet, written: pl.Series) -> pl.DataFrame:
         pl.when(pl.col("after").is_null()).then(_header_size(sheet, written.name)),
     )
     small_by_default = sheet.many_authors and written.name in ("calories", "sodium_mg")
-    whole = unit.is_in(small).fill_null(digits.str.contains(",") & small_by_default)
+    whole = unit.is_in(small).fill_null(small_by_default)
     digits = (
         pl.when(whole & digits.str.contains(_THOUSANDS))
         .then(digits.str.replace("[.,]", ""))
@@ -148,6 +168,10 @@ def minutes_in(written: str) -> float | None:
         return None
     with suppress(ValueError, OverflowError):
         duration = isodate.parse_duration(written.replace(" ", "").upper())
+        if isinstance(duration, isodate.Duration) and duration.months <= _MOST_MONTHS:
+            duration = duration.tdelta + timedelta(
+                float(30 * duration.months + 365 * duration.years)
+            )
         if (
             isinstance(duration, timedelta)
             and duration >= timedelta(0)
@@ -157,7 +181,7 @@ def minutes_in(written: str) -> float | None:
     written = _HYPHENATED.sub(" ", unicodedata.normalize("NFKC", written).lower().strip())
     if clock := _CLOCK.fullmatch(written):
         return 60.0 * int(clock[1]) + int(clock[2])
-    written = _FILLER.sub("", written)
+    written = _FILLER.sub("", _OVERNIGHT.sub("8 h", written))
     written = re.sub(r"(?<=\dh)\s*(\d\d)$", r"\1m", written)
     units, parts = units_of("minutes"), _PART.findall(written)
     if not parts or _PART.sub("", written) or any(unit not in units for *_, unit in parts):
@@ -170,15 +194,26 @@ def minutes_in(written: str) -> float | None:
 
 
 def servings_in(written: str) -> float | None:
-    """4 from "Serves 4-6" and 12 from "12 muffins"; nothing from "1 loaf" or "9-inch pie"."""
-    written = written[:_LONGEST_YIELD].lower()
+    """4 from "Serves 4-6" and 30 from "2½ dozen"; nothing from "1½ cups" or "9-inch pie"."""
+    written = _in_decimals(written[:_LONGEST_YIELD])
     if stated := _STATED.search(written):
         return float(stated[1] or stated[2]) or None
     found = _YIELD.search(_TIN_SIZE.sub("", written))
-    if not found or not found[1].isdecimal() or found[2] in lexicon("words")["measures"]:
+    if not found or not re.fullmatch(r"\d+(\.\d+)?", found[1]):
         return None
-    count = float(found[1])
+    count, unit = float(found[1]), singular(found[2])
+    if unit in ("dozen", "doz"):
+        return 12 * count or None
+    if not count.is_integer() or unit in SPELLINGS or unit in lexicon("words")["measures"]:
+        return None
     return None if count <= 2 and _names_a_dish(written) else count or None
+
+
+def _in_decimals(written: str) -> str:
+    """In lower case, with 1.5 for "1½" and 4 for "four"."""
+    plain = "".join(tokens_of(written).parts).lower()
+    plain = _NUMBER_WORD.sub(lambda word: _NUMBER_WORDS[word[0]], plain)
+    return _FRACTION.sub(lambda n: f"{int(n[1] or 0) + int(n[2]) / int(n[3]):.2f}", plain)
 
 
 def is_per_serving(recipe_yield: str, serving_size: str) -> bool:

@@ -19,6 +19,12 @@ _PHRASES: dict[str, Callable[[str], float | None]] = {
     "servings": servings_in,
 }
 
+_NO_TIME = rf"{cells.PLACEHOLDER}|(?i)nan|undefined|null|^p?t?-\d|^p?t?[0\W]*(0[a-z ]*)*$"
+"""What sites write where they have no time: "PTNaNM", "PT0S" or "0 min"."""
+
+_MORE_TIME = r"(?i)\b(plus|and|over ?night)\b"
+
+KJ_PER_KCAL = 4.184
 SODIUM_MG_PER_SALT_G = 400
 MOST_SODIUM_MG = 30_000
 """More than this (75 g of salt) is milligrams labelled as grams, or a brine that nobody eats."""
@@ -67,17 +73,32 @@ def _amounts(sheet: Sheet) -> list[pl.Series]:
     amounts = {
         name: _usable(sheet, name, stated[name]) if name in stated else unknown for name in _AMOUNTS
     }
-    work = amounts.pop("prep_minutes").fill_null(0) + amounts.pop("cook_minutes").fill_null(0)
-    amounts["minutes"] = amounts["minutes"].fill_null(work.replace(0, None))
+    times = {name: amounts.pop(name) for name in _TIMES}
+    amounts["minutes"] = _total_minutes(sheet, times)
     salt = amounts.pop("salt_g")
     amounts["sodium_mg"] = amounts["sodium_mg"].fill_null(salt * SODIUM_MG_PER_SALT_G)
     return [values.alias(name) for name, values in amounts.items()]
+
+
+def _total_minutes(sheet: Sheet, times: dict[str, pl.Series]) -> pl.Series:
+    """The stated total, or else the sum of its parts. No part stands in for a time in words."""
+    total, *parts = times.values()
+    is_unread = pl.repeat(False, len(total), eager=True)
+    for name, minutes in times.items():
+        if name in sheet.cells and not sheet.cells[name].dtype.is_numeric():
+            has_words = ~cells.text(sheet, sheet.cells[name]).str.contains(_NO_TIME)
+            is_unread |= minutes.is_null() & has_words.fill_null(False)
+    work = (parts[0].fill_null(0) + parts[1].fill_null(0)).replace(0, None).set(is_unread, None)
+    longest = pl.select(pl.max_horizontal(*map(pl.lit, times.values()))).to_series()
+    return longest.zip_with(total.is_not_null(), work)
 
 
 def _usable(sheet: Sheet, name: str, values: pl.Series) -> pl.Series:
     written = sheet.cells[name]
     if not written.dtype.is_numeric():
         written = cells.text(sheet, written)
+        if name in _TIMES:  # A number with a unit is not all of "20 min plus chilling".
+            values = values.set(written.str.contains(_MORE_TIME).fill_null(False), None)
         if name in _PHRASES:
             phrases = written.filter(values.is_null()).drop_nulls().unique()
             meanings = pl.Series(list(map(_PHRASES[name], phrases)), dtype=pl.Float64)
@@ -107,7 +128,19 @@ def with_checked_nutrients(sheet: Sheet, recipes: pl.DataFrame) -> pl.DataFrame:
     blank = note(zeros, "recipe_id", "nutrient panels read as unknown: every value is zero")
     problem = "sodium_mg cells read as unknown: too much to be eaten"
     too_salty = note(sodium > MOST_SODIUM_MG, "sodium_mg", problem)
-    recipes = recipes.with_columns(sodium_mg=pl.when(~too_salty).then(sodium))
+    problem = "sodium_mg cells read as unknown: so little that it may be in grams"
+    too_bland = note((sodium > 0) & (sodium < 5) & (protein > 20), "sodium_mg", problem)
+    recipes = recipes.with_columns(sodium_mg=pl.when(~(too_salty | too_bland)).then(sodium))
+
+    expected = 4 * protein + 4 * carbohydrate + 9 * fat
+    is_kj = (
+        (calories / KJ_PER_KCAL / expected).is_between(0.85, 1.15) & (protein > 3) & (expected > 50)
+    )
+    problem = "calories cells read as kJ: that is what protein, carbohydrate and fat come to"
+    in_kj = note(is_kj, "calories", problem)
+    recipes = recipes.with_columns(
+        calories=pl.when(in_kj).then(calories / KJ_PER_KCAL).otherwise(calories)
+    )
     recipes = recipes.with_columns(pl.when(~blank).then(pl.col(NUTRIENTS)).name.keep())
 
     too_large = (calories > MOST_CALORIES) & pl.col("per_serving").is_null()
@@ -118,12 +151,11 @@ def with_checked_nutrients(sheet: Sheet, recipes: pl.DataFrame) -> pl.DataFrame:
     note(~pl.col("per_serving") & (stated > 0), "recipe_id", problem)
 
     # The margins allow for rounding, fibre and a little alcohol.
-    gap = (4 * protein + 4 * carbohydrate + 9 * fat - calories).abs()
+    gap = (expected - calories).abs()
     doubts = {
         "protein, carbohydrate and fat are far from the energy": gap > 30 + 0.25 * calories,
         "more sugar than carbohydrate": pl.col("sugar_g") > 3 + carbohydrate,
         "more saturated fat than fat": pl.col("saturated_fat_g") > 1 + fat,
-        "so little sodium that it may be in grams": (sodium > 0) & (sodium < 5) & (protein > 20),
     }
     for reason, where in doubts.items():
         note(where, "recipe_id", f"nutrient panels doubted: {reason}")

@@ -222,12 +222,17 @@ def _steps_in_name(line: Tagged, items: Items) -> tuple[int, ...]:
     )
 
 
+def _is_in_name(tags: str, at: int) -> bool:
+    """A comma is, between two words that are: "boneless, skinless"."""
+    return tags[at] in _NAMED or (tags[at] == "," and _NAMED.issuperset(tags[at - 1 : at + 2 : 2]))
+
+
 @lru_cache(CACHED_TAGS)
 def _name(tags: str, items: Items, steps: tuple[int, ...]) -> tuple[tuple[int, ...], int]:
     """The tokens of the items and their joiners, less sizes and preparation, and the next one."""
     name: list[int] = []
     for item in items:
-        own = [at for at in range(item.start, item.end) if tags[at] in _NAMED or at in steps]
+        own = [at for at in range(item.start, item.end) if _is_in_name(tags, at) or at in steps]
         while len(own) > 1 and tags[own[0]] in "fc":
             del own[0]
         if name and own:

@@ -19,7 +19,9 @@ _ADDING_WITHIN = 5
 """How many words before a dish can show what it is there for."""
 _LIKENESS = "|".join(listed(rules("prose")["comparisons"]))
 _COMPARISON = re.compile(rf"\b(?:{_LIKENESS})(?: (?!and |then |with |or )[a-z]+){{1,3}}")
-_SENTENCE = re.compile(r"[^.!?\n]+")
+_RUN = r"[^.!?\n]{1,1000}"
+_SENTENCE = re.compile(rf"{_RUN}(?![^.!?\n])|{_RUN}[,;]|{_RUN} |{_RUN}")
+"""A longer one is cut at a comma or else a space, which keeps the work on any text linear."""
 
 
 def prose_evidence(
@@ -50,7 +52,7 @@ def prose_evidence(
     first_seen: dict[tuple[Mention, bool], str] = {}
     for sentence in _SENTENCE.findall(instructions):
         words = _tagged(_COMPARISON.sub(";", sentence), glossary)
-        for mention in mentions(_without_verbs(words)):
+        for mention in dict.fromkeys(mentions(_without_verbs(words))):
             first_seen.setdefault((mention, _is_bought(mention.food, words)), sentence)
     known = accounted_for | made
     for (mention, is_bought), sentence in first_seen.items():
