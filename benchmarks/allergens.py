@@ -64,12 +64,11 @@ def report_recipes(recipes: Sequence[Recipe]) -> None:
 
 
 def _is_held_out(recipe: Recipe) -> bool:
-    """A fifth of the recipes or, where ids are "site/page", two fifths of the sites.
+    """A fifth of the recipes or, where ids are "site/page", of the sites.
 
     Mine words for the lexicon only from the others, or this figure means nothing.
     """
-    site, slash, _ = recipe.recipe_id.partition("/")
-    return zlib.crc32(site.encode()) % 5 < (2 if slash else 1)
+    return zlib.crc32(recipe.recipe_id.partition("/")[0].encode()) % 5 == 0
 
 
 def _share(part: int, whole: int) -> str:

@@ -37,7 +37,7 @@ from palate.food.words import Tokens, Words, listed, word_lists
 _COUNTED_UNIT = re.compile(r"(?<=[na])[s-]*U")
 _NUMBER_IN_NAME = re.compile(r"(?<=[ucdF])n(?=[FV?]|d[dFV?])")
 """As in "200 g 00 flour" and "1 bag frozen three cheese ravioli"."""
-_BEFORE_TOOL = re.compile(r"[al~][sd]*$")
+_BEFORE_TOOL = re.compile(r"[al~][sd]*$|(?<=.)r$")
 _PRODUCE = frozenset({"fruit", "vegetable"})
 
 
@@ -58,9 +58,16 @@ _RULES = [
 _PIECES_OF: dict[str, str] = word_lists("line_grammar.toml")["pieces_of"]
 _PLURAL_FOODS: dict[str, str] = word_lists("line_grammar.toml")["plural_foods"]
 _TOOLS, _DISH_TOOLS = grammar_words("tools"), grammar_words("dish_tools")
-_VERBS, _ADJECTIVES, _SIZED = map(grammar_words, ("verbs", "adjectives", "sized"))
+_VERBS, _ADJECTIVES, _USES, _SIZED = map(grammar_words, ("verbs", "adjectives", "uses", "sized"))
 _AMBIGUOUS = _TOOLS.union(
-    _DISH_TOOLS, _VERBS, _ADJECTIVES, _SIZED, _PIECES_OF, _PLURAL_FOODS, *(r.words for r in _RULES)
+    _DISH_TOOLS,
+    _VERBS,
+    _ADJECTIVES,
+    _USES,
+    _SIZED,
+    _PIECES_OF,
+    _PLURAL_FOODS,
+    *(r.words for r in _RULES),
 )
 """The words whose meaning depends on their neighbours."""
 
@@ -137,6 +144,8 @@ def _own_meaning(line: Tagged, at: int) -> Meaning | None:
     if word in _PLURAL_FOODS and line.tokens.is_plural(at):
         return Meaning(_PLURAL_FOODS[word], "F")
     if word in _ADJECTIVES and _is_kind(line.terms.get(_next_noun(line, at + 1)), _PRODUCE):
+        return Meaning(Role.FILLER, "d")
+    if word in _USES and line.tags.startswith("F", at + 1):
         return Meaning(Role.FILLER, "d")
     return Meaning(Role.ALSO, "r") if word in _VERBS and _is_verb(line, at) else None
 

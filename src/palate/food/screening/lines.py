@@ -93,7 +93,7 @@ def _combined(foods: tuple[Mention, ...]) -> Reading:
         if mention.purpose and mention.in_remark:
             possible |= _meant_for(mention, is_made=False)
         elif mention.bare:
-            possible |= _referred_to(mention, last)
+            possible |= _referred_to(mention, last) & _referred_to(mention, foods[0].food)
         elif not mention.explained:
             parts = contents(food, mention.cancelled)
             certain |= parts.certain
@@ -102,7 +102,7 @@ def _combined(foods: tuple[Mention, ...]) -> Reading:
 
 
 def _referred_to(vague: Mention, last: str) -> frozenset[str]:
-    """A vague word in a remark is of the food before it, if it can be: "garlic (or paste)"."""
+    """A vague word in a remark may be of an earlier food: "garlic (or paste)"."""
     if not vague.in_remark or not kinds(last).isdisjoint(hierarchy().links[vague.food].unless):
         return frozenset()
     return contents(vague.food, vague.cancelled).possible

@@ -118,7 +118,8 @@ def _shares_its_food(clauses: list[_Clause]) -> bool:
 def _in(clause: _Clause, hedged: bool, purpose: bool, follows_food: bool) -> Iterator[Mention]:
     links = hierarchy().links
     bare = all(links[food].vague for food in clause.foods)
-    if bare and clause.opener is Role.PURPOSE:  # "For the sauce" names a use, not a food.
+    # "For the sauce" names a use, and "(not sauce)" no food.
+    if bare and (clause.opener is Role.PURPOSE or (clause.opener is Role.NOT and clause.in_remark)):
         return
     # "Cod loin or fillet" and "cod (or haddock) fillet".
     is_aside = clause.in_remark or (

@@ -53,7 +53,9 @@ def prose_evidence(
     for sentence in _SENTENCE.findall(instructions):
         words = _tagged(_COMPARISON.sub(";", sentence), glossary)
         for mention in dict.fromkeys(mentions(_without_verbs(words))):
-            first_seen.setdefault((mention, _is_bought(mention.food, words)), sentence)
+            first_seen.setdefault(
+                (mention, _is_bought(mention.food, words, accounted_for)), sentence
+            )
     known = accounted_for | made
     for (mention, is_bought), sentence in first_seen.items():
         if _is_new(mention, known):
@@ -61,21 +63,31 @@ def prose_evidence(
             yield sentence.strip(), certain | possible if is_bought else certain
 
 
-def _is_bought(food: str, sentence: Tagged) -> bool:
+def _is_bought(food: str, sentence: Tagged, listed_foods: Set[str]) -> bool:
     """Whether a food goes in ready-made, so that it has whatever some makes of it have.
 
     A dish does in "crumble the cookies on top". In "flip the sandwich" the recipe makes it, and in
     "serve with ice cream" the cook chooses which.
     """
+    words, places = (
+        sentence.tokens.words,
+        [at for at, term in sentence.terms.items() if term == food],
+    )
+    if not kinds(food).isdisjoint(rule_words("prose", "own")):
+        tags = contents(food).certain.intersection(TAGS)
+        if (
+            tags
+            and tags <= listed_foods
+            and all("the" in words[max(at - 2, 0) : at] for at in places)
+        ):
+            return False
     if food not in rule_words("prose", "made"):
         return True
-    words = sentence.tokens.words
     if not rule_words("prose", "serving").isdisjoint(words[:2]):
         return False
     return any(
         not rule_words("prose", "adding").isdisjoint(words[max(at - _ADDING_WITHIN, 0) : at])
-        for at, term in sentence.terms.items()
-        if term == food
+        for at in places
     )
 
 
