@@ -11,6 +11,7 @@ from pathlib import Path
 
 from palate.data.reading import read
 from palate.food.courses import dish_of, infer_course, standard_course
+from palate.food.flavour import Panel
 from palate.food.ingredients import parse_ingredient
 
 
@@ -22,6 +23,10 @@ def read_labels(path: Path, ids: str) -> dict[str, str]:
             for row in csv.DictReader(file)
             if ids == "all" or int(row["recipe_id"]) % 2 == (ids == "odd")
         }
+
+
+def foods_in(lines: list[str]) -> list[str]:
+    return list(dict.fromkeys(food for line in lines for food in parse_ingredient(line).foods))
 
 
 def shares(counts: Counter[str | None]) -> str:
@@ -36,18 +41,15 @@ def main() -> None:
     arguments = parser.parse_args()
 
     table = read(arguments.recipes).recipes
+    rows = table.select("recipe_id", "name", "tags", "ingredients", *Panel._fields).rows()
     recipes = {
-        recipe_id: (
-            name,
-            tags or [],
-            [f for line in lines or [] for f in parse_ingredient(line).foods],
-        )
-        for recipe_id, name, tags, lines in table["recipe_id", "name", "tags", "ingredients"].rows()
+        recipe_id: (name, tags or [], foods_in(lines or []), Panel(*panel))
+        for recipe_id, name, tags, lines, *panel in rows
     }
     start = time.perf_counter()
     courses = {recipe_id: infer_course(*recipe) for recipe_id, recipe in recipes.items()}
     microseconds = 1e6 * (time.perf_counter() - start) / len(recipes)
-    named = sum(dish_of(name or "") is not None for name, _, _ in recipes.values())
+    named = sum(dish_of(name or "") is not None for name, *_ in recipes.values())
     print(f"{len(recipes):,} recipes, {microseconds:.0f} µs each")
     print(f"Titles with a dish: {named / len(recipes):.1%}")
     print(f"Courses: {shares(Counter(courses.values()))}\n")

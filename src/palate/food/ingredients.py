@@ -78,13 +78,14 @@ def parse_ingredient(line: str) -> Ingredient:
             lambda unit: f" {unit[0]} " if unit[0] in SPELLINGS else " ", text
         )
     found = tagged(tokens_of(text), line_vocabulary())
+    is_cut = len(line) > LONGEST_LINE
     if not found.tags:
-        return Ingredient(line, "heading", reading=Reading(recognised=len(line) <= LONGEST_LINE))
-    if _is_heading(found):
+        return Ingredient(line, "heading", reading=Reading(recognised=not is_cut))
+    if _is_heading(found) and not is_cut:
         return Ingredient(line, "heading", reading=reading_of_heading([*found.terms.values()]))
     layout = layout_of(found)
     doubted = doubted_words(found, layout)
-    reading = reading_of(terms_of(found, layout, doubted) + (None,) * (len(line) > LONGEST_LINE))
+    reading = reading_of(terms_of(found, layout, doubted) + ((None,) if is_cut else ()))
     if _is_equipment(found, layout):
         return Ingredient(line, "equipment", reading=reading)
     tokens, quantities, form = found.tokens, stated(found, layout), form_of(found, layout)

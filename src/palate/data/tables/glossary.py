@@ -13,7 +13,7 @@ def read_glossary(sheet: Sheet) -> Glossary:
     """A row whose meaning is still empty is skipped."""
     sheet.select(GLOSSARY, ColumnAliases())
     sheet.require("text", "means", can_map=False)
-    sheet.cells = pl.DataFrame([cells.repaired(cells.text(sheet, each)) for each in sheet.cells])
+    sheet.cells = pl.DataFrame([cells.prose(sheet, column) for column in sheet.cells])
     sheet.skip(sheet.cells["means"].is_null(), sheet.cells["text"], "no meaning is given yet")
     texts, meanings = sheet.cells["text"].fill_null(""), sheet.cells["means"]
     keys = pl.Series([" ".join(plain_words(text)) for text in texts], dtype=pl.String)

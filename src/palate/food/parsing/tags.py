@@ -37,7 +37,8 @@ from palate.food.words import Tokens, Words, listed, word_lists
 _COUNTED_UNIT = re.compile(r"(?<=[na])[s-]*U")
 _NUMBER_IN_NAME = re.compile(r"(?<=[ucdF])n(?=[FV?]|d[dFV?])")
 """As in "200 g 00 flour" and "1 bag frozen three cheese ravioli"."""
-_BEFORE_TOOL = re.compile(r"[al~][sd]*$|(?<=.)r$")
+_BEFORE_TOOL = re.compile(r"[alr~][sd]*$")
+"""What shows that one thing is meant: "an ice cream scoop", "9-inch cake pan", "into pie dish"."""
 _PRODUCE = frozenset({"fruit", "vegetable"})
 
 
@@ -59,15 +60,8 @@ _PIECES_OF: dict[str, str] = word_lists("line_grammar.toml")["pieces_of"]
 _PLURAL_FOODS: dict[str, str] = word_lists("line_grammar.toml")["plural_foods"]
 _TOOLS, _DISH_TOOLS = grammar_words("tools"), grammar_words("dish_tools")
 _VERBS, _ADJECTIVES, _USES, _SIZED = map(grammar_words, ("verbs", "adjectives", "uses", "sized"))
-_AMBIGUOUS = _TOOLS.union(
-    _DISH_TOOLS,
-    _VERBS,
-    _ADJECTIVES,
-    _USES,
-    _SIZED,
-    _PIECES_OF,
-    _PLURAL_FOODS,
-    *(r.words for r in _RULES),
+_AMBIGUOUS = (_TOOLS | _DISH_TOOLS | _VERBS | _ADJECTIVES | _USES | _SIZED).union(
+    _PIECES_OF, _PLURAL_FOODS, *(rule.words for rule in _RULES)
 )
 """The words whose meaning depends on their neighbours."""
 
@@ -161,7 +155,7 @@ def _food_before(line: Tagged, at: int) -> int:
 def _compound(line: Tagged, food: int, at: int) -> Meaning | None:
     """For a food that only describes the word after it: "walnut-sized", "an ice cream scoop"."""
     word = line.tokens.words[at]
-    if word in _SIZED:
+    if word in _SIZED and (word.endswith("d") or line.tokens.parts[2 * at] == "-"):
         return Meaning(Role.FILLER, "s")
     is_tool = word in _TOOLS or (
         word in _DISH_TOOLS

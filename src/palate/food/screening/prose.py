@@ -44,7 +44,7 @@ def prose_evidence(
         if mention.explained or not kinds(food).isdisjoint(rule_words("prose", "dishes")):
             made.add(food)
         elif _is_new(mention, accounted_for):
-            made.add(food)
+            made |= {food} if "condiment" in kinds(food) else set()
             certain, possible = contents(food, cancelled_by(claims, food))
             # The recipe makes this food, so skip what a bought one may contain.
             yield name, (certain | possible) if hierarchy().links[food].general else certain
@@ -53,9 +53,8 @@ def prose_evidence(
     for sentence in _SENTENCE.findall(instructions):
         words = _tagged(_COMPARISON.sub(";", sentence), glossary)
         for mention in dict.fromkeys(mentions(_without_verbs(words))):
-            first_seen.setdefault(
-                (mention, _is_bought(mention.food, words, accounted_for)), sentence
-            )
+            is_bought = _is_bought(mention.food, words, accounted_for)
+            first_seen.setdefault((mention, is_bought), sentence)
     known = accounted_for | made
     for (mention, is_bought), sentence in first_seen.items():
         if _is_new(mention, known):
@@ -69,17 +68,12 @@ def _is_bought(food: str, sentence: Tagged, listed_foods: Set[str]) -> bool:
     A dish does in "crumble the cookies on top". In "flip the sandwich" the recipe makes it, and in
     "serve with ice cream" the cook chooses which.
     """
-    words, places = (
-        sentence.tokens.words,
-        [at for at, term in sentence.terms.items() if term == food],
-    )
+    words = sentence.tokens.words
+    places = [at for at, term in sentence.terms.items() if term == food]
     if not kinds(food).isdisjoint(rule_words("prose", "own")):
         tags = contents(food).certain.intersection(TAGS)
-        if (
-            tags
-            and tags <= listed_foods
-            and all("the" in words[max(at - 2, 0) : at] for at in places)
-        ):
+        is_definite = all("the" in words[max(at - 2, 0) : at] for at in places)
+        if is_definite and tags and tags <= listed_foods:
             return False
     if food not in rule_words("prose", "made"):
         return True
