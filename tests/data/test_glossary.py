@@ -66,6 +66,11 @@ def test_a_model_keeps_its_glossary(run, folder, tmp_path, monkeypatch):
         ("zorb", "equipment", "1 large zorb", "peanut", "free"),
         ("Ask Zorb first", "nothing", "Ask Zorb first.", "peanut", "free"),
         ("peanut zorb", "oats", "1 cup peanut zorb", "peanut", "may contain"),
+        ("house blend", "flour", "1 cup rice house blend", "gluten", "may contain"),
+        ("pesto", "basil", "1 cup pesto", "peanut", "may contain"),
+        ("Sauce No. 5", "tomato", "2 cups Sauce No. 5", "peanut", "free"),
+        ("Sauce No. 5", "tomato", "2 cups Sauce No. 7", "peanut", "not recognised"),
+        ("2 tbsp house sauce", "tomato", "3 tbsp house sauce", "peanut", "free"),
         ("zorb", "oats", "1 cup zorb and frobnitz", "peanut", "not recognised"),
     ],
 )
@@ -73,10 +78,20 @@ def test_an_entry_explains_its_own_words_and_hides_no_food(text, means, line, fo
     assert Glossary({text: means}).parse(line).reading.outcome(food) == outcome
 
 
+def test_the_glossary_of_added_recipes_applies_to_the_whole_model(folder):
+    model = palate.train(palate.read(folder({"recipes.csv": RECIPES})))
+    words = folder({"words.csv": GLOSSARY}) / "words.csv"
+    grown = model.with_recipes(palate.read(recipes=NEW, glossary=words))
+    assert without_peanut(grown) == {"beans", "salad", "new"}
+    assert without_peanut(model) == set()
+
+
 def test_names_and_steps_are_explained_too():
     glossary = Glossary({"frobnitz": "peanut sauce"})
     assert "peanut" in screen("Rice", ["rice"], "Add frobnitz.", True, glossary).possible_foods
     assert "peanut" in screen("Frobnitz Rice", ["rice"], None, True, glossary).possible_foods
+    stand_in = screen(None, ["oat milk"], "Add zorb.", True, Glossary({"zorb": "milk"}))
+    assert "milk" in stand_in.possible_foods
 
 
 @pytest.mark.parametrize(

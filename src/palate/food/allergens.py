@@ -78,7 +78,9 @@ def screen(
     foods = _union(certain)
     accounted_for = foods.union(*(reading.stand_ins for _, reading in lines))
     possible = [(line, reading.possible_foods) for line, reading in lines if reading.possible_foods]
-    possible += prose_evidence(name or "", instructions or "", accounted_for, glossary)
+    possible += prose_evidence(
+        name or "", instructions or "", ingredients or (), accounted_for, glossary
+    )
 
     findings: dict[str, TagFinding] = {}
     for is_certain, evidence in ((True, certain), (False, possible)):

@@ -18,6 +18,7 @@ from palate.food.words import plain_words, tokens_of, word_lists
 LONGEST_LINE = 1000
 _LONGEST_HEADING = 8
 _MARKUP = re.compile(r"</?(?:b|i|u|p|em|li|br|span|strong) ?/?>")
+_LIST_NUMBER = re.compile(r"^\d{1,2}[.)] +(?=\d|[¼-¾])")
 _UNSPACED_AMOUNT = re.compile(
     word_lists("line_grammar.toml")["patterns"]["unspaced_amount"], re.VERBOSE
 )
@@ -70,7 +71,7 @@ def parse_ingredient(line: str) -> Ingredient:
     >>> parsed.foods, parsed.alternatives, str(parsed.amounts[0])
     (('chickpea',), ('white bean',), '2 lb canned')
     """
-    text = line[:LONGEST_LINE]
+    text = _LIST_NUMBER.sub("", line[:LONGEST_LINE])
     if "<" in text:
         text = _MARKUP.sub(" ", text)
     if not text.isascii():

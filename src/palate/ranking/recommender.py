@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -59,8 +58,8 @@ class Recommender:
         """A model that also ranks these recipes, from their content. This one is unchanged."""
         trained = self._live.trained
         added = dataset_for("with_recipes", data).with_glossary(trained.model.glossary)
-        grown = trained.model.with_recipes(added.described)
-        grown = replace(grown, glossary=added.glossary or NO_GLOSSARY)
+        model = trained.model.with_glossary(added.glossary or NO_GLOSSARY)
+        grown = model.with_recipes(added.described)
         return Recommender(
             LiveModel(Pipeline(grown).with_retired(trained.retired), self._live.store)
         )

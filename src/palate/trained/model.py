@@ -64,6 +64,14 @@ class TrainedModel:
         likes = self.catalogue.like_counts[recipes]
         return self.users.fold_in.item_terms(self.recipe_vectors[recipes], likes)
 
+    def with_glossary(self, glossary: Glossary) -> Self:
+        """With its recipes screened under this glossary."""
+        if glossary.meanings == self.glossary.meanings:
+            return self
+        recipes = self.catalogue.recipes
+        recipes = with_screening(recipes, screening_columns(recipes, glossary))
+        return replace(self, catalogue=Catalogue(recipes, self.catalogue.tfidf), glossary=glossary)
+
     def with_recipes(self, recipes: pl.DataFrame) -> Self:
         """Add described recipes. One whose id is known keeps its vector and likes."""
         rows = self.catalogue.rows_of(recipes["recipe_id"])

@@ -1,12 +1,13 @@
 """The glossary table."""
 
+from itertools import chain
+
 import polars as pl
 
 from palate.data.tables import cells
 from palate.data.tables.columns import GLOSSARY, ColumnAliases
 from palate.data.tables.sheet import Sheet
-from palate.food.glossary import Glossary, is_understood
-from palate.food.words import plain_words
+from palate.food.glossary import Glossary, is_understood, key_of
 
 
 def read_glossary(sheet: Sheet) -> Glossary:
@@ -16,7 +17,7 @@ def read_glossary(sheet: Sheet) -> Glossary:
     sheet.cells = pl.DataFrame([cells.prose(sheet, column) for column in sheet.cells])
     sheet.skip(sheet.cells["means"].is_null(), sheet.cells["text"], "no meaning is given yet")
     texts, meanings = sheet.cells["text"].fill_null(""), sheet.cells["means"]
-    keys = pl.Series([" ".join(plain_words(text)) for text in texts], dtype=pl.String)
+    keys = pl.Series([" ".join(chain(*key_of(text))) for text in texts], dtype=pl.String)
     sheet.refuse(keys == "", texts, "has no word. Give the word or the line that is meant.")
     sheet.refuse(
         pl.Series([not is_understood(each) for each in meanings], dtype=pl.Boolean),

@@ -68,7 +68,7 @@ def _quantities(written: str, tags: str) -> tuple[Quantity, ...]:
                 found[0] = found[0]._replace(unit=unit)
             between, is_open = "", False
         else:
-            between += _MINUS if word == "minus" else tag
+            between += _MINUS if word in ("minus", "less") else tag
     return tuple(found)
 
 
@@ -197,9 +197,14 @@ def _with_sums(quantities: list[Quantity]) -> list[Quantity]:
         is_added = (
             sign < 0
             or "+" in each.joiner
-            or (last.unit, each.unit, each.joiner) == ("lb", "oz", "")
+            or ((last.unit, each.unit) == ("lb", "oz") and each.joiner in ("", "&"))
         )
         one, other = MEASURES.get(last.unit or ""), MEASURES.get(each.unit or "")
+        if one and other and one.base == other.base and each.joiner in ("t", "-", ""):
+            is_range = not is_added and each.value * other.size > 1.2 * last.value * one.size
+            if is_range:  # "500 g to 1 kg".
+                found[-1] = each._replace(joiner=last.joiner)
+                continue
         if not is_added:
             found.append(each)
         elif one and other and one.base == other.base:

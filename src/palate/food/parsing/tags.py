@@ -32,10 +32,10 @@ from palate.food.parsing.vocabulary import (
     rule_words,
 )
 from palate.food.phrases import Phrases
-from palate.food.words import Tokens, Words, listed, word_lists
+from palate.food.words import Tokens, Words, listed, plain_words, word_lists
 
 _COUNTED_UNIT = re.compile(r"(?<=[na])[s-]*U")
-_NUMBER_IN_NAME = re.compile(r"(?<=[ucdF])n(?=[FV?]|d[dFV?])")
+_NUMBER_IN_NAME = re.compile(r"(?<=[ucdF])n(?=[FV?]|d[dFV?]|oF)")
 """As in "200 g 00 flour" and "1 bag frozen three cheese ravioli"."""
 _BEFORE_TOOL = re.compile(r"[alr~][sd]*$")
 """What shows that one thing is meant: "an ice cream scoop", "9-inch cake pan", "into pie dish"."""
@@ -58,10 +58,11 @@ _RULES = [
 ]
 _PIECES_OF: dict[str, str] = word_lists("line_grammar.toml")["pieces_of"]
 _PLURAL_FOODS: dict[str, str] = word_lists("line_grammar.toml")["plural_foods"]
+_ACCENTED_FOODS: dict[str, str] = word_lists("line_grammar.toml")["accented_foods"]
 _TOOLS, _DISH_TOOLS = grammar_words("tools"), grammar_words("dish_tools")
 _VERBS, _ADJECTIVES, _USES, _SIZED = map(grammar_words, ("verbs", "adjectives", "uses", "sized"))
 _AMBIGUOUS = (_TOOLS | _DISH_TOOLS | _VERBS | _ADJECTIVES | _USES | _SIZED).union(
-    _PIECES_OF, _PLURAL_FOODS, *(rule.words for rule in _RULES)
+    _PIECES_OF, _PLURAL_FOODS, *map(plain_words, _ACCENTED_FOODS), *(rule.words for rule in _RULES)
 )
 """The words whose meaning depends on their neighbours."""
 
@@ -137,6 +138,8 @@ def _own_meaning(line: Tagged, at: int) -> Meaning | None:
             return Meaning(Role.FILLER, rule.tag)
     if word in _PLURAL_FOODS and line.tokens.is_plural(at):
         return Meaning(_PLURAL_FOODS[word], "F")
+    if food := _ACCENTED_FOODS.get(line.tokens.written(at, at + 1).lower()):
+        return Meaning(food, "F")
     if word in _ADJECTIVES and _is_kind(line.terms.get(_next_noun(line, at + 1)), _PRODUCE):
         return Meaning(Role.FILLER, "d")
     if word in _USES and line.tags.startswith("F", at + 1):

@@ -20,6 +20,7 @@ class Role(IntEnum):
     FILLER = auto()
     AMOUNT = auto()
     EQUIPMENT = auto()
+    GRADE = auto()
     ORDINARY = auto()
     USUAL = auto()
     AND = auto()

@@ -97,7 +97,7 @@ def _combined(foods: tuple[Mention, ...]) -> Reading:
         elif not mention.explained:
             parts = contents(food, mention.cancelled)
             certain |= parts.certain
-            possible |= parts.possible
+            possible.update(*contents(mention.short_for or food, mention.cancelled))
     return Reading(frozenset(certain), frozenset(possible - certain), frozenset(stand_ins))
 
 

@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 from palate.food.hierarchy import TAGS, hierarchy, kinds
 from palate.food.parsing.vocabulary import Modifier, Role, Term
+from palate.food.words import listed, word_lists
 
 _JOINERS = (Role.AND, Role.OR, Role.ALSO, Role.NOT, Role.PURPOSE, Role.BREAK, Role.ENGLISH, None)
+_EVERYDAY = (Role.GRADE, Role.ORDINARY, Role.USUAL)
+_SHORT_NAMES: dict[str, dict[str, str]] = word_lists("allergen_words.toml")["short_names"]
 
 
 class Mention(NamedTuple):
@@ -21,6 +24,8 @@ class Mention(NamedTuple):
     purpose: bool = False
     """True if the line's food is only meant for it: the "cake" of "butter, for the cake"."""
     in_remark: bool = False
+    short_for: str = ""
+    """What it may stand for: "soy sauce" for "a splash of soy"."""
 
 
 @dataclass(slots=True)
@@ -34,9 +39,10 @@ class _Clause:
     modifiers: dict[Modifier, int] = field(default_factory=dict)
     """For each modifier, the index in `foods` of the first food that it applies to."""
     ordinary: Role | None = None
-    """`Role.ORDINARY` or `Role.USUAL`, if it has such a word or denies a claim: "not vegan"."""
+    """The strongest `_EVERYDAY` role of its words. A denied claim, "not vegan", is `Role.USUAL`."""
     empty: bool = True
-    """True if the clause has no filler or `Role.ORDINARY` word, such as "fresh" or "regular"."""
+    """True if the clause has no filler or `_EVERYDAY` word, such as "fresh" or "regular"."""
+    starts_with_food: bool = False
     in_remark: bool = False
 
 
@@ -52,19 +58,35 @@ def mentions(terms: Iterable[Term | None]) -> list[Mention]:
             found += _in(
                 clause, hedged, clause.opener is Role.PURPOSE and not has_choice, bool(found)
             )
-    return found
+    if _SHORT_NAMES.keys().isdisjoint(each.food for each in found):
+        return found
+    return _with_short_names(found, clauses)
+
+
+def _with_short_names(found: list[Mention], clauses: list[_Clause]) -> list[Mention]:
+    named = frozenset[str]().union(*(kinds(each.food) for each in found))
+    alone = {clause.foods[0] for clause in clauses if len(clause.foods) == 1}
+    longer = {
+        word: entry["food"]
+        for word, entry in _SHORT_NAMES.items()
+        if word in alone and named.isdisjoint(listed(entry["unless"]))
+    }
+    return [each._replace(short_for=longer.get(each.food, "")) for each in found]
 
 
 def _offers_the_ordinary(clauses: list[_Clause]) -> bool:
     """As "whole or almond milk" and "vegan butter (regular is fine)" do, beside a substitute."""
+    first = next((clause for clause in clauses if clause.foods), clauses[0])
+    if first.opener is Role.OR and first.starts_with_food:  # "2 large or flax eggs".
+        return True
     offered = {clause.ordinary for clause in clauses if clause.ordinary and not clause.foods}
     if not offered:
         return False
     openers = {clause.opener for clause in clauses}
     has_claim = any(clause.modifiers for clause in clauses)
-    if Role.USUAL in offered and (has_claim or Role.ALSO in openers):
+    if Role.OR in openers or (Role.USUAL in offered and has_claim):
         return True
-    return Role.OR in openers or (has_claim and Role.ALSO in openers)
+    return Role.ALSO in openers and (has_claim or offered != {Role.GRADE})
 
 
 def cancelled_by(modifiers: Iterable[Modifier], food: str) -> frozenset[str]:
@@ -85,6 +107,7 @@ def _clauses(terms: Iterable[Term | None]) -> list[_Clause]:
         if term is Role.FILLER:
             clause.empty = False
         elif isinstance(term, str):
+            clause.starts_with_food |= clause.empty and not (clause.foods or clause.modifiers)
             clause.foods.append(term)
             clause.touching.append(isinstance(previous, str))
         elif isinstance(term, Modifier):
@@ -92,7 +115,7 @@ def _clauses(terms: Iterable[Term | None]) -> list[_Clause]:
                 clause.ordinary = Role.USUAL
             elif not _shares_its_food(clauses):
                 clause.modifiers.setdefault(term, len(clause.foods))
-        elif term is Role.ORDINARY or term is Role.USUAL:
+        elif term is not None and term in _EVERYDAY:
             clause.ordinary, clause.empty = max(term, clause.ordinary or term), False
         elif _ends_clause(term, clauses):
             clause = _Clause(term, in_remark=in_remark)

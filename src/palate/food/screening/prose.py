@@ -4,7 +4,7 @@ Free text is less reliable than the list, so whatever is found here counts as "m
 """
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 
 from palate.food.glossary import Glossary
 from palate.food.hierarchy import TAGS, contents, hierarchy, kinds
@@ -13,29 +13,32 @@ from palate.food.parsing.vocabulary import Modifier, Role, Term, prose_vocabular
 from palate.food.screening.mentions import Mention, cancelled_by, mentions
 from palate.food.words import Words, listed, tokens_of
 
-# There is no ham in "Raisin Sauce for Ham", but there are nuts in "Pie for Two with Nuts".
-_PURPOSE = re.compile(r"\bfor\b.*?(?=\bwith\b|$)", re.IGNORECASE | re.DOTALL)
+_ACCOMPANIMENT = "|".join(listed(rules("prose")["accompaniments"]))
+_PURPOSE = re.compile(rf"(?is)\b((?:{_ACCOMPANIMENT})s?)\W{{1,3}}for\b.*?(?=\b(?:with|in)\b|$)")
+"""There is no ham in "Raisin Sauce for Ham", but there are nuts in "Dip for Two with Nuts"."""
 _ADDING_WITHIN = 5
 """How many words before a dish can show what it is there for."""
 _LIKENESS = "|".join(listed(rules("prose")["comparisons"]))
-_COMPARISON = re.compile(rf"\b(?:{_LIKENESS})(?: (?!and |then |with |or )[a-z]+){{1,3}}")
+_NEXT_STEP = "and|then|with|or|using|by|add|adding|stir|mix|pour|beat|whisk"
+_COMPARISON = re.compile(rf"\b(?:{_LIKENESS})(?: (?!(?:{_NEXT_STEP}) )[a-z]+){{1,3}}")
 _RUN = r"[^.!?\n]{1,1000}"
 _SENTENCE = re.compile(rf"{_RUN}(?![^.!?\n])|{_RUN}[,;]|{_RUN} |{_RUN}")
 """A longer one is cut at a comma or else a space, which keeps the work on any text linear."""
 
 
 def prose_evidence(
-    name: str, instructions: str, accounted_for: Set[str], glossary: Glossary
+    name: str, instructions: str, lines: Sequence[str], accounted_for: Set[str], glossary: Glossary
 ) -> Iterator[tuple[str, frozenset[str]]]:
     """For each unlisted food, the name or sentence that mentions it, and what it may contain.
 
     Args:
         name: The recipe's name.
         instructions: Its method.
-        accounted_for: The foods in its ingredient list, and their `Reading.stand_ins`.
+        lines: Its ingredient list.
+        accounted_for: The foods in that list, and their `Reading.stand_ins`.
         glossary: What its words mean is read too.
     """
-    terms = list(_tagged(_PURPOSE.sub("", name), glossary).terms.values())
+    terms = list(_tagged(_PURPOSE.sub(r"\1 ", name), glossary).terms.values())
     # "Vegan" describes the whole of "Vegan Mac and Cheese".
     claims = {term for term in terms if isinstance(term, Modifier)}
     made: set[str] = set()
@@ -55,11 +58,31 @@ def prose_evidence(
         for mention in dict.fromkeys(mentions(_without_verbs(words))):
             is_bought = _is_bought(mention.food, words, accounted_for)
             first_seen.setdefault((mention, is_bought), sentence)
+        if genuine := _genuine(words, lines) | glossary.foods_in(sentence):
+            yield sentence.strip(), genuine
     known = accounted_for | made
     for (mention, is_bought), sentence in first_seen.items():
         if _is_new(mention, known):
-            certain, possible = contents(mention.food, mention.cancelled)
+            certain, possible = contents(mention.short_for or mention.food, mention.cancelled)
             yield sentence.strip(), certain | possible if is_bought else certain
+
+
+def _genuine(sentence: Tagged, lines: Sequence[str]) -> frozenset[str]:
+    """What "real butter" and "a fried egg" bring in, whatever substitutes the list has."""
+    words, qualifiers = sentence.tokens.words, rule_words("prose", "genuine")
+    if qualifiers.isdisjoint(words):
+        return frozenset()
+    found = (
+        food
+        for at, food in sentence.terms.items()
+        if isinstance(food, str)
+        and at > 0
+        and words[at - 1] in qualifiers
+        and hierarchy().links[food].unless
+        and not any(words[at - 1] in line.lower() for line in lines)
+    )
+    claims = [term for term in sentence.terms.values() if isinstance(term, Modifier)]
+    return frozenset[str]().union(*(contents(f, cancelled_by(claims, f)).certain for f in found))
 
 
 def _is_bought(food: str, sentence: Tagged, listed_foods: Set[str]) -> bool:

@@ -13,6 +13,8 @@ _IN_MEASURES = frozenset({Role.FILLER, Role.AMOUNT, Role.AND, Role.OR, Role.BREA
 _IDLE = frozenset({*_IN_MEASURES, Role.REMARKS, Role.PURPOSE, Role.NOT}) - {Role.OR}
 _BEFORE_FOOD = re.compile("[Ndespc]*[FVE]")
 _SHARES_FOOD = re.compile("[Nde]*(?:,[NdeF]+)*,?[o&/][Ndesp]*F")
+_OTHER_SIZE = re.compile(r"(?<=on)s(?=\)|$)")
+"""In "1 flax egg (or 1 large)", the size stands for the everyday food."""
 _FOODLESS_ITEM = re.compile(
     r"(?:[&+w,or][~s]*(?:n[nucCsla]*|a[sdp]*[nucC]+)f?|[&+][a~])([Ndespv]+)(?![NdespvcC_f]*[FVE?l])"
 )
@@ -92,6 +94,8 @@ def terms_of(line: Tagged, layout: Layout, doubted: list[int]) -> tuple[Term | N
         elif term is not previous or term not in _IN_MEASURES:
             found.append(term)
         previous = term
+    if _OTHER_SIZE.search(line.tags):
+        found += (Role.OR, Role.GRADE)
     return tuple(found) if "M" in line.tags else _trimmed(found)
 
 
@@ -121,20 +125,26 @@ def _set_apart(line: Tagged, layout: Layout) -> dict[int, tuple[Term | None, ...
     terms = line.terms
     apart: dict[int, tuple[Term | None, ...]] = {at: (terms[at],) for at in line.guessed}
     for item in layout.items[:-1]:
-        if (at := item.end - 1) not in terms:
+        at = max((start for start in range(item.start, item.end) if start in terms), default=None)
+        if at is None:
             continue
         if not item.has_food and _is_parallel(line, item, layout):  # "Single or oat cream".
             apart[at] = (terms[at], *(terms[each] for each in range(*item.shared) if each in terms))
-        elif food := _completed_food(line, item):
+        elif at == item.end - 1 and (food := _completed_food(line, item)):
             is_certain = not kinds(food).isdisjoint(rule_words("choices", "varieties"))
             apart[at] = (food,) if is_certain else (terms[at], Role.OR, food)
     return apart
 
 
 def _is_parallel(line: Tagged, item: Item, layout: Layout) -> bool:
-    """Whether the shared ending leaves out a food of the last choice."""
-    is_last_but_one = item is layout.items[-2] and "o" in layout.items[-1].joiner
-    return is_last_but_one and "F" in line.tags[layout.items[-1].start : item.shared[0]]
+    """Whether the shared ending leaves out a food of the last choice, and ends no choice before."""
+    *between, last = layout.items[layout.items.index(item) + 1 :]
+    words = line.tokens.words
+    if "o" not in last.joiner or any(
+        words[each.end - 1] == words[last.end - 1] for each in between
+    ):
+        return False
+    return "F" in line.tags[last.start : item.shared[0]]
 
 
 def _completed_food(line: Tagged, item: Item) -> str | None:
