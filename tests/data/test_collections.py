@@ -337,6 +337,36 @@ def test_mealies_mean_is_no_one_persons_rating(folder, rating, author, user):
     assert "the mean of all its users" in str(data.findings)
 
 
+@pytest.mark.parametrize(
+    ("parts", "line"),
+    [
+        ({"quantity": 2, "note": "eggs"}, "2 eggs"),
+        ({"quantity": 1, "note": "2 eggs"}, "2 eggs"),
+        ({"quantity": 2, "food": {"name": "eggs"}, "originalText": "2 big eggs"}, "2 eggs"),
+        (
+            {"food": {"name": "butter"}, "originalText": "peanut butter"},
+            "butter (was: peanut butter)",
+        ),
+    ],
+)
+def test_mealies_lines_keep_their_amounts_and_allergens(folder, parts, line):
+    recipes = read(folder({"a.json": mealie(recipeIngredient=[parts])})).recipes
+    assert recipes["ingredients"].to_list() == [[line]]
+
+
+def test_ingredients_as_objects_and_several_yields(folder):
+    recipe = SOUP | {
+        "recipeYield": ["8", "8 servings", "1 9-inch round cake"],
+        "recipeIngredient": [
+            {"name": "oil", "description": "peanut is best"},
+            {"name": "flour", "value": 200, "unitCode": "GRM"},
+            {"name": "milk", "requiredQuantity": {"value": 2, "unitText": "cups"}},
+        ],
+    }
+    row = read(folder({"a.json": recipe})).recipes.select("servings", "ingredients").row(0)
+    assert row == (8, ["oil, peanut is best", "200 g flour", "2 cups milk"])
+
+
 def test_what_tandoor_leaves_out_is_reported(folder):
     recipe = {"name": "Stew", "working_time": 5, "steps": [{"instruction": "Boil."}]}
     problems = [each.problem for each in read(folder({"recipe.json": recipe})).findings]
@@ -360,7 +390,9 @@ def test_quantitative_values(folder):
     assert row == pytest.approx((4, 120, 500, 9), abs=0.1)
 
 
-@pytest.mark.parametrize("script", ["{};", "{{}};\n{}", "//<![CDATA[\n{};\n//]]>", "<!-- {}, -->"])
+@pytest.mark.parametrize(
+    "script", ["{};", "{{}};\n{}", "//<![CDATA[\n{};\n//]]>", "<!-- {}, -->", "{}}} // end"]
+)
 def test_json_ld_that_is_written_as_a_script(folder, script):
     data = read(folder({"a.html": page(script.format(json.dumps(SOUP)))}))
     assert data.recipes["name"].to_list() == ["Pea & Mint Soup"]

@@ -132,6 +132,8 @@ def test_a_mistaken_mapping_is_named():
         *((each, 90) for each in ("PT1H30M", "P0DT1H30M0S", "PT0D1H30M", "PT5400S", "1:30")),
         *((each, 90) for each in ("1h30", "1½ hours", "1 1/2 hrs", "1 Hour and 30 Minutes")),
         *((each, 90) for each in ("1,5 Std.", "80-90 min", "about 1 hr, 30 mins", "90分钟")),
+        *((each, 90) for each in ("1 1/4 to 1 1/2 hours", "45 min - 1 hr 30 min")),
+        ("half an hour", 30),
         ("1/2 hour", 30),
         ("1-1/2 hours", 90),
         ("1:75", None),
@@ -166,6 +168,8 @@ def test_durations(written, minutes):
         *((each, "", None, False) for each in ("1 1/2 cups", "1½ cups", "2 tsp", "one loaf")),
         *((each, "", 30, True) for each in ("2½ dozen", "Makes 2 1/2 dozen cookies", "thirty")),
         *((each, "", 6, True) for each in ("Serves six", "half a dozen buns", "6–8 people")),
+        ("Serves 2 dozen", "", 24, True),
+        ("2 adults + 2 kids", "", 4, True),
         ("Makes 4 cups", "1/4 cup", None, True),
         ("", "", None, False),
     ],
@@ -191,7 +195,13 @@ def test_no_part_of_the_time_stands_in_for_the_whole(total, prep, cook, minutes)
 
 
 @pytest.mark.parametrize(
-    "energy", ["Energy: 1800kJ / 430 Cal", "430 calories (1,800 kJ)", "1800 kilojoules, 430 kcal"]
+    "energy",
+    [
+        "Energy: 1800kJ / 430 Cal",
+        "430 calories (1,800 kJ)",
+        "1800 kilojoules, 430 kcal",
+        "kJ 1800 kcal 430",
+    ],
 )
 def test_energy_in_both_units(energy):
     assert one_recipe({"calories": energy})[0]["calories"] == 430

@@ -20,6 +20,7 @@ from palate.data.layouts.entries import (
     titled,
 )
 from palate.data.tables.numbers import is_per_serving
+from palate.food.allergens import TAGS, read_line
 
 MEALIE, TANDOOR = "Mealie", "Tandoor"
 
@@ -97,10 +98,18 @@ def _mealie_steps(recipe: Node) -> list[str]:
 
 def _mealie_line(parts: Node) -> str:
     food, unit, note = parts.get("food"), parts.get("unit"), parts.get("note")
-    line = ingredient_line(parts.get("quantity"), unit, food, note) if food or unit else ""
-    if line or parts.get("referencedrecipe"):
-        return line
-    return text(note, parts.get("display"), parts.get("originaltext"))
+    quantity, original = parts.get("quantity"), text(parts.get("originaltext"))
+    line = ingredient_line(quantity, unit, food, note) if food or unit else ""
+    if line:
+        # Mealie's parser can match "peanut butter" to the food "butter".
+        is_lost = original and read_line(original).foods.intersection(TAGS) - read_line(line).foods
+        return f"{line} (was: {original})" if is_lost else line
+    if parts.get("referencedrecipe"):
+        return ""
+    # With amounts switched off, each line is a note with a quantity of 0 or 1.
+    if quantity not in (None, 0, 1) and text(note)[:1].isalpha():
+        return ingredient_line(quantity, None, note, None)
+    return text(note, parts.get("display"), original)
 
 
 def is_tandoor(recipe: Node) -> bool:

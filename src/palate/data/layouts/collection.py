@@ -22,7 +22,9 @@ OWNER = "owner"
 """The user that an app's own ratings belong to."""
 HOUSEHOLD = "household"
 """The same, for Mealie's means where the export shows that several people use it."""
-_AROUND_JSON = re.compile(r"(?:[\s;,]|<!--|-->|(?://|/\*)? ?(?:<!\[CDATA\[|\]\]>)(?: ?\*/)?)*")
+_AROUND_JSON = re.compile(
+    r"(?:[\s;,}]|<!--|-->|(?://|/\*)? ?(?:<!\[CDATA\[|\]\]>)(?: ?\*/)?|//.*)*"
+)
 
 
 def documents_among(files: Sequence[File]) -> list[File]:

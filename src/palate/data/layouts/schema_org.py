@@ -18,7 +18,7 @@ from palate.data.layouts.entries import (
     titled,
 )
 from palate.data.tables.columns import column_key
-from palate.data.tables.numbers import is_per_serving
+from palate.data.tables.numbers import is_per_serving, servings_in
 
 _STEPS = ("recipeinstructions", "step", "steps")
 _INNER_STEPS = (
@@ -34,6 +34,11 @@ _INNER_STEPS = (
 """The properties under which a step or a section nests further steps or ingredients."""
 _LINK_KEYS = {"@id", "@type", "position"}
 _ADDRESS = re.compile(r"(#|_:|https?://)\S*")
+_UNIT_CODES = {
+    **{"GRM": "g", "KGM": "kg", "MLT": "ml", "LTR": "l", "ONZ": "oz", "LBR": "lb"},
+    **{"G21": "cup", "G24": "tbsp", "G25": "tsp"},
+}
+"""UN/CEFACT's, which schema.org uses."""
 
 
 class IdIndex:
@@ -94,8 +99,7 @@ def entry(written: Node, links: IdIndex) -> Entry:
     page = _address(recipe.get("url"), recipe.get("mainentityofpage"), recipe.get("id"))
     url = page.partition("#")[0]
     categories = _terms(recipe.get("recipecategory"))
-    # Of ["12", "12 muffins"], the longer says what is counted.
-    recipe_yield = max(texts(recipe.get("recipeyield") or recipe.get("yield")), key=len, default="")
+    recipe_yield = _yield_among(texts(recipe.get("recipeyield") or recipe.get("yield")))
     nutrition = node(recipe.get("nutrition"))
     return Entry(
         layout="schema.org",
@@ -171,8 +175,7 @@ def _ingredients(value: object) -> list[str]:
                 lines.append(title)
             lines += _ingredients(parts.get("itemlistelement") or parts.get("item"))
         elif "name" in parts:
-            amount = parts.get("value") or parts.get("amount")
-            lines.append(ingredient_line(amount, parts.get("unittext"), parts["name"], None))
+            lines.append(_ingredient_object(parts))
         elif parts and not text(each):
             # PHP writes a list with a gap as {"0": ..., "2": ...}.
             lines += _ingredients([part for key, part in parts.items() if key != "type"])
@@ -181,6 +184,21 @@ def _ingredients(value: object) -> list[str]:
         else:
             lines += texts(each)
     return lines
+
+
+def _ingredient_object(parts: Node) -> str:
+    """A PropertyValue or a HowToSupply."""
+    needed = parts.get("requiredquantity")
+    measure = node(needed) or parts
+    amount = measure.get("value") or measure.get("amount") or needed
+    unit = measure.get("unittext") or _UNIT_CODES.get(text(measure.get("unitcode")))
+    return ingredient_line(amount, unit, parts["name"], parts.get("description"))
+
+
+def _yield_among(yields: list[str]) -> str:
+    """The one that says most. Plug-ins add a bare number, which may count loaves or cups."""
+    counted = [each for each in yields if not each.isdigit() and servings_in(each)]
+    return max(counted or yields, key=len, default="")
 
 
 def _steps(value: object) -> list[str]:

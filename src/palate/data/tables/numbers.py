@@ -24,17 +24,18 @@ _AMOUNT = r"(?<digits>[+-]?[\d.,]*\d\.?(?:e[+-]?\d+)?)\s*(?<after>\p{L}[\p{L}\s.
 _KCAL, _KJ = r"(?:k?cal(?:orie)?s?|kilocalories)", r"(?:kj|kilojoules)"
 _KCAL_BESIDE_KJ = rf"^.*{_KJ}.*?([\d.,]*\d\s*{_KCAL})\b.*$|^(.*\d\s*{_KCAL})\W.*\d\s*{_KJ}\W*$"
 _THOUSANDS = r"^([1-9]\d{0,2},|[1-9]\.)\d{3}$"
+_UNITS_FIRST = rf"^\D*{_KJ}\W*\d[\d.,]*\W+({_KCAL})\W*(\d[\d.,]*)$"  # "kJ 1046 kcal 250".
 _ROUND_THOUSANDS = r"\d{3},000\b"
 """Too large for thousands, and too round for decimals."""
 
 _LONGEST_DURATION = 60
 _CLOCK = re.compile(r"(\d+):([0-5]\d)(?::00)?")
+_RANGE_START = re.compile(r"^(?:about )?\d[\d ./\u2044]*(?:min\w*|h\w*|m)?\.? ?(?:-|–|to) ?(?=\d)")
 _HYPHENATED = re.compile(r"(?<=\d)-(?=\d[/\u2044]\d)")
 """The hyphen of a mixed number such as "1-1/2 hours", which is not a range."""
-_FILLER = re.compile(
-    r"^(?:about |~|pt?)?(?:\d+\s*(?:-|–|to)\s*(?=\d))?|\b(?:and|plus)\b|[+]|,(?= )"
-)
-_OVERNIGHT = re.compile(r"over ?night")
+_FILLER = re.compile(r"^(?:about |~|pt?)|\b(?:and|plus)\b|[+]|,(?= )")
+_IN_WORDS = {"half an hour": "30 min", "an hour": "1 h", "overnight": "8 h", "over night": "8 h"}
+_TIME_IN_WORDS = re.compile("|".join(_IN_WORDS))
 _MOST_MONTHS = 6
 """A higher "P30M" is minutes from a site that leaves out the T."""
 _PART = re.compile(r"\s*(?=\d)(\d+(?:[.,]\d+)?)??\s*(?:(\d)[/\u2044]([1-9]))?\s*([^\W\d]+)\.?")
@@ -42,9 +43,10 @@ _PART = re.compile(r"\s*(?=\d)(\d+(?:[.,]\d+)?)??\s*(?:(\d)[/\u2044]([1-9]))?\s*
 _LONGEST_YIELD = 200  # The count comes early, so reading no further bounds the work on any cell.
 _OR_MORE = r"(?:\s*(?:-|to|or)\s*[\d.]+)?"
 _STATED = re.compile(
-    rf"\bserves:? (\d+)|(?<![\d/])(?<!\d[.,])(\d+(?:\.\d\d?)?){_OR_MORE}"
+    rf"\bserves:? (\d+)\b(?! doz)|(?<![\d/])(?<!\d[.,])(\d+(?:\.\d\d?)?){_OR_MORE}"
     r"\s*(?:servings?|portions?|people|persons?)\b"
 )
+_EATERS = re.compile(r"\b(\d+) (?:adult|kid|child|toddler)")
 _TIN_SIZE = re.compile(r"""\b\d+(?:\.\d+)?(?:[ -]?(?:inch|cm\b|")| ?[x×] ?\d+)""")
 _YIELD = re.compile(rf"(?<![-\d.,/])(\d+(?:[.,/]\d+)?){_OR_MORE}\s*(\w*)")
 _FRACTION = re.compile(r"(?<![\d/])(?:(\d{1,4})(?: and |[ -]))?(\d)/([1-9])(?!\d)")
@@ -101,6 +103,7 @@ def _readings(sheet: Sheet, written: pl.Series) -> pl.DataFrame:
         .str.normalize("NFKC")
         .str.to_lowercase()
         .str.replace_all(r"(\d)[ '’](\d{3})(?:[ '’](\d{3}))?\b", "$1$2$3")
+        .str.replace(_UNITS_FIRST, "$2 $1")
         .str.replace(_KCAL_BESIDE_KJ, "$1$2")
     )
     named = "|".join(sorted(units, key=len, reverse=True))
@@ -181,7 +184,8 @@ def minutes_in(written: str) -> float | None:
     written = _HYPHENATED.sub(" ", unicodedata.normalize("NFKC", written).lower().strip())
     if clock := _CLOCK.fullmatch(written):
         return 60.0 * int(clock[1]) + int(clock[2])
-    written = _FILLER.sub("", _OVERNIGHT.sub("8 h", written))
+    written = _TIME_IN_WORDS.sub(lambda words: _IN_WORDS[words[0]], written)
+    written = _RANGE_START.sub("", _FILLER.sub("", written))
     written = re.sub(r"(?<=\dh)\s*(\d\d)$", r"\1m", written)
     units, parts = units_of("minutes"), _PART.findall(written)
     if not parts or _PART.sub("", written) or any(unit not in units for *_, unit in parts):
@@ -198,6 +202,8 @@ def servings_in(written: str) -> float | None:
     written = _in_decimals(written[:_LONGEST_YIELD])
     if stated := _STATED.search(written):
         return float(stated[1] or stated[2]) or None
+    if len(eaters := _EATERS.findall(written)) > 1 and " or " not in written:
+        return float(sum(map(int, eaters))) or None
     found = _YIELD.search(_TIN_SIZE.sub("", written))
     if not found or not re.fullmatch(r"\d+(\.\d+)?", found[1]):
         return None
