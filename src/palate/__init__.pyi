@@ -11,6 +11,7 @@ from .evaluation.protocols import split as split
 from .evaluation.tuning import tune as tune
 from .food.ingredients import Ingredient as Ingredient
 from .food.ingredients import parse_ingredient as parse_ingredient
+from .food.nutrition.estimates import estimate_nutrition as estimate_nutrition
 from .models.training import train as train
 from .planning.plan import Plan as Plan
 from .planning.planner import plan as plan

@@ -1,0 +1,1 @@
+"""Nutrients estimated from ingredient lines."""
