@@ -79,6 +79,12 @@ def test_red_lights_need_a_serving():
     assert not red[1].any()
 
 
+def test_a_drink_is_red_at_half_the_amount():
+    sweet = {"sugar_g": 13.6}
+    red = Health(amounts(sweet, sweet), is_drink=np.array([True, False])).red
+    assert red[:, list(RED_LIGHTS).index("sugars")].tolist() == [True, False]
+
+
 def test_net_points_sees_how_far_a_limit_is_passed_and_counts_a_gap_as_average():
     health = Health(amounts(*({"sodium_mg": mg} for mg in (300, 500, 2000, None))))
     assert health.points.tolist() == [7, 6, 6, 6]

@@ -8,7 +8,7 @@ from typing import Literal
 
 from palate.cli.flags import DatabaseFlags
 from palate.cli.terminal import print_table, say, tell
-from palate.food.health import Verdict
+from palate.food.health import CRITERIA, Verdict
 from palate.trained.catalogue import Details
 
 HEALTH_CAVEAT = (
@@ -82,7 +82,21 @@ def _print_health(recipe: Details) -> None:
         say(f"\nHigh in {', '.join(recipe.red_lights)} for one serving.")
     if recipe.energy_estimated:
         say("\nEnergy is estimated from protein, carbohydrate and fat.")
+    _print_sources(recipe)
     say(f"\n{HEALTH_CAVEAT}\n")
+
+
+def _print_sources(recipe: Details) -> None:
+    """Of the nutrients that are not known to be within their goals."""
+    rows = [
+        (None if at else criterion.name, f"{source.share:.0%}", source.line)
+        for criterion, verdict in zip(CRITERIA, recipe.criteria, strict=True)
+        if verdict.status != "met"
+        for at, source in enumerate(recipe.sources.get(criterion.nutrient, []))
+    ]
+    if rows:
+        say("")
+        print_table(["Most of the", "Estimated", "Comes from"], rows, right=["Estimated"])
 
 
 def _print_allergens(recipe: Details) -> None:

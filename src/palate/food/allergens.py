@@ -20,7 +20,8 @@ _TAGS = frozenset(TAGS)
 _LONGEST_QUOTE = 120
 _RULES = (
     *("allergens.py", "amounts.py", "glossary.py", "hierarchy.py", "ingredients.py", "phrases.py"),
-    *("words.py", "parsing/*.py", "screening/*.py", "lexicons/*/*.txt", "lexicons/ingredient_*"),
+    *("words.py", "parsing/*.py", "screening/*.py", "lexicons/ingredient_*"),
+    *("lexicons/english/*.txt", "lexicons/foods/*.txt"),
     *("lexicons/allergen_words.toml", "lexicons/amounts.toml", "lexicons/line_grammar.toml"),
 )
 

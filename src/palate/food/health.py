@@ -63,6 +63,8 @@ RED_LIGHTS = {
     "salt": ("sodium_mg", 1800 / 2.5),
 }
 """A serving with more than this is red on a UK label, whatever it weighs."""
+DRINK_SHARE = 0.5
+"""A drink's limits over those of a food."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ class Health:
     """(recipes, nutrients), with NaN for unknown."""
     per_serving: Flags | bool = True
     """False where the amounts are for a whole dish, or for no stated amount of it."""
+    is_drink: Flags | bool = False
 
     @cached_property
     def values(self) -> Floats:
@@ -116,7 +119,8 @@ class Health:
     @cached_property
     def red(self) -> Flags:
         """(recipes, red lights): whether a serving exceeds each limit in `RED_LIGHTS`."""
-        over = [self.amounts[:, NUTRIENTS.index(name)] > most for name, most in RED_LIGHTS.values()]
+        amounts = self.amounts / np.where(self.is_drink, DRINK_SHARE, 1).reshape(-1, 1)
+        over = [amounts[:, NUTRIENTS.index(name)] > most for name, most in RED_LIGHTS.values()]
         return np.column_stack([light & self.per_serving for light in over])
 
     @cached_property

@@ -16,7 +16,7 @@ from palate.ranking.ranker import Ranker
 from palate.ranking.reasons import Reason
 from palate.ranking.results import Answer
 from palate.ranking.search import TextIndex
-from palate.ranking.similarity import improvements, swap_filters
+from palate.ranking.swaps import Swaps
 from palate.ranking.users import Users
 from palate.scoring.arrays import Flags, Ints
 from palate.scoring.single import top_by_score
@@ -84,16 +84,16 @@ class Pipeline:
 
     def similar(self, query: SimilarQuery) -> Answer:
         recipe = int(self.catalogue.find([query.recipe])[0])
-        swaps = swap_filters(self.catalogue, recipe) if query.healthier else []
-        eligibility = self.eligibility(query, swaps)
+        swaps = Swaps(self.catalogue, recipe) if query.healthier else None
+        eligibility = self.eligibility(query, swaps.filters if swaps else [])
         lists = self.ranker.similar_to(recipe, query, eligibility.flags)
         reasons = [
-            Reason(improvements(self.catalogue.health, recipe, other))
-            if query.healthier
+            Reason(swaps.reason(other))
+            if swaps
             else self.ranker.explainer.for_similar(other, recipe)
             for other in lists.filled.tolist()
         ]
-        notes = results.notes_on_original(self.catalogue, recipe) if query.healthier else []
+        notes = swaps.notes(eligibility) if swaps else []
         return Answer.of(_only(query.user), lists, reasons.copy, eligibility, notes)
 
     def search(self, query: SearchQuery) -> Answer:

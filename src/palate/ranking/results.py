@@ -169,13 +169,6 @@ def notes_on_histories(catalogue: Catalogue, recipe_ids: pl.Series) -> list[str]
     return [f"Rows skipped for an unknown recipe, such as {example!r}: {(~known).sum():,}."]
 
 
-def notes_on_original(catalogue: Catalogue, recipe: int) -> list[str]:
-    title, health = catalogue.title(recipe), catalogue.health
-    if np.isnan(health.points[recipe]):
-        return [f"The nutrients of {title} are unknown, so nothing can be called healthier."]
-    return [f"{title} meets {health.points[recipe]:.0f} of {health.known[recipe].sum()} WHO goals."]
-
-
 def notes_on_filters(eligibility: Eligibility, short: bool) -> list[str]:
     notes, options, catalogue = [], eligibility.options, eligibility.catalogue
     if eligibility.avoided:
@@ -192,7 +185,7 @@ def notes_on_filters(eligibility: Eligibility, short: bool) -> list[str]:
     notes += dict.fromkeys(each.note for each in eligibility.filters if each.note)
     if not catalogue.health.anything_known:
         notes.append("Health is unknown: these recipes have no nutrients.")
-    if short:
+    if short and not (isinstance(options, SimilarQuery) and options.healthier):  # Swaps say why.
         notes.append(_why_short(eligibility))
     return notes
 

@@ -14,6 +14,7 @@ from palate.errors import PalateError
 from palate.food.allergens import NO_INGREDIENTS, TagFinding
 from palate.food.health import CRITERIA, RED_LIGHTS, Health, Verdict
 from palate.food.nutrients import NUTRIENTS
+from palate.food.nutrition.estimates import Source, main_sources
 from palate.scoring.arrays import Flags, Floats, Ints
 from palate.trained.content import Content, Tfidf
 
@@ -40,7 +41,8 @@ class Catalogue:
     @cached_property
     def health(self) -> Health:
         per_serving = self.recipes["per_serving"].fill_null(True).to_numpy()
-        return Health(self.recipes.select(NUTRIENTS).to_numpy(), per_serving)
+        is_drink = self.recipes["course"].eq_missing("drink").to_numpy()
+        return Health(self.recipes.select(NUTRIENTS).to_numpy(), per_serving, is_drink)
 
     @cached_property
     def content(self) -> Content:
@@ -233,6 +235,8 @@ class Details:
     allergens: list[TagFinding]
     unreadable: str | None
     """Why the recipe is withheld under an allergen or a diet, if it is."""
+    sources: dict[str, list[Source]]
+    """The lines estimated to give most of its `sodium_mg`, `sugar_g` and `saturated_fat_g`."""
 
 
 def _details(catalogue: Catalogue, recipe: int) -> Details:
@@ -246,4 +250,5 @@ def _details(catalogue: Catalogue, recipe: int) -> Details:
         criteria=health.verdicts(recipe),
         red_lights=[name for name, red in zip(RED_LIGHTS, health.red[recipe], strict=True) if red],
         allergens=[TagFinding(**finding) for finding in row["allergens"]],
+        sources=main_sources(row["ingredients"] or []) if catalogue.listed_in_full[recipe] else {},
     )

@@ -1,15 +1,37 @@
 """A recipe's nutrients, as the sum of what is eaten of each line."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from palate.errors import PalateError
 from palate.food.ingredients import parse_ingredient
 from palate.food.nutrients import NUTRIENTS
-from palate.food.nutrition.foods import RULES
+from palate.food.nutrition.foods import RULES, Food
 from palate.food.nutrition.portions import Portion, portions_of, signs_in
+from palate.scoring.arrays import Floats
+
+WATCHED = ("sodium_mg", "sugar_g", "saturated_fat_g")
+_MOST_SOURCES, _LEAST_SOURCE = 3, 0.15
+
+
+class Eaten(NamedTuple):
+    line: str
+    food: Food
+    grams: float
+    nutrients: Floats
+
+
+@dataclass(frozen=True)
+class Source:
+    """An ingredient line, and its estimated share of a nutrient, from 0 to 1."""
+
+    line: str
+    share: float
 
 
 def estimate_nutrition(
@@ -24,20 +46,50 @@ def estimate_nutrition(
     """
     if servings is not None and not (math.isfinite(servings) and servings > 0):
         raise PalateError(f"servings must be above 0, not {servings}.")
-    portions = _portions(lines.splitlines() if isinstance(lines, str) else lines)
-    solid = sum(each.grams for each in portions if each.food and each.food.name != "water")
-    unknown = sum(each.grams for each in portions if each.food is None)
-    if not solid or unknown > RULES["unknown"]["most"] * (solid + unknown):
+    if not (eaten := eaten_of(lines.splitlines() if isinstance(lines, str) else lines)):
         return None
-    water = sum(each.grams for each in portions if each.food and each.food.name == "water")
-    shares = [_eaten(each, solid, water) for each in portions]
-    total = np.dot(shares, [each.nutrients for each in portions]) / (servings or 1)
+    total = np.sum([each.nutrients for each in eaten], axis=0) / (servings or 1)
     return dict(zip(NUTRIENTS, total.round(1).tolist(), strict=True))
 
 
-def _portions(lines: Iterable[str]) -> list[Portion]:
+def eaten_of(lines: Iterable[str]) -> list[Eaten]:
+    """What reaches the plate of each known food. Nothing if too much of the recipe is unknown."""
+    portions = _portions(lines)
+    known = [(line, each.food, each) for line, each in portions if each.food]
+    water = sum(each.grams for _, food, each in known if food.name == "water")
+    solid = sum(each.grams for _, food, each in known if food.name != "water")
+    unknown = sum(each.grams for _, each in portions if each.food is None)
+    if not solid or unknown > RULES["unknown"]["most"] * (solid + unknown):
+        return []
+    shares = (_share_eaten(food, each, solid, water) for _, food, each in known)
+    return [
+        Eaten(
+            line, food, share * each.grams, each.nutrients if share == 1 else share * each.nutrients
+        )
+        for (line, food, each), share in zip(known, shares, strict=True)
+    ]
+
+
+def main_sources(lines: Iterable[str]) -> dict[str, list[Source]]:
+    """For each of `WATCHED`, the few lines that give most of it, the largest first."""
+    by_line: dict[str, Floats] = {}
+    for each in eaten_of(lines):
+        by_line[each.line] = by_line.get(each.line, 0) + each.nutrients
+    found: dict[str, list[Source]] = {}
+    for nutrient in WATCHED:
+        amounts = Counter({line: own[NUTRIENTS.index(nutrient)] for line, own in by_line.items()})
+        if total := sum(amounts.values()):
+            found[nutrient] = [
+                Source(line, round(float(amount / total), 2))
+                for at, (line, amount) in enumerate(amounts.most_common(_MOST_SOURCES))
+                if not at or amount >= _LEAST_SOURCE * total
+            ]
+    return found
+
+
+def _portions(lines: Iterable[str]) -> list[tuple[str, Portion]]:
     """Each with the signs of its heading too, such as "For the marinade:"."""
-    found: list[Portion] = []
+    found: list[tuple[str, Portion]] = []
     heading: frozenset[str] = frozenset()
     for line in lines:
         portions = portions_of(line)
@@ -45,15 +97,13 @@ def _portions(lines: Iterable[str]) -> list[Portion]:
             heading = signs_in(line)
         if heading:
             portions = tuple(each._replace(signs=each.signs | heading) for each in portions)
-        found += (each for each in portions if each.food or "aside" not in heading)
+        found += ((line, each) for each in portions if each.food or "aside" not in heading)
     return found
 
 
-def _eaten(portion: Portion, solid: float, water: float) -> float:
+def _share_eaten(food: Food, portion: Portion, solid: float, water: float) -> float:
     """The share of a portion that reaches the plate, given the grams of the whole recipe."""
-    food, grams, _, signs = portion
-    if food is None or not grams:
-        return 0
+    grams, signs = portion.grams, portion.signs
     if food.name.endswith("salt"):
         rule = RULES["brine"]
         is_bath = water >= rule["water_g"] and grams >= rule["salt_g"]

@@ -10,6 +10,7 @@ import { show } from "./states.js";
 import { capital, duration, facts, servings, spaced, title, whole } from "./words.js";
 
 const SWAPS = 3;
+const NUTRIENTS = { sugars: "sugar_g", "saturated fat": "saturated_fat_g", sodium: "sodium_mg" };
 const dialog = document.querySelector("#recipe");
 dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
 
@@ -25,12 +26,22 @@ function allergens({ allergens: findings, unreadable }) {
   ];
 }
 
+/** The lines behind each nutrient that is not known to be within its goal. */
+function sources({ sources: byNutrient, criteria }) {
+  const share = ({ line, share }) => `${line} (${Math.round(100 * share)}%)`;
+  const items = criteria
+    .filter(({ criterion, status }) => status !== "met" && byNutrient[NUTRIENTS[criterion]])
+    .map(({ criterion }) =>
+      h("li", {}, h("b", {}, capital(criterion)), " ", byNutrient[NUTRIENTS[criterion]].map(share).join("; ")));
+  return items.length > 0 && [h("h2", {}, "Where it comes from, estimated"), h("ul.findings", {}, items)];
+}
+
 function swaps(recipe) {
   const region = h("div");
   const query = { user: cook.id, recipe: recipe.recipe_id, healthier: true, k: SWAPS };
   show(region, async (signal) => {
-    const { recipes } = await call("POST", "similar", query, signal);
-    return recipes.length ? cards(recipes) : h("p.small", {}, "No healthier dish of this kind fits your diet.");
+    const { recipes, notes } = await call("POST", "similar", query, signal);
+    return [recipes.length > 0 && cards(recipes), notes.map((note) => h("p.small", {}, note))];
   }, SWAPS);
   return region;
 }
@@ -58,6 +69,7 @@ function page(recipe, onVerdict) {
       h("section", {},
         h("h2", {}, "Health"),
         ranges(recipe.criteria, high, estimate),
+        sources(recipe),
         h("h2", {}, "Allergens and food groups"),
         allergens(recipe)),
       h("section.swaps", {}, h("h2", {}, "Healthier swaps"), swaps(recipe))),
