@@ -46,7 +46,7 @@ def page(*blocks):
     ],
 )
 def test_schema_org(folder, name, content):
-    data = read(folder({name: content}) / name)
+    data = read(folder({name: content}) / name, estimate=False)
     (recipe,) = data.recipes.rows(named=True)
     assert data.layout == "schema.org"
     assert {column: value for column, value in recipe.items() if value is not None} == {

@@ -67,7 +67,9 @@ def test_entities_of_a_recipe():
         "cuisine": "American",
         "calories": 600,
     }
-    assert entities(palate.read(recipes=pl.DataFrame([row])).recipes).drop("recipe").rows() == [
+    assert entities(palate.read(recipes=pl.DataFrame([row]), estimate=False).recipes).drop(
+        "recipe"
+    ).rows() == [
         ("ingredient", "cream cheese"),
         ("ingredient", "egg"),
         ("tag", "party"),

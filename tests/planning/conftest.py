@@ -28,6 +28,6 @@ def collection():
             for recipe, food in zip(recipes, VEGETABLES, strict=False)
         ]
         table = pl.DataFrame(rows, infer_schema_length=None)
-        return palate.train(palate.read(recipes=table), device="cpu")
+        return palate.train(palate.read(recipes=table, estimate=False), device="cpu")
 
     return collection

@@ -42,7 +42,9 @@ def pantry():
         "rating": [5, 3, 1],
     }
     recipes = pl.DataFrame(PANTRY, COLUMNS, orient="row")
-    return palate.train(palate.read(recipes=recipes, interactions=pl.DataFrame(ratings)))
+    return palate.train(
+        palate.read(recipes=recipes, interactions=pl.DataFrame(ratings), estimate=False)
+    )
 
 
 FLAVOURS = [

@@ -39,8 +39,17 @@ def inspect(
         return
     say(summary(dataset) + "\n")
     shares = {"ingredients": report.ingredient_share, **report.nutrient_shares}
-    rows = ((name, f"{share:.1%}") for name, share in shares.items())
-    print_table(["Recipes with", "Share"], rows, right=["Share"])
+    figures = {
+        "Stated": shares,
+        "Estimated": {name: share for name, share in report.estimated_shares.items() if share},
+        "Median error of estimates": report.estimate_errors,
+    }
+    figures = {title: column for title, column in figures.items() if column}
+    rows = (
+        (name, *(f"{column[name]:.1%}" if name in column else None for column in figures.values()))
+        for name in shares
+    )
+    print_table(["Recipes with", *figures], rows, right=list(figures))
     say("", *map(str, report.findings or ["Nothing was skipped or doubted."]))
     if report.unread:
         say("", f"{withheld(report.unread_recipes)} The commonest causes:", "")

@@ -41,12 +41,14 @@ class ReadingFlags:
         event: NAME=like, NAME=dislike or NAME=ignore, for each value of the event column.
         rating_scale: A range such as 1-10, or thumbs. Five stars need none.
         glossary: A table of what unread words mean. By default, glossary.csv beside the data.
+        estimate: Estimate missing nutrients from the ingredient lines.
     """
 
     column: Several = field(default_factory=list)
     event: Several = field(default_factory=list)
     rating_scale: str | None = None
     glossary: Path | None = None
+    estimate: Annotated[bool, Parameter(negative="--no-estimate")] = True
 
     def read(self, path: Path, *, quietly: bool = False) -> "Dataset":
         data = palate.read(
@@ -55,9 +57,12 @@ class ReadingFlags:
             events=pairs("--event", self.event),
             rating_scale=self.rating_scale,
             glossary=self.glossary,
+            estimate=self.estimate,
         )
         for finding in () if quietly else data.findings:
             tell(str(finding))
+        if not quietly and (count := data.recipes["estimated_nutrients"].count()):
+            tell(f"Recipes with nutrients estimated from their ingredients: {count:,}.")
         return data
 
 

@@ -13,6 +13,7 @@ from palate.cli.flags import OutputFlags, ReadingFlags
 from palate.cli.options import ListFlags, TasteFlags, given_options
 from palate.cli.terminal import print_columns, print_table, tell
 from palate.errors import PalateError
+from palate.food.nutrients import estimates_in_words
 from palate.ranking.results import Answer, Recommendation
 
 MOST_WRAPPED_ROWS = 500
@@ -122,12 +123,13 @@ def _print(answer: Answer, many: bool) -> None:
 
 
 def _cells(row: Recommendation) -> dict[str, str | None]:
+    goals = (f"{row.health} of {row.health_known}", estimates_in_words(row.estimated))
     return {
         "User": row.user_id,
         "#": str(row.rank),
         "Id": row.recipe_id,
         "Recipe": row.name,
-        "WHO goals": "unknown" if row.health is None else f"{row.health} of {row.health_known}",
+        "WHO goals": "unknown" if row.health is None else ", ".join(filter(None, goals)),
         "High in": ", ".join(row.red_lights),
         "Why": row.reason,
     }

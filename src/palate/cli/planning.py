@@ -103,21 +103,22 @@ def _print_plan(made: Plan, shopping: bool) -> None:
 
 
 def _day_rows(day: Day, dishes: tuple[Dish, ...]) -> list[list[str | None]]:
+    today = [dish for dish in dishes if dish.day == day.day]
     rows: list[list[str | None]] = [
         [
             None,
             "  side" if dish.side else dish.meal,
             dish.title,
             f"{dish.servings:g}",
-            _kcal(dish.calories),
+            _kcal(dish.calories, [dish]),
         ]
-        for dish in dishes
-        if dish.day == day.day
+        for dish in today
     ]
     rows[0][0] = f"{day.day} {day.weekday[:3]} {day.date or ''}".strip()
-    total = [None, "total", f"of {day.target:,.0f}", None, _kcal(day.nutrients["calories"])]
+    total = [None, "total", f"of {day.target:,.0f}", None, _kcal(day.nutrients["calories"], today)]
     return [*rows, total, []]
 
 
-def _kcal(calories: float | None) -> str:
-    return "unknown" if calories is None else f"{calories:,.0f}"
+def _kcal(calories: float | None, dishes: list[Dish]) -> str:
+    mark = "est. " * any("calories" in dish.estimated for dish in dishes)
+    return "unknown" if calories is None else f"{mark}{calories:,.0f}"

@@ -70,7 +70,12 @@ def _print_recipe(recipe: Details) -> None:
 
 def print_goals(verdicts: Sequence[Verdict]) -> None:
     rows = [
-        (v.criterion, v.status, v.value if v.value is None else f"{v.value:.3g}", v.goal)
+        (
+            v.criterion,
+            f"{v.status}, estimated" if v.estimated else v.status,
+            v.value if v.value is None else f"{v.value:.3g}",
+            v.goal,
+        )
         for v in verdicts
     ]
     print_table(["WHO goal", "Status", "Value", "Range"], rows, right=["Value"])

@@ -9,6 +9,7 @@ from typing import Self
 
 import polars as pl
 
+from palate.data.estimation import check_labels, estimated_flags, without_estimates
 from palate.data.features import describe
 from palate.data.ids import indices_of
 from palate.data.schema import Opinion
@@ -127,7 +128,11 @@ class Report:
     dislikes: int
     ingredient_share: float
     nutrient_shares: Mapping[str, float]
-    """For each of `NUTRIENTS`, in that order."""
+    """For each of `NUTRIENTS`, in that order. Only stated values count."""
+    estimated_shares: Mapping[str, float]
+    """Likewise, for estimates."""
+    estimate_errors: Mapping[str, float]
+    """The estimates' median error against the labels, where there are enough of them."""
     findings: tuple[Finding, ...]
     unread_recipes: int
     """How many have a line that cannot be read, and so are withheld under any allergy or diet."""
@@ -136,12 +141,17 @@ class Report:
 
 
 def report_of(dataset: Dataset) -> Report:
-    recipes = dataset.recipes
+    recipes = without_estimates(dataset.recipes)
 
     def share(column: str) -> float:
         return recipes[column].count() / max(recipes.height, 1)
 
     unread = _unread(recipes, dataset.glossary or NO_GLOSSARY)
+    estimated = estimated_flags(dataset.recipes).sum(axis=0) / max(recipes.height, 1)
+    check = check_labels(recipes)
+    far = recipes["recipe_id"].filter(check.far)
+    problem = "nutrient panels doubted: the energy is far from what the ingredients come to"
+    doubt = Finding("recipes", problem, len(far), tuple(map(repr, far.head(EXAMPLES))))
     return Report(
         layout=dataset.layout,
         recipes=recipes.height,
@@ -151,7 +161,9 @@ def report_of(dataset: Dataset) -> Report:
         dislikes=dataset.count(Opinion.DISLIKE),
         ingredient_share=share("ingredients"),
         nutrient_shares={nutrient: share(nutrient) for nutrient in NUTRIENTS},
-        findings=dataset.findings,
+        estimated_shares=dict(zip(NUTRIENTS, estimated.tolist(), strict=True)),
+        estimate_errors=check.errors,
+        findings=(*dataset.findings, doubt) if doubt.count else dataset.findings,
         unread_recipes=unread["recipe_id"].n_unique(),
         unread=_commonest(unread),
     )

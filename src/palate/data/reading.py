@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from palate.data.dataset import Dataset
+from palate.data.estimation import with_estimates, without_estimates
 from palate.data.layouts.collection import OWNER
 from palate.data.layouts.discovery import Tables, adapted, tables_at
 from palate.data.schema import INTERACTIONS
@@ -28,6 +29,7 @@ def read(
     columns: Mapping[str, str] | None = None,
     rating_scale: str | None = None,
     glossary: str | os.PathLike[str] | None = None,
+    estimate: bool = True,
 ) -> Dataset:
     """Read recipes, interactions or both.
 
@@ -39,6 +41,7 @@ def read(
         columns: From palate's name for a column to yours, such as `{"user_id": "eater"}`.
         rating_scale: A range such as "1-10", or "thumbs". Five stars need none.
         glossary: A table of what unread words mean, in place of a `glossary` file in `source`.
+        estimate: Whether missing nutrients are estimated from the ingredient lines.
 
     Raises:
         PalateError: The input cannot be read without guessing. What could be read, but was
@@ -64,6 +67,7 @@ def read(
         log = pl.concat([own.join(log, on=IDS, how="anti", maintain_order="left"), log])
     if catalogue is None:
         catalogue = with_all_columns(log.select(pl.col("recipe_id").unique().sort()))
+    catalogue = with_estimates(catalogue) if estimate else without_estimates(catalogue)
     meanings = None
     if file := _glossary_file(glossary) if glossary else tables.glossary:
         sheets[GLOSSARY] = open_file(file, ColumnAliases())[0]

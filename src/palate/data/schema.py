@@ -26,6 +26,7 @@ class Opinion(IntEnum):
     LIKE = 1
 
 
+ESTIMATED = "estimated_nutrients"
 RECIPES = pl.Schema(
     {
         "recipe_id": pl.String(),
@@ -46,6 +47,8 @@ RECIPES = pl.Schema(
         "ingredients_complete": pl.Boolean(),
         # False where the nutrients are for a whole dish or an unstated amount. Null means true.
         "per_serving": pl.Boolean(),
+        # The names of the nutrients that are estimates. Null if none is.
+        ESTIMATED: pl.List(pl.String),
     }
 )
 

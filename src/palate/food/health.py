@@ -63,6 +63,9 @@ RED_LIGHTS = {
     "salt": ("sodium_mg", 1800 / 2.5),
 }
 """A serving with more than this is red on a UK label, whatever it weighs."""
+LEAST_OF_ESTIMATE = 0.5
+MOST_OF_ESTIMATE = dict.fromkeys(NUTRIENTS, 1.6) | {"calories": 1.4, "fiber_g": 2.2}
+"""Nine in ten labels on the web are above the least, and nine in ten below the most."""
 DRINK_SHARE = 0.5
 """A drink's limits over those of a food."""
 
@@ -78,6 +81,8 @@ class Verdict:
     low: float | None
     high: float | None
     goal: str
+    estimated: bool = False
+    """Whether the value rests on an estimate from the ingredient lines."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +94,19 @@ class Health:
     per_serving: Flags | bool = True
     """False where the amounts are for a whole dish, or for no stated amount of it."""
     is_drink: Flags | bool = False
+    estimated: Flags | bool = False
+    """(recipes, nutrients): which amounts are estimates."""
+
+    def bounds(self, nutrient: str) -> tuple[Floats, Floats]:
+        """The least and the most that each recipe is likely to have, given any estimate's error."""
+        at = NUTRIENTS.index(nutrient)
+        amounts, is_estimate = self.amounts[:, at], self._is_estimate[:, at]
+        least = np.where(is_estimate, LEAST_OF_ESTIMATE, 1) * amounts
+        return least, np.where(is_estimate, MOST_OF_ESTIMATE[nutrient], 1) * amounts
+
+    @cached_property
+    def _is_estimate(self) -> Flags:
+        return np.broadcast_to(self.estimated, self.amounts.shape)
 
     @cached_property
     def values(self) -> Floats:
@@ -150,6 +168,7 @@ class Health:
         return _sum_with_averages(doublings, self.known[:, list(LIMITS)])
 
     def verdicts(self, recipe: int) -> tuple[Verdict, ...]:
+        is_estimate = self._is_estimate[recipe]
         rows = zip(CRITERIA, self.values[recipe], self.known[recipe], self.met[recipe], strict=True)
         return tuple(
             Verdict(
@@ -160,6 +179,7 @@ class Health:
                 criterion.low,
                 criterion.high,
                 criterion.goal,
+                bool(known and is_estimate[[0, NUTRIENTS.index(criterion.nutrient)]].any()),
             )
             for criterion, value, known, met in rows
         )

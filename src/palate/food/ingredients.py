@@ -23,7 +23,7 @@ _UNSPACED_AMOUNT = re.compile(
     word_lists("line_grammar.toml")["patterns"]["unspaced_amount"], re.VERBOSE
 )
 _TITLES = frozenset(map(plain_words, grammar_words("titles")))
-_NOTHING = Reading()
+_NOTHING, _UNREAD = Reading(), Reading(recognised=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +71,11 @@ def parse_ingredient(line: str) -> Ingredient:
     >>> parsed.foods, parsed.alternatives, str(parsed.amounts[0])
     (('chickpea',), ('white bean',), '2 lb canned')
     """
+    return parts_of(line, is_screened=True)
+
+
+def parts_of(line: str, *, is_screened: bool) -> Ingredient:
+    """Without screening it is quicker, and no food is `recognised`."""
     text = _LIST_NUMBER.sub("", line[:LONGEST_LINE])
     if "<" in text:
         text = _MARKUP.sub(" ", text)
@@ -85,8 +90,10 @@ def parse_ingredient(line: str) -> Ingredient:
     if _is_heading(found) and not is_cut:
         return Ingredient(line, "heading", reading=reading_of_heading([*found.terms.values()]))
     layout = layout_of(found)
-    doubted = doubted_words(found, layout)
-    reading = reading_of(terms_of(found, layout, doubted) + ((None,) if is_cut else ()))
+    doubted, reading = [], _UNREAD
+    if is_screened:
+        doubted = doubted_words(found, layout)
+        reading = reading_of(terms_of(found, layout, doubted) + ((None,) if is_cut else ()))
     if _is_equipment(found, layout):
         return Ingredient(line, "equipment", reading=reading)
     tokens, quantities, form = found.tokens, stated(found, layout), form_of(found, layout)

@@ -1,5 +1,7 @@
 """The nutrients that palate knows, and their densities relative to a recipe's energy."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from palate.scoring.arrays import Floats, Ints
@@ -15,6 +17,14 @@ NUTRIENTS = (
     "sodium_mg",
 )
 """Per serving. An array of amounts has one column for each, in this order, and NaN for unknown."""
+
+NAMES = dict(
+    zip(
+        NUTRIENTS,
+        ("energy", "protein", "carbohydrate", "sugars", "fat", "saturated fat", "fibre", "sodium"),
+        strict=True,
+    )
+)
 
 KCAL_PER_MJ = 239
 KCAL_PER_GRAM = {
@@ -41,6 +51,12 @@ _PER_KCAL = {name: 100 * kcal for name, kcal in KCAL_PER_GRAM.items()} | {
     "fiber_g": KCAL_PER_MJ,
     "sodium_mg": KCAL_PER_MJ / 1000,
 }
+
+
+def estimates_in_words(estimated: Collection[str]) -> str:
+    """Such as "fibre estimated", or just "estimated" if most nutrients are. Empty for none."""
+    names = " and ".join(NAMES[each] for each in estimated) if len(estimated) <= 2 else ""
+    return f"{names} estimated".strip() if estimated else ""
 
 
 def densities(amounts: Floats) -> Floats:

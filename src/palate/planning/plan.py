@@ -38,6 +38,8 @@ class Dish(_Frozen):
     """Of these servings."""
     minutes: float | None
     pinned: bool
+    estimated: tuple[str, ...] = ()
+    """Its nutrients that are estimated from the ingredient lines."""
 
     @property
     def title(self) -> str:
@@ -113,7 +115,8 @@ class Plan(_Frozen):
     def table(self) -> pl.DataFrame:
         """A row for each dish."""
         sparse = {"name": pl.String, "calories": pl.Float64, "minutes": pl.Float64}
-        return pl.DataFrame([dish.model_dump() for dish in self.dishes], schema_overrides=sparse)
+        rows = [dish.model_dump(mode="json") for dish in self.dishes]
+        return pl.DataFrame(rows, schema_overrides={**sparse, "estimated": pl.List(pl.String)})
 
     @property
     def shopping_table(self) -> pl.DataFrame:
@@ -156,5 +159,6 @@ def _title(dish: Dish) -> str:
 
 
 def _portion(dish: Dish) -> str:
-    energy = "" if dish.calories is None else f", {dish.calories:.0f} kcal"
+    about = "an estimated " * ("calories" in dish.estimated)
+    energy = "" if dish.calories is None else f", {about}{dish.calories:.0f} kcal"
     return f"{_title(dish)}: {dish.servings:g} serving{'s' * (dish.servings != 1)} each{energy}"

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from palate.data.estimation import estimated_flags
+from palate.data.schema import ESTIMATED
 from palate.food.amounts import Amount, totals, unit_words
 from palate.food.health import Health, Verdict
 from palate.food.ingredients import Ingredient, parse_ingredient
@@ -25,7 +27,8 @@ def plan_of(problem: Problem, chosen: pl.DataFrame, timed_out: bool) -> Plan:
     recipes, servings = chosen["recipe"].to_numpy(), chosen["servings"].to_numpy()
     amounts = problem.features.amounts[recipes] * servings[:, None]  # NaN spreads to every total.
     days = [_day(problem, day, chosen, amounts) for day in problem.days]
-    goals = Health(amounts.sum(axis=0, keepdims=True)).verdicts(0)
+    estimated = estimated_flags(problem.described(recipes, ESTIMATED)).max(axis=0)
+    goals = Health(amounts.sum(axis=0, keepdims=True), estimated=estimated).verdicts(0)
     people = problem.query.people or len(problem.household.members)
     lines = problem.described(recipes, "recipe_id", "ingredients", "servings")
     return Plan(
@@ -61,7 +64,10 @@ def _options(problem: Problem) -> dict[str, Any]:
 
 def _dishes(problem: Problem, chosen: pl.DataFrame, amounts: Floats) -> Iterator[Dish]:
     pinned = {(pin.day, pin.meal) for pin in problem.query.pins}
-    cards = problem.described(chosen["recipe"].to_numpy(), "recipe_id", "name", "minutes")
+    cards = problem.described(
+        chosen["recipe"].to_numpy(), "recipe_id", "name", "minutes", ESTIMATED
+    )
+    cards = cards.select(pl.exclude(ESTIMATED), estimated=pl.col(ESTIMATED).fill_null([]))
     rows = chosen["day", "meal", "side", "servings"].hstack(cards).iter_rows(named=True)
     for row, calories in zip(rows, amounts[:, 0], strict=True):
         yield Dish(**row, calories=_known(calories), pinned=(row["day"], row["meal"]) in pinned)

@@ -1,6 +1,5 @@
 """Which recipes a query allows. A filter removes; it never only lowers a score."""
 
-import operator
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -191,13 +190,13 @@ class Filters:
         if options.max_minutes is not None:
             quick = self._recipes["minutes"].to_numpy() <= options.max_minutes
             yield Filter(f"max minutes {options.max_minutes:g}", quick)
-        sides = (("max", options.max, operator.le), ("min", options.min, operator.ge))
-        for side, limits, within in sides:
+        for side, limits in (("max", options.max), ("min", options.min)):
             for nutrient, limit in limits.items():
                 if nutrient not in NUTRIENTS:
                     raise unknown("nutrient", nutrient, NUTRIENTS)
                 health = self._catalogue.health
-                passes = within(health.amounts[:, NUTRIENTS.index(nutrient)], limit)
+                least, most = health.bounds(nutrient)
+                passes = most <= limit if side == "max" else least >= limit
                 yield Filter(f"{side} {nutrient}={limit:g}", passes & health.per_serving)
 
     def _chosen(self, options: Options) -> Iterator[Filter]:

@@ -45,6 +45,8 @@ class Recommendation:
     may_contain: list[str]
     ingredients_read: bool
     """False if the two lists above may be short, because a line is missing or not recognised."""
+    estimated: list[str]
+    """The nutrients that are estimated from the ingredient lines."""
     reason: str | None = None
     because: list[str] | None = None
     """The ids of the liked recipes that the reason names."""

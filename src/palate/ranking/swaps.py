@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from palate.data.schema import ESTIMATED
 from palate.food.health import CRITERIA, RED_LIGHTS, Health
 from palate.food.ingredients import read_line
-from palate.food.nutrients import NUTRIENTS
+from palate.food.nutrients import NUTRIENTS, estimates_in_words
 from palate.food.nutrition.changes import changes_to
 from palate.food.restrictions import DIETS, diet_name
 from palate.food.words import plain_words
@@ -65,7 +66,11 @@ class Swaps:
 
     def reason(self, swap: int) -> str:
         """Such as "Per calorie: 40% less sodium, protein in range"."""
-        return f"Per calorie: {_gains(self.catalogue.health, self.recipe, swap)}"
+        health = self.catalogue.health
+        verdicts = (*health.verdicts(self.recipe), *health.verdicts(swap))
+        gains = _gains(health, self.recipe, swap)
+        is_estimate = any(v.estimated and v.criterion.removesuffix("s") in gains for v in verdicts)
+        return f"{'Estimated per' if is_estimate else 'Per'} calorie: {gains}"
 
     def notes(self, eligibility: Eligibility) -> list[str]:
         """How healthy the recipe is, why it has no swap if it has none, and how to change it."""
@@ -73,7 +78,10 @@ class Swaps:
         points, known = health.points[self.recipe], health.known[self.recipe].sum()
         if np.isnan(points):
             return [f"The nutrients of {title} are unknown, so nothing can be called healthier."]
-        verdict = f"{title} meets {points:.0f} of {known} WHO goals."
+        mark = estimates_in_words(
+            self.catalogue.recipes.row(self.recipe, named=True)[ESTIMATED] or ()
+        )
+        verdict = f"{title} meets {points:.0f} of {known} WHO goals{f' ({mark})' if mark else ''}."
         return [verdict, *self._why_none(eligibility), *self._changes(eligibility)]
 
     def _why_none(self, eligibility: Eligibility) -> Iterator[str]:
@@ -149,10 +157,13 @@ def _no_worse(health: Health, recipe: int) -> Flags:
     # A small amount may grow by a quarter of its limit: 1% of energy from sugar may become 3.5%.
     slack = np.maximum(NOTABLE_CHANGE * own, [(criterion.high or 0) / 4 for criterion in CRITERIA])
     holds = (values <= own + slack) | (_DIRECTIONS >= 0)
+    is_serving = np.broadcast_to(health.per_serving, len(values))
+    if is_serving[recipe]:  # The same sugar in a lighter dish is more per calorie, yet no worse.
+        grams = health.amounts[:, [NUTRIENTS.index(criterion.nutrient) for criterion in CRITERIA]]
+        holds |= (grams <= grams[recipe]) & (values <= 1.5 * own)
     holds[:, _FIBRE] = (values[:, _FIBRE] >= 0.75 * own[_FIBRE]) | health.met[:, _FIBRE]
     holds[:, _PROTEIN] = values[:, _PROTEIN] >= 0.5 * own[_PROTEIN]
     passes: Flags = (holds | ~health.known[recipe]).all(axis=1)
-    is_serving = np.broadcast_to(health.per_serving, len(values))
     if is_serving[recipe]:
         columns = [0, *(NUTRIENTS.index(nutrient) for nutrient, _ in RED_LIGHTS.values())]
         served = health.amounts[:, columns]

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from palate.data.dataset import EXAMPLES, Dataset
+from palate.data.estimation import with_estimates
 from palate.data.schema import EVIDENCE, INTERACTIONS, MERGED, RECIPES
 from palate.store.records import Posted, rows_by_id, version_of
 
@@ -119,4 +120,5 @@ def _evidence(recipe: Row) -> Row:
 
 def _frame(rows: Sequence[Row]) -> pl.DataFrame:
     schema = pl.Schema({**RECIPES, **MERGED})
-    return pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], schema)
+    recipes = pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], schema)
+    return with_estimates(recipes)

@@ -9,7 +9,8 @@ from typing import Any, Self
 
 import polars as pl
 
-from palate.data.schema import FEWEST_STARS_LIKED, MOST_STARS_DISLIKED, RECIPES, Opinion
+from palate.data.schema import ESTIMATED, FEWEST_STARS_LIKED, MOST_STARS_DISLIKED, RECIPES, Opinion
+from palate.food.nutrients import NUTRIENTS
 
 
 @dataclass(frozen=True)
@@ -84,8 +85,12 @@ def rows_by_id(recipes: pl.DataFrame, ids: Iterable[str]) -> dict[str, dict[str,
 
 
 def version_of(recipe: Mapping[str, Any]) -> str:
-    """A digest of a recipe's columns, except `course`, which training rewrites."""
-    content = json.dumps([recipe.get(name) for name in RECIPES if name != "course"])
+    """A digest of a recipe's columns, except estimates and `course`, which training rewrites."""
+    derived = set(recipe.get(ESTIMATED) or ())
+    if derived.issuperset(NUTRIENTS):
+        derived.add("per_serving")
+    names = (name for name in RECIPES if name not in ("course", ESTIMATED))
+    content = json.dumps([None if name in derived else recipe.get(name) for name in names])
     return blake2b(content.encode(), digest_size=8).hexdigest()
 
 

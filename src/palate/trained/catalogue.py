@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from palate.data.estimation import estimated_flags
 from palate.data.ids import indices_of
+from palate.data.schema import ESTIMATED
 from palate.errors import PalateError
 from palate.food.allergens import NO_INGREDIENTS, TagFinding
 from palate.food.health import CRITERIA, RED_LIGHTS, Health, Verdict
@@ -42,7 +44,8 @@ class Catalogue:
     def health(self) -> Health:
         per_serving = self.recipes["per_serving"].fill_null(True).to_numpy()
         is_drink = self.recipes["course"].eq_missing("drink").to_numpy()
-        return Health(self.recipes.select(NUTRIENTS).to_numpy(), per_serving, is_drink)
+        amounts = self.recipes.select(NUTRIENTS).to_numpy()
+        return Health(amounts, per_serving, is_drink, estimated_flags(self.recipes))
 
     @cached_property
     def content(self) -> Content:
@@ -199,6 +202,7 @@ def _cards(catalogue: Catalogue) -> pl.DataFrame:
         contains="contains",
         may_contain="may_contain",
         ingredients_read=pl.col("unreadable").is_null(),
+        estimated=pl.col(ESTIMATED).fill_null([]),
     )
 
 
@@ -226,6 +230,8 @@ class Details:
     instructions: str | None
     likes: int
     nutrients: dict[str, float | None]
+    estimated: list[str]
+    """Those of `nutrients` that are estimated from the ingredient lines."""
     per_serving: bool
     """False if the nutrients are for a whole dish, or for no stated amount of it."""
     energy_estimated: bool
@@ -245,6 +251,7 @@ def _details(catalogue: Catalogue, recipe: int) -> Details:
         **{name: row[name] for name in _COPIED},
         ingredients=row["ingredients"] or [],
         nutrients={name: row[name] for name in NUTRIENTS},
+        estimated=row[ESTIMATED] or [],
         per_serving=row["per_serving"] is not False,
         energy_estimated=bool(health.energy_estimated[recipe]),
         criteria=health.verdicts(recipe),

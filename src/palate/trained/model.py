@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from palate.data.features import screening_columns, with_screening
+from palate.data.schema import ESTIMATED, RECIPES
 from palate.errors import PalateError
 from palate.food.allergens import rules_version
 from palate.food.glossary import NO_GLOSSARY, Glossary
@@ -144,6 +145,8 @@ class TrainedModel:
             rows = Csr(parts["history_offsets.npy"], parts["history_recipes.npy"])
             tfidf = Tfidf(terms["term"], terms["rarity"].to_numpy())
             recipes, glossary = parts["recipes.parquet"], Glossary(parts.get(_GLOSSARY, {}))
+            if ESTIMATED not in recipes:  # Format 1 has no estimates.
+                recipes = recipes.with_columns(pl.lit(None, RECIPES[ESTIMATED]).alias(ESTIMATED))
             if parts.get("screening.json") != {"rules": rules_version()}:
                 recipes = _screened_again(recipes, glossary, path, version)
             return cls(

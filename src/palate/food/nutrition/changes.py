@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from palate.food.nutrition.estimates import Eaten, eaten_of
+from palate.food.nutrition.estimates import eaten_of
 from palate.food.nutrition.foods import Food, food_named
+from palate.food.nutrition.portions import Portion
 from palate.food.words import listed, word_lists
 from palate.scoring.arrays import Floats
 
@@ -24,13 +25,13 @@ class Change(NamedTuple):
 
 def changes_to(lines: Sequence[str]) -> Iterator[Change]:
     """None if the lines give no estimate."""
-    if not (eaten := eaten_of(lines)):
+    if not (eaten := [portion for _, portion in eaten_of(lines)]):
         return
     total = np.sum([each.nutrients for each in eaten], axis=0)
-    has = {each.food.name for each in eaten}
+    has = {each.food.name for each in eaten if each.food}
     for rule in _CHANGES:
         foods, instead = listed(rule["foods"]), food_named(rule.get("instead", ""))
-        changed = [each for each in eaten if each.food.name in foods and each.grams]
+        changed = [each for each in eaten if each.food and each.food.name in foods]
         if not changed or not has.isdisjoint(listed(rule.get("unless", ""))):
             continue
         added = sum(rule.get("times", 1) * _replaced(each, instead) for each in changed)
@@ -39,5 +40,5 @@ def changes_to(lines: Sequence[str]) -> Iterator[Change]:
         yield Change(rule["advice"], rule.get("instead", ""), factors.clip(min=0))
 
 
-def _replaced(old: Eaten, instead: Food | None) -> Floats:
+def _replaced(old: Portion, instead: Food | None) -> Floats:
     return old.nutrients if instead is None else old.grams * instead.per_gram[""]

@@ -2,28 +2,24 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import lru_cache
 
 import numpy as np
 
 from palate.errors import PalateError
 from palate.food.ingredients import parse_ingredient
 from palate.food.nutrients import NUTRIENTS
-from palate.food.nutrition.foods import RULES, Food
+from palate.food.nutrition.foods import RULES
 from palate.food.nutrition.portions import Portion, portions_of, signs_in
 from palate.scoring.arrays import Floats
 
 WATCHED = ("sodium_mg", "sugar_g", "saturated_fat_g")
 _MOST_SOURCES, _LEAST_SOURCE = 3, 0.15
-
-
-class Eaten(NamedTuple):
-    line: str
-    food: Food
-    grams: float
-    nutrients: Floats
+_CACHED_LINES = 1 << 18
+_UNKNOWN = np.full(len(NUTRIENTS), np.nan)
+Reader = Callable[[str], tuple[Portion, ...]]
 
 
 @dataclass(frozen=True)
@@ -46,35 +42,55 @@ def estimate_nutrition(
     """
     if servings is not None and not (math.isfinite(servings) and servings > 0):
         raise PalateError(f"servings must be above 0, not {servings}.")
-    if not (eaten := eaten_of(lines.splitlines() if isinstance(lines, str) else lines)):
-        return None
-    total = np.sum([each.nutrients for each in eaten], axis=0) / (servings or 1)
-    return dict(zip(NUTRIENTS, total.round(1).tolist(), strict=True))
+    (total,) = totals_of([lines.splitlines() if isinstance(lines, str) else lines])
+    amounts = (total / (servings or 1)).round(1).tolist()
+    return None if np.isnan(total[0]) else dict(zip(NUTRIENTS, amounts, strict=True))
 
 
-def eaten_of(lines: Iterable[str]) -> list[Eaten]:
-    """What reaches the plate of each known food. Nothing if too much of the recipe is unknown."""
-    portions = _portions(lines)
-    known = [(line, each.food, each) for line, each in portions if each.food]
-    water = sum(each.grams for _, food, each in known if food.name == "water")
-    solid = sum(each.grams for _, food, each in known if food.name != "water")
-    unknown = sum(each.grams for _, each in portions if each.food is None)
+def totals_of(recipes: Iterable[Iterable[str]]) -> Floats:
+    """(recipes, nutrients) for whole recipes, with NaN where too much of one is unknown."""
+    read = lru_cache(_CACHED_LINES)(portions_of)
+    totals = (
+        np.add.reduce([portion.nutrients for _, portion in eaten]) if eaten else _UNKNOWN
+        for eaten in (eaten_of(lines, read) for lines in recipes)
+    )
+    return np.fromiter(totals, np.dtype((float, len(NUTRIENTS))))
+
+
+def eaten_of(lines: Iterable[str], read: Reader = portions_of) -> list[tuple[str, Portion]]:
+    """What reaches the plate of each known food, by line. Nothing if too much is unknown."""
+    known: list[tuple[str, Portion]] = []
+    water = solid = unknown = 0.0
+    heading: frozenset[str] = frozenset()
+    for line in lines:
+        portions = read(line)
+        if not portions and line.strip() and parse_ingredient(line).kind == "heading":
+            heading = signs_in(line)  # Of "For the marinade:", say.
+        for each in portions:
+            if each.food is None:
+                unknown += each.grams * ("aside" not in heading)
+                continue
+            known.append((line, each._replace(signs=each.signs | heading) if heading else each))
+            if each.food.name == "water":
+                water += each.grams
+            else:
+                solid += each.grams
     if not solid or unknown > RULES["unknown"]["most"] * (solid + unknown):
         return []
-    shares = (_share_eaten(food, each, solid, water) for _, food, each in known)
-    return [
-        Eaten(
-            line, food, share * each.grams, each.nutrients if share == 1 else share * each.nutrients
-        )
-        for (line, food, each), share in zip(known, shares, strict=True)
-    ]
+    for at, (line, each) in enumerate(known):
+        if (share := _share_eaten(each, solid, water)) < 1:
+            known[at] = (
+                line,
+                each._replace(grams=share * each.grams, nutrients=share * each.nutrients),
+            )
+    return known
 
 
 def main_sources(lines: Iterable[str]) -> dict[str, list[Source]]:
     """For each of `WATCHED`, the few lines that give most of it, the largest first."""
     by_line: dict[str, Floats] = {}
-    for each in eaten_of(lines):
-        by_line[each.line] = by_line.get(each.line, 0) + each.nutrients
+    for line, each in eaten_of(lines):
+        by_line[line] = by_line.get(line, 0) + each.nutrients
     found: dict[str, list[Source]] = {}
     for nutrient in WATCHED:
         amounts = Counter({line: own[NUTRIENTS.index(nutrient)] for line, own in by_line.items()})
@@ -87,23 +103,11 @@ def main_sources(lines: Iterable[str]) -> dict[str, list[Source]]:
     return found
 
 
-def _portions(lines: Iterable[str]) -> list[tuple[str, Portion]]:
-    """Each with the signs of its heading too, such as "For the marinade:"."""
-    found: list[tuple[str, Portion]] = []
-    heading: frozenset[str] = frozenset()
-    for line in lines:
-        portions = portions_of(line)
-        if not portions and line.strip() and parse_ingredient(line).kind == "heading":
-            heading = signs_in(line)
-        if heading:
-            portions = tuple(each._replace(signs=each.signs | heading) for each in portions)
-        found += ((line, each) for each in portions if each.food or "aside" not in heading)
-    return found
-
-
-def _share_eaten(food: Food, portion: Portion, solid: float, water: float) -> float:
+def _share_eaten(portion: Portion, solid: float, water: float) -> float:
     """The share of a portion that reaches the plate, given the grams of the whole recipe."""
-    grams, signs = portion.grams, portion.signs
+    food, grams, _, signs = portion
+    if food is None:
+        return 0
     if food.name.endswith("salt"):
         rule = RULES["brine"]
         is_bath = water >= rule["water_g"] and grams >= rule["salt_g"]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from palate.food.amounts import MEASURES, Amount
-from palate.food.ingredients import Ingredient, parse_ingredient
+from palate.food.ingredients import Ingredient, parts_of
 from palate.food.nutrients import NUTRIENTS
 from palate.food.nutrition.foods import RULES, Food, food_named
 from palate.food.words import listed
@@ -48,10 +48,9 @@ def _signs(phrases: tuple[str, ...]) -> frozenset[str]:
     return frozenset(sign for sign, own in _SIGNS.items() if not own.isdisjoint(phrases))
 
 
-@lru_cache(maxsize=1 << 15)
 def portions_of(line: str) -> tuple[Portion, ...]:
     """One for each food of the line, which share its amount. Of a choice, the first counts."""
-    parsed = parse_ingredient(line)
+    parsed = parts_of(line, is_screened=False)
     if parsed.kind != "food":
         return ()
     if signs := signs_in(line):

@@ -48,7 +48,8 @@ function swaps(recipe) {
 
 function page(recipe, onVerdict) {
   const { calories } = recipe.nutrients;
-  const energy = calories && recipe.per_serving && `${whole(calories)} kcal a serving`;
+  const mark = recipe.estimated.includes("calories") ? "an estimated " : "";
+  const energy = calories && recipe.per_serving && `${mark}${whole(calories)} kcal a serving`;
   const href = webAddress(recipe.url);
   const estimate = recipe.energy_estimated && "Energy is estimated from protein, carbohydrate and fat.";
   const high = recipe.red_lights.length > 0 && `One serving is high in ${recipe.red_lights.join(", ")}.`;

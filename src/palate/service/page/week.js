@@ -81,7 +81,8 @@ function meal(main, reroll) {
 }
 
 function day({ day: number, weekday, nutrients: { calories }, target }, reroll) {
-  const energy = calories === null ? "Energy unknown" : `${whole(calories)} of ${whole(target)} kcal`;
+  const isEstimate = week.plan.dishes.some((dish) => dish.day === number && dish.estimated?.includes("calories"));
+  const energy = calories === null ? "Energy unknown" : `${isEstimate ? "An estimated " : ""}${whole(calories)} of ${whole(target)} kcal`;
   return h("li.day", {},
     h("header", {}, h("h2", {}, weekday), h("p.small", {}, energy)),
     mains().filter((dish) => dish.day === number).map((dish) => meal(dish, reroll)));

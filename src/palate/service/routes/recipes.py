@@ -41,7 +41,7 @@ def recipe(recipe_id: Id, request: Request) -> Details:
 def add_recipes(body: RecipesBody, request: Request) -> Added:
     """Add, replace or bring back recipes. The notes say what was skipped or doubted."""
     given = pl.DataFrame([recipe.model_dump() for recipe in body.recipes], RECIPES)
-    data = read(recipes=given)
+    data = read(recipes=given, estimate=False)  # The store keeps only what was stated.
     worker = worker_of(request)
     worker.store.add_recipes(data.recipes, worker.live.trained.catalogue.recipes)
     return Added(data.recipes["recipe_id"].to_list(), [str(each) for each in data.findings])
