@@ -18,12 +18,15 @@ from palate.food.nutrients import NUTRIENTS
 
 
 def main(path: str) -> None:
-    recipes = palate.read(path).recipes.drop_nulls(["calories", "servings", "ingredients"])
-    recipes = recipes.filter(pl.col("calories") > 0)
+    recipes = palate.read(path, estimate=False).recipes
+    recipes = recipes.drop_nulls(["calories", "servings", "ingredients"]).filter(
+        pl.col("calories") > 0
+    )
     rows = recipes.select("ingredients", "servings").rows()
     start = time.perf_counter()
-    found = [palate.estimate_nutrition(lines, servings) for lines, servings in rows]
+    palate.read(path)
     seconds = time.perf_counter() - start
+    found = [palate.estimate_nutrition(lines, servings) for lines, servings in rows]
 
     stated = recipes.select(NUTRIENTS).to_numpy().astype(float)
     estimated = np.array(
@@ -31,7 +34,7 @@ def main(path: str) -> None:
     )
     known = ~np.isnan(estimated[:, 0])
     errors = abs(estimated - stated) / np.where(stated > 0, stated, np.nan)
-    print(f"{len(rows):,} recipes in {seconds:.1f} s; {known.mean():.1%} estimated")
+    print(f"{len(rows):,} recipes, {known.mean():.1%} estimated; reading takes {seconds:.1f} s")
     for name, column in zip(NUTRIENTS, errors.T, strict=True):
         if not np.isnan(column).all():
             print(f"{name:16} median error {np.nanmedian(column):.1%}")

@@ -104,7 +104,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         grow(sample, folder, size)
-        ours = seconds(lambda: read(folder))
+        ours = seconds(lambda: read(folder, estimate=False))
         theirs = seconds(lambda: read_with_pandas(folder, size))
     print(f"{size.recipes:,} recipes, {sum(size.ratings.values()):,} ratings")
     print(f"palate {ours:.1f} s, pandas {theirs:.1f} s: {theirs / ours:.1f} times as fast")

@@ -40,9 +40,9 @@ def old(planted, tmp_path):
     return tmp_path / "model"
 
 
-@pytest.mark.parametrize(("flush", "left"), [(1, "popularity"), (16, "popularity"), (17, "mkcln")])
+@pytest.mark.parametrize(("flush", "left"), [(1, "popularity"), (17, "popularity"), (18, "mkcln")])
 def test_a_killed_save_leaves_one_whole_model(old, demo_folder, demo_model, flush, left):
-    """Fourteen files, the pointer and their folder are flushed before the pointer is replaced."""
+    """Fifteen files, the pointer and their folder are flushed before the pointer is replaced."""
     with python("-c", KILLED_AT_A_FLUSH, demo_folder, old, flush) as process:
         assert process.wait() == -signal.SIGKILL
     assert palate.load(old).record.model == left

@@ -65,7 +65,14 @@ def test_a_dressing_keeps_all_its_oil():
 
 @pytest.mark.parametrize(
     "lines",
-    [[], ["water"], ["chicken", "rice"], ["500 g frobnitz", "1 onion"], ["1 onion", "beef"]],
+    [
+        [],
+        ["water"],
+        ["chicken", "rice"],
+        ["500 g frobnitz", "1 onion"],
+        ["1 onion", "beef"],
+        ["1 tsp salt", "lettuce", "tomatoes"],
+    ],
 )
 def test_too_much_unknown(lines):
     assert estimate_nutrition(lines, 2) is None

@@ -53,11 +53,11 @@ def test_changes_to_the_recipe_keep_to_restrictions():
 
     def changes(**options):
         notes = model.similar("old", healthier=True, **options).notes
-        return [note for note in notes if note.startswith("Or ")]
+        return [note for note in notes if note.startswith("You could ")]
 
     salt, yogurt = sorted(changes())
     # The salt is 4,650 mg of about 4,950.
-    assert salt.startswith("Or halve the salt. Estimated per calorie: 47% less sodium")
+    assert salt.startswith("You could halve the salt. Estimated per calorie: 47% less sodium")
     assert "yogurt" in yogurt
     assert changes(avoid="yogurt") == [salt]
     assert changes(diet="vegan") == []

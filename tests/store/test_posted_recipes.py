@@ -97,3 +97,15 @@ def test_both_versions_count_under_later_rules_too(site, monkeypatch):
     monkeypatch.setattr("palate.trained.model.rules_version", lambda: "later")
     found = palate.load(site.folder).details("pie").allergens
     assert [(each.tag, each.certain) for each in found] == [("milk", False), ("peanut", True)]
+
+
+@pytest.mark.parametrize(("estimate", "calories"), [(True, 387), (False, None)])
+def test_a_post_gets_estimates_if_its_model_does(site, estimate, calories):
+    data = palate.read(recipes=pie("milk"), estimate=estimate)
+    palate.train(data, "content").save(site.folder)
+    live = following(palate.load(site.folder), site.store)
+    sweets = pl.DataFrame([{"recipe_id": "sweets", "ingredients": ["200 g sugar"], "servings": 2}])
+    posted = palate.read(recipes=sweets, estimate=False).recipes
+    site.store.add_recipes(posted, catalogue_of(live).recipes)
+    assert live.details("sweets").nutrients["calories"] == calories
+    assert merged(data, site.store).recipes["calories"][-1] == calories

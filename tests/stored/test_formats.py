@@ -54,9 +54,6 @@ def check(run, model, case, *flags):
     status, out, _ = run(command, model, *words, *dials, "--format=json", *flags)
     rows = json.loads(out)
     assert status == 0
-    for row, stored in zip(rows, case["rows"], strict=True):
-        if row["estimated"] and stored[1 + COLUMNS.index("health")] is None:
-            row["health"] = None  # A recipe that was posted without nutrients now gets estimates.
     assert [[row[column] for column in COLUMNS] for row in rows] == [r[1:-1] for r in case["rows"]]
     scores = [row[0] for row in case["rows"]]
     assert [row["score"] for row in rows] == pytest.approx(scores, abs=1e-4)

@@ -55,6 +55,8 @@ class Dataset:
     """The layout that the files were recognised as."""
     glossary: Glossary | None = None
     """None if none was given."""
+    estimates: bool = True
+    """Whether missing nutrients are estimated, here and in recipes that the service adds."""
 
     @cached_property
     def user_ids(self) -> pl.Series:

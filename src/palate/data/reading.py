@@ -73,7 +73,7 @@ def read(
         sheets[GLOSSARY] = open_file(file, ColumnAliases())[0]
         meanings = read_glossary(sheets[GLOSSARY])
     findings = [finding for sheet in sheets.values() for finding in sheet.findings]
-    return Dataset(catalogue, log, (*findings, *tables.findings), layout, meanings)
+    return Dataset(catalogue, log, (*findings, *tables.findings), layout, meanings, estimate)
 
 
 def _glossary_file(path: str | os.PathLike[str]) -> File:

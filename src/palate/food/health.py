@@ -65,7 +65,7 @@ RED_LIGHTS = {
 """A serving with more than this is red on a UK label, whatever it weighs."""
 LEAST_OF_ESTIMATE = 0.5
 MOST_OF_ESTIMATE = dict.fromkeys(NUTRIENTS, 1.6) | {"calories": 1.4, "fiber_g": 2.2}
-"""Nine in ten labels on the web are above the least, and nine in ten below the most."""
+"""About nine in ten labels on the web are above the least, and as many below the most."""
 DRINK_SHARE = 0.5
 """A drink's limits over those of a food."""
 

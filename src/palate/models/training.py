@@ -92,6 +92,7 @@ def trained_model(data: Dataset, graph: Graph, fit: Fit[Any], record: Record) ->
         vectors.bias,
         fit_content_map(graph, vectors),
         data.glossary or NO_GLOSSARY,
+        data.estimates,
     )
 
 

@@ -203,7 +203,7 @@ class LiveModel:
 
 def _with_posted(trained: Pipeline, posted: list[Posted]) -> Pipeline:
     """Adding recipes copies the model, so those that it has already are left out."""
-    added = recipes_to_add(posted, trained.catalogue.recipes)
+    added = recipes_to_add(posted, trained.catalogue.recipes, estimates=trained.model.estimates)
     if added.recipes.is_empty():
         return trained
     recipes = added.with_glossary(trained.model.glossary).described

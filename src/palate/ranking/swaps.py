@@ -112,9 +112,10 @@ class Swaps:
         is_worth_it = _is_noticed(changed, 0) & (gains > 0) & (changed.points >= changed.points[0])
         best = sorted(np.flatnonzero(is_worth_it).tolist(), key=lambda at: -gains[at])
         for at in best[:MOST_CHANGES]:
+            score = f"{changed.points[at]:.0f} of {changed.known[at].sum()} goals"
             yield (
-                f"Or {changes[at - 1].advice}. Estimated per calorie: {_gains(changed, 0, at)}; "
-                f"{changed.points[at]:.0f} of {changed.known[at].sum()} goals."
+                f"You could {changes[at - 1].advice}. Estimated per calorie: "
+                f"{_gains(changed, 0, at)}; {score}."
             )
 
 

@@ -30,7 +30,9 @@ def merged(data: Dataset, store: "Store") -> Dataset:
     changes = store.changes()
     posted = [each for each in changes.added if each.recipe_id not in changes.retired]
     own = rows_by_id(data.recipes, (each.recipe_id for each in posted))
-    chosen = _frame([_for_training(each, own.get(each.recipe_id)) for each in posted])
+    chosen = _frame(
+        [_for_training(each, own.get(each.recipe_id)) for each in posted], data.estimates
+    )
     store.note_training(
         [seen for each in posted for seen in _with_comparison(each, own.get(each.recipe_id))]
     )
@@ -60,11 +62,13 @@ def newest(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([first.join(second, on=_PAIR, how="anti", maintain_order="left"), second])
 
 
-def recipes_to_add(posted: Sequence[Posted], catalogue: pl.DataFrame) -> Dataset:
+def recipes_to_add(
+    posted: Sequence[Posted], catalogue: pl.DataFrame, *, estimates: bool
+) -> Dataset:
     """The rows that posted recipes add to a model's catalogue, or change in it."""
     own = rows_by_id(catalogue, (each.recipe_id for each in posted))
     rows = [row for each in posted for row in _for_serving(each, own.get(each.recipe_id))]
-    return Dataset(_frame(rows), INTERACTIONS.to_frame())
+    return Dataset(_frame(rows, estimates), INTERACTIONS.to_frame())
 
 
 def _for_training(posted: Posted, own: Row | None) -> Row:
@@ -118,7 +122,7 @@ def _evidence(recipe: Row) -> Row:
     return {name: recipe[name] for name in EVIDENCE} | {"ingredients_complete": is_complete}
 
 
-def _frame(rows: Sequence[Row]) -> pl.DataFrame:
+def _frame(rows: Sequence[Row], estimates: bool) -> pl.DataFrame:
     schema = pl.Schema({**RECIPES, **MERGED})
     recipes = pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], schema)
-    return with_estimates(recipes)
+    return with_estimates(recipes) if estimates else recipes

@@ -22,7 +22,7 @@ from palate.trained.users import FoldIn, Histories, UserFactors
 from palate.writing import replacing
 
 log = logging.getLogger(__name__)
-_GLOSSARY = "glossary.json"
+_GLOSSARY, _ESTIMATES = "glossary.json", "estimates.json"
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,8 @@ class TrainedModel:
     """(terms + 1, dimensions + 1): from TF-IDF and a 1 to a recipe's vector and bias."""
     glossary: Glossary = NO_GLOSSARY
     """It applies to added recipes too, and whenever the recipes are screened again."""
+    estimates: bool = False
+    """Whether recipes from the database get their missing nutrients estimated."""
 
     @property
     def vectors(self) -> Vectors:
@@ -133,6 +135,8 @@ class TrainedModel:
         }
         if self.glossary.meanings:
             parts[_GLOSSARY] = dict(self.glossary.meanings)
+        if self.estimates:
+            parts[_ESTIMATES] = {"nutrients": True}
         if users.dates is not None:
             parts["history_dates.npy"] = users.dates
         folder.write(path, parts)
@@ -163,6 +167,7 @@ class TrainedModel:
                 parts["recipe_bias.npy"],
                 parts["content_map.npy"],
                 glossary,
+                _ESTIMATES in parts,
             )
         except KeyError as error:
             raise folder.damaged(path, f"{folder.POINTER} does not list {error}") from None

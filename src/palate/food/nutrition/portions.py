@@ -81,10 +81,12 @@ def _unmeasured(food: Food | None, signs: frozenset[str]) -> Portion:
     if food and food.group in ("fats", "oils") and "aside" not in signs:
         grams = RULES["fat"]["unmeasured_g"]
         return Portion(food, grams, grams * food.per_gram[""], signs)
-    is_main = food is None or food.group in RULES["unknown"]["main_groups"]
-    if is_main and signs.isdisjoint(("aside", "to_taste")):
-        return Portion(None, RULES["unknown"]["main_g" if food else "other_g"], _NONE, signs)
-    return Portion(food, 0, _NONE, signs)
+    group, rule = food.group if food else "", RULES["unknown"]
+    if group in ("spices", "herbs") or not signs.isdisjoint(("aside", "to_taste")):
+        return Portion(food, 0, _NONE, signs)
+    return Portion(
+        None, rule["main_g" if group in rule["main_groups"] else "other_g"], _NONE, signs
+    )
 
 
 def _variant(food: Food, amount: Amount, signs: Set[str]) -> str:
