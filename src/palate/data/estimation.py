@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from palate.data.schema import ESTIMATED
-from palate.food.nutrients import NUTRIENTS
+from palate.food.nutrients import MACRONUTRIENTS, NUTRIENTS
 from palate.food.nutrition.estimates import totals_of
 from palate.scoring.arrays import Flags, Floats
 
@@ -20,7 +20,7 @@ FAR_FACTOR, FAR_KCAL = 2, 100
 """A label is far from its estimate if their energies differ by both of these."""
 _PARTS = {"sugar_g": "carbohydrate_g", "fiber_g": "carbohydrate_g", "saturated_fat_g": "fat_g"}
 _AT = {name: at for at, name in enumerate(NUTRIENTS)}
-_MACRONUTRIENTS = [_AT[name] for name in ("protein_g", "carbohydrate_g", "fat_g")]
+_MACRONUTRIENTS = [_AT[name] for name in MACRONUTRIENTS]
 
 
 class LabelCheck(NamedTuple):

@@ -57,8 +57,9 @@ class Swaps:
             is_alike = cosines >= LEAST_WITHOUT_FAMILY
         is_alike &= courses == courses[recipe]
         rows = np.flatnonzero(is_alike)
-        own, *others = _flesh(catalogue.recipes["foods"][[recipe, *rows.tolist()]])
-        names = catalogue.plain_names[[recipe, *rows.tolist()]]
+        compared = [recipe, *rows.tolist()]
+        own, *others = _flesh(catalogue.recipes["foods"][compared])
+        names = catalogue.plain_names[compared]
         fried = names.str.replace_all(_LIGHTLY_FRIED, "").str.contains(_FRIED).fill_null(False)
         is_alike[rows] = np.less_equal(others, own) & (fried[0] | ~fried.to_numpy()[1:])
         is_alike[recipe] = False

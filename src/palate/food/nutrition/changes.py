@@ -11,8 +11,6 @@ from palate.food.nutrition.portions import Portion
 from palate.food.words import listed, word_lists
 from palate.scoring.arrays import Floats
 
-_CHANGES = word_lists("nutrition/changes.toml")["change"]
-
 
 class Change(NamedTuple):
     advice: str
@@ -24,12 +22,12 @@ class Change(NamedTuple):
 
 
 def changes_to(lines: Sequence[str]) -> Iterator[Change]:
-    """None if the lines give no estimate."""
+    """There are none if the lines give no estimate."""
     if not (eaten := [portion for _, portion in eaten_of(lines)]):
         return
     total = np.sum([each.nutrients for each in eaten], axis=0)
     has = {each.food.name for each in eaten if each.food}
-    for rule in _CHANGES:
+    for rule in word_lists("nutrition/changes.toml")["change"]:
         foods, instead = listed(rule["foods"]), food_named(rule.get("instead", ""))
         changed = [each for each in eaten if each.food and each.food.name in foods]
         if not changed or not has.isdisjoint(listed(rule.get("unless", ""))):

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Set
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from palate.food.amounts import MEASURES, Amount
 from palate.food.ingredients import Ingredient, parts_of
-from palate.food.nutrients import NUTRIENTS
+from palate.food.nutrients import KCAL_PER_GRAM, NUTRIENTS
 from palate.food.nutrition.foods import RULES, Food, food_named
 from palate.food.words import listed
 from palate.scoring.arrays import Floats
@@ -43,7 +43,7 @@ def signs_in(text: str) -> frozenset[str]:
     return _signs(tuple(_SIGN.findall(text.lower().replace("-", " "))))
 
 
-@cache
+@lru_cache(maxsize=1 << 12)
 def _signs(phrases: tuple[str, ...]) -> frozenset[str]:
     return frozenset(sign for sign, own in _SIGNS.items() if not own.isdisjoint(phrases))
 
@@ -139,6 +139,6 @@ def _per_gram(food: Food, variant: str, signs: frozenset[str]) -> Floats:
             kept *= rule.get("fat", 1)
             nutrients[SODIUM] *= rule.get("sodium", 1)
             nutrients *= rule.get("all", 1)
-    nutrients[ENERGY] -= 9 * (1 - kept) * nutrients[FAT]
+    nutrients[ENERGY] -= KCAL_PER_GRAM["fat_g"] * (1 - kept) * nutrients[FAT]
     nutrients[[FAT, SATURATED]] *= kept
     return np.maximum(nutrients, 0)
