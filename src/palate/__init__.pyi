@@ -1,6 +1,6 @@
 from .data.dataset import Dataset as Dataset
-from .data.dataset import report_of as report_of
 from .data.reading import read as read
+from .data.report import report_of as report_of
 from .data.simulation import demo as demo
 from .data.simulation import simulate as simulate
 from .errors import PalateError as PalateError

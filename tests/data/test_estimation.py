@@ -91,6 +91,17 @@ def test_an_estimate_passes_a_limit_only_with_room(model, limit, ids):
     assert set(model.recommend(**limit).ids) == ids
 
 
+def test_a_sodium_limit_leaves_room_for_salt_to_taste():
+    plain = {"recipe_id": "plain", "ingredients": ["400 g flour"], "servings": 4}
+    in_line = plain | {"recipe_id": "line", "ingredients": ["400 g flour", "Salt, to taste"]}
+    in_steps = plain | {"recipe_id": "steps", "instructions": "Season well."}
+    model = palate.train(
+        read(plain, in_line, in_steps, in_line | {"recipe_id": "stated", "sodium_mg": 9})
+    )
+    assert set(model.recommend(max={"sodium_mg": 140}).ids) == {"plain", "stated"}
+    assert len(model.recommend(max={"sodium_mg": 600})) == 4
+
+
 def test_every_output_marks_an_estimate(model, run, tmp_path):
     model.save(tmp_path / "model")
     folder = tmp_path / "model"

@@ -1,7 +1,8 @@
 import polars as pl
 
-from palate.data.dataset import Finding, report_of
+from palate.data.dataset import Finding
 from palate.data.reading import read
+from palate.data.report import report_of
 
 
 def test_report():

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from palate.data.dataset import report_of
 from palate.data.reading import read
+from palate.data.report import report_of
 
 pytestmark = pytest.mark.skipif("PALATE_DATA" not in os.environ, reason="PALATE_DATA is not set")
 

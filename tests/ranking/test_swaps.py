@@ -31,6 +31,7 @@ def test_a_swap_says_what_improves():
         ({"ingredients": [*LINES, "100 g beef"]}, "No other recipe is this kind"),
         ({"name": "Fried Chicken Casserole"}, "No other recipe is this kind"),
         ({"sodium_mg": 1000}, "healthier as a whole"),
+        ({"ingredients": [*LINES, "400 g butter"]}, "healthier as a whole"),  # Its label is wrong.
         ({"sugar_g": 12}, "much worse"),
         ({"fat_g": 21.5}, "much worse"),
         ({"fiber_g": 1}, "much worse"),
@@ -59,6 +60,9 @@ def test_changes_to_the_recipe_keep_to_restrictions():
     # The salt is 4,650 mg of about 4,950.
     assert salt.startswith("You could halve the salt. Estimated per calorie: 47% less sodium")
     assert "yogurt" in yogurt
+    assert {each.advice: each.effect for each in model.similar("old", healthier=True).changes}[
+        "halve the salt"
+    ] == "47% less sodium"
     assert changes(avoid="yogurt") == [salt]
     assert changes(diet="vegan") == []
 

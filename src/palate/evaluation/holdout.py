@@ -12,7 +12,7 @@ import polars as pl
 
 from palate.data.dataset import Dataset, write_table
 from palate.data.ids import indices_of
-from palate.data.schema import Opinion
+from palate.data.schema import ESTIMATED, Opinion
 from palate.errors import PalateError
 from palate.food.health import Health
 from palate.food.nutrients import NUTRIENTS
@@ -150,12 +150,13 @@ class Holdout(Split):
         users = f"{len(targets.users):,} users"
         if len(targets.users) < targets.population:
             users += f" (a random sample of {targets.population:,})"
+        estimated = self.known.recipes[ESTIMATED].count()
         return (
             f"Protocol {self.protocol.name}, seed {self.seed}: {self.protocol.summary} "
             f"{len(self.train.interactions):,} rows to learn from, "
             f"{len(targets.relevant.items):,} held-out likes of {users}, "
             f"{targets.eligible.sum():,} recipes."
-        )
+        ) + f" Health rests on estimated nutrients for {estimated:,} recipes." * (estimated > 0)
 
 
 def export_split(holdout: Holdout, folder: Path) -> None:

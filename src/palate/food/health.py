@@ -66,6 +66,8 @@ RED_LIGHTS = {
 LEAST_OF_ESTIMATE = 0.5
 MOST_OF_ESTIMATE = dict.fromkeys(NUTRIENTS, 1.6) | {"calories": 1.4, "fiber_g": 2.2}
 """About nine in ten labels on the web are above the least, and as many below the most."""
+SEASONING_MG = 400
+"""The sodium that a serving may gain from salt that the recipe does not measure."""
 DRINK_SHARE = 0.5
 """A drink's limits over those of a food."""
 

@@ -17,6 +17,7 @@ from palate.errors import PalateError, unknown
 from palate.food import restrictions
 from palate.food.allergens import TAGS
 from palate.food.courses import COURSES, standard_course
+from palate.food.health import SEASONING_MG
 from palate.food.ingredients import parse_ingredient
 from palate.food.nutrients import NUTRIENTS
 from palate.food.parsing.names import is_common_ingredient
@@ -196,6 +197,8 @@ class Filters:
                     raise unknown("nutrient", nutrient, NUTRIENTS)
                 health = self._catalogue.health
                 least, most = health.bounds(nutrient)
+                if nutrient == "sodium_mg":
+                    most += SEASONING_MG * self._catalogue.lacks_salt_in_estimate
                 passes = most <= limit if side == "max" else least >= limit
                 yield Filter(f"{side} {nutrient}={limit:g}", passes & health.per_serving)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, cast
 
 import numpy as np
@@ -93,8 +93,10 @@ class Pipeline:
             else self.ranker.explainer.for_similar(other, recipe)
             for other in lists.filled.tolist()
         ]
-        notes = swaps.notes(eligibility) if swaps else []
-        return Answer.of(_only(query.user), lists, reasons.copy, eligibility, notes)
+        changes = tuple(swaps.changes(eligibility)) if swaps else ()
+        notes = [*swaps.notes(eligibility), *map(str, changes)] if swaps else []
+        answer = Answer.of(_only(query.user), lists, reasons.copy, eligibility, notes)
+        return replace(answer, changes=changes)
 
     def search(self, query: SearchQuery) -> Answer:
         matches = self._text_index.matches(query.text)

@@ -52,6 +52,23 @@ class Recommendation:
     """The ids of the liked recipes that the reason names."""
 
 
+@dataclass(frozen=True)
+class RecipeChange:
+    """A way to make a recipe healthier. Its figures are estimates."""
+
+    advice: str
+    """Such as "halve the salt"."""
+    effect: str
+    """Per calorie, such as "47% less sodium"."""
+    health: int
+    """The WHO points that the recipe would then have."""
+    health_known: int
+
+    def __str__(self) -> str:
+        score = f"{self.health} of {self.health_known} goals"
+        return f"You could {self.advice}. Estimated per calorie: {self.effect}; {score}."
+
+
 @dataclass(frozen=True, eq=False)
 class Answer(Sequence[Recommendation]):
     """One list, or the lists of several users one after another."""
@@ -67,6 +84,8 @@ class Answer(Sequence[Recommendation]):
     """What the reader should know: that a list is only what is popular, or why it is short."""
     next_offset: int | None = None
     """The `offset` of the next page. None if this one is short, and so the last."""
+    changes: tuple[RecipeChange, ...] = ()
+    """With healthier swaps: changes to the recipe itself. The notes say them in words."""
 
     @classmethod
     def of(

@@ -15,6 +15,7 @@ from palate.food.nutrition.changes import changes_to
 from palate.food.restrictions import DIETS, diet_name
 from palate.food.words import plain_words
 from palate.ranking.eligibility import Eligibility, Filter
+from palate.ranking.results import RecipeChange
 from palate.scoring.arrays import Flags, Ints
 from palate.trained.catalogue import Catalogue
 
@@ -40,10 +41,15 @@ class Swaps:
     def filters(self) -> list[Filter]:
         """Each is a hurdle for the recipes that pass those before it."""
         health = self.catalogue.health
+        alike, better = self._same_kind(), _better(health, self.recipe)
+        sound = _no_worse(health, self.recipe)
+        # A label that its own ingredients belie is no ground for calling a dish healthier.
+        rows = np.flatnonzero(alike & better & sound)
+        better[rows] = ~self.catalogue.has_doubted_label(rows)
         return [
-            Filter("same kind of dish", self._same_kind()),
-            Filter("healthier", _better(health, self.recipe)),
-            Filter("no worse on anything", _no_worse(health, self.recipe)),
+            Filter("same kind of dish", alike),
+            Filter("healthier", better),
+            Filter("no worse on anything", sound),
         ]
 
     def _same_kind(self) -> Flags:
@@ -68,13 +74,13 @@ class Swaps:
     def reason(self, swap: int) -> str:
         """Such as "Per calorie: 40% less sodium, protein in range"."""
         health = self.catalogue.health
-        verdicts = (*health.verdicts(self.recipe), *health.verdicts(swap))
         gains = _gains(health, self.recipe, swap)
-        is_estimate = any(v.estimated and v.criterion.removesuffix("s") in gains for v in verdicts)
-        return f"{'Estimated per' if is_estimate else 'Per'} calorie: {gains}"
+        verdicts = (health.verdicts(self.recipe), health.verdicts(swap))
+        is_estimate = any(each[at].estimated for each in verdicts for at in gains)
+        return f"{'Estimated per' if is_estimate else 'Per'} calorie: {', '.join(gains.values())}"
 
     def notes(self, eligibility: Eligibility) -> list[str]:
-        """How healthy the recipe is, why it has no swap if it has none, and how to change it."""
+        """How healthy the recipe is, and why it has no swap if it has none."""
         title, health = self.catalogue.title(self.recipe), self.catalogue.health
         points, known = health.points[self.recipe], health.known[self.recipe].sum()
         if np.isnan(points):
@@ -83,7 +89,7 @@ class Swaps:
             self.catalogue.recipes.row(self.recipe, named=True)[ESTIMATED] or ()
         )
         verdict = f"{title} meets {points:.0f} of {known} WHO goals{f' ({mark})' if mark else ''}."
-        return [verdict, *self._why_none(eligibility), *self._changes(eligibility)]
+        return [verdict, *self._why_none(eligibility)]
 
     def _why_none(self, eligibility: Eligibility) -> Iterator[str]:
         alike, better, sound = np.logical_and.accumulate([each.passes for each in self.filters])
@@ -96,7 +102,8 @@ class Swaps:
         elif blocking := [f.label for f in eligibility.filters if (sound & ~f.passes).any()]:
             yield f"Healthier dishes of this kind are left out by: {', '.join(blocking)}."
 
-    def _changes(self, eligibility: Eligibility) -> Iterator[str]:
+    def changes(self, eligibility: Eligibility) -> Iterator[RecipeChange]:
+        """The best few. There are none for a recipe that breaks the user's restrictions."""
         own_filters = (each for each in eligibility.filters if each.strict or each.restriction)
         if not all(each.passes[self.recipe] for each in own_filters):
             return
@@ -113,11 +120,9 @@ class Swaps:
         is_worth_it = _is_noticed(changed, 0) & (gains > 0) & (changed.points >= changed.points[0])
         best = sorted(np.flatnonzero(is_worth_it).tolist(), key=lambda at: -gains[at])
         for at in best[:MOST_CHANGES]:
-            score = f"{changed.points[at]:.0f} of {changed.known[at].sum()} goals"
-            yield (
-                f"You could {changes[at - 1].advice}. Estimated per calorie: "
-                f"{_gains(changed, 0, at)}; {score}."
-            )
+            effect = ", ".join(_gains(changed, 0, at).values())
+            points, known = int(changed.points[at]), int(changed.known[at].sum())
+            yield RecipeChange(changes[at - 1].advice, effect, points, known)
 
 
 def _flesh(foods: pl.Series) -> Ints:
@@ -175,17 +180,18 @@ def _no_worse(health: Health, recipe: int) -> Flags:
     return passes
 
 
-def _gains(health: Health, original: int, swap: int) -> str:
-    gains = []
+def _gains(health: Health, original: int, swap: int) -> dict[int, str]:
+    """What improves, in words, by its index in `CRITERIA`."""
+    gains = {}
     for at, criterion in enumerate(CRITERIA):
         before, after = health.values[[original, swap], at]
         was_met, is_met = health.met[[original, swap], at]
         gain = (after / before - 1) * _DIRECTIONS[at] if before else 0
         name = "sugar" if criterion.name == "sugars" else criterion.name
         if after >= 2 * before and gain > 0 and not was_met:
-            gains.append(f"{after / before:.1f} times the {name}")
+            gains[at] = f"{after / before:.1f} times the {name}"
         elif gain >= NOTABLE_CHANGE and not was_met:
-            gains.append(f"{gain:.0%} {'less' if after < before else 'more'} {name}")
+            gains[at] = f"{gain:.0%} {'less' if after < before else 'more'} {name}"
         elif is_met and not was_met and health.known[original, at]:
-            gains.append(f"{name} in range")
-    return ", ".join(gains)
+            gains[at] = f"{name} in range"
+    return gains

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from palate.ranking.live import LiveModel
 from palate.ranking.pipeline import Pipeline
 from palate.ranking.query import Query
-from palate.ranking.results import Answer, Recommendation
+from palate.ranking.results import Answer, RecipeChange, Recommendation
 from palate.service.settings import MOST_OFFSET
 from palate.store.store import Store
 from palate.trained.model import TrainedModel
@@ -24,6 +24,7 @@ class AnswerBody:
     avoided: tuple[str, ...]
     notes: tuple[str, ...]
     next_offset: int | None
+    changes: tuple[RecipeChange, ...]
 
 
 _ANSWER = TypeAdapter(AnswerBody)
@@ -31,7 +32,8 @@ _ANSWER = TypeAdapter(AnswerBody)
 
 def body_of(answer: Answer) -> bytes:
     following = answer.next_offset if (answer.next_offset or 0) <= MOST_OFFSET else None
-    return _ANSWER.dump_json(AnswerBody(answer.recipes, answer.avoided, answer.notes, following))
+    body = AnswerBody(answer.recipes, answer.avoided, answer.notes, following, answer.changes)
+    return _ANSWER.dump_json(body)
 
 
 class AnswerCache:

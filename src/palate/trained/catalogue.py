@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from palate.data.estimation import estimated_flags
+from palate.data.estimation import check_labels, estimated_flags
 from palate.data.ids import indices_of
-from palate.data.schema import ESTIMATED
+from palate.data.schema import ESTIMATED, RECIPES
 from palate.errors import PalateError
 from palate.food.allergens import NO_INGREDIENTS, TagFinding
 from palate.food.health import CRITERIA, RED_LIGHTS, Health, Verdict
@@ -21,6 +21,7 @@ from palate.scoring.arrays import Flags, Floats, Ints
 from palate.trained.content import Content, Tfidf
 
 SUGGESTIONS = 5
+_SALT = r"(?i)\b(salt|season (with|well|to taste))\b"
 
 _COPIED = (
     *("recipe_id", "name", "course", "cuisine", "minutes", "servings", "url", "image_url"),
@@ -65,6 +66,24 @@ class Catalogue:
         """False for a recipe whose ingredient list is missing, or known to lack lines."""
         is_listed = self.recipes["unreadable"].ne_missing(NO_INGREDIENTS)
         return (is_listed & self.recipes["ingredients_complete"].fill_null(True)).to_numpy()
+
+    @cached_property
+    def lacks_salt_in_estimate(self) -> Flags:
+        """Whether sodium is estimated, and the cook adds salt that no line measures."""
+        salt = pl.element().str.contains(_SALT)
+        is_measured = salt & pl.element().str.contains(r"\p{N}")
+        lines = pl.col("ingredients").list
+        in_steps = pl.col("instructions").str.contains(_SALT) & ~lines.eval(salt).list.any()
+        is_salted = lines.eval(salt & ~is_measured).list.any() | in_steps
+        lacks = is_salted & pl.col(ESTIMATED).list.contains("sodium_mg")
+        return self.recipes.select(lacks.fill_null(False)).to_series().to_numpy()
+
+    def has_doubted_label(self, rows: Ints) -> Flags:
+        """Whether each recipe's stated energy is far from its estimate. It is worked out once."""
+        if new := [row for row in rows.tolist() if row not in self._doubts]:
+            far = check_labels(self.recipes.select(RECIPES.names())[new]).far
+            self._doubts.update(zip(new, far.tolist(), strict=True))
+        return np.array([self._doubts[row] for row in rows.tolist()], bool)
 
     @cached_property
     def like_counts(self) -> Ints:
@@ -132,6 +151,10 @@ class Catalogue:
 
     @cached_property
     def _card_rows(self) -> dict[int, tuple[Any, ...]]:
+        return {}
+
+    @cached_property
+    def _doubts(self) -> dict[int, bool]:
         return {}
 
     @cached_property

@@ -36,6 +36,10 @@ class Food:
     """The share of its bought weight that is peel, stone, bone or shell."""
     rendered: float
     """The share of its fat that is left in the pan."""
+    shrinks_to: float
+    """A cooked piece's weight over a raw one's."""
+    sizes: Mapping[str, float]
+    """The weight of a "small" or "large" one over that of a plain one."""
 
 
 def entries() -> Iterator[tuple[str, list[str], list[list[str]]]]:
@@ -77,6 +81,8 @@ def _food(group: str, name: str, clauses: list[list[str]], usda: dict[str, dict[
         {key: own.get(key, cup) if key in ("cooked", "dried") else cup for key in variants},
         refuse=figures.pop("refuse", 0) / 100,
         rendered=figures.pop("rendered", 0),
+        shrinks_to=figures.pop("shrinks_to", 1),
+        sizes={size: figures.pop(size, usual) for size, usual in RULES["sizes"].items()},
         pieces=figures,
     )
 

@@ -114,11 +114,8 @@ def _grams(food: Food, variant: str, amounts: tuple[Amount, ...], signs: Set[str
     each = food.pieces.get(unit or "each", RULES["unit_g"].get(unit, food.pieces.get("each")))
     if each is None:
         return None
-    sizes = RULES["egg_sizes" if food.name.startswith("egg ") or food.name == "egg" else "sizes"]
-    factor = next((factor for size, factor in sizes.items() if size in signs), 1)
-    if variant == "cooked" and food.name == "bacon":
-        factor *= RULES["fat"]["cooked_bacon"]
-    return float(count * each * factor)
+    factor = next((factor for size, factor in food.sizes.items() if size in signs), 1)
+    return float(count * each * factor * (food.shrinks_to if variant == "cooked" else 1))
 
 
 def _guessed_grams(amount: Amount) -> float:
