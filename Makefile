@@ -15,6 +15,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.6.12 lint --error-on-warnings
 
 # Pins the newest versions that pyproject.toml allows, with torch held where it is.
 lock:

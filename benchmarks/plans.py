@@ -1,122 +1,96 @@
-"""Health, taste and speed of weekly plans, beside a random week and a week of top recipes.
+"""Health, variety, taste and speed of weekly plans.
 
-    python benchmarks/plans.py MODEL [--users 100] [--show 10]
+    python benchmarks/plans.py MODEL [--weeks 100] [--show 10] [--seed 0]
 
-A week is seven days of three meals at 2,000 kcal. Its mains are its lunches and dinners. The two
-baselines fill each meal with a recipe that suits it, in the portion nearest to the meal's energy.
-
-Taste kept is (week − average) / (top − average), where each term is a mean of the user's scores:
-over the week's mains, over every recipe that suits lunch or dinner, and over the 14 best of those.
+Each row is so many weeks for four people. A household is a random user or, if the model has
+none, four random liked mains. Beside a mean count of shared mains is how often it is two or less.
 """
 
 import argparse
 import time
-from collections import defaultdict
-from dataclasses import dataclass
+from collections import Counter
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
 import palate
-from palate.food.health import Health
-from palate.planning.problem import Problem
-from palate.planning.recipes import portions
+from palate.food.words import listed, word_lists
 from palate.ranking.recommender import live_model
-from palate.scoring.arrays import Floats, Ints
 
-MAINS = 14
-
-
-@dataclass(frozen=True)
-class Week:
-    recipes: Ints
-    servings: Floats
-    days: Ints
-    mains: Ints
+PERISHABLES = listed(word_lists("shopping.toml")["words"]["perishables"])
+KINDS = {
+    "Dinners": {"meals": "dinner"},
+    "Vegetarian dinners": {"meals": "dinner", "diet": "vegetarian"},
+    "Three meals": {},
+}
 
 
-def planned(plan: palate.Plan, model: palate.Recommender) -> Week:
-    dishes = plan.table
-    recipes = live_model(model).trained.catalogue.rows_of(dishes["recipe_id"])
-    is_main = (dishes["meal"] != "breakfast") & ~dishes["side"]
-    servings, days = dishes["servings"].to_numpy(), dishes["day"].to_numpy()
-    return Week(recipes, servings, days, recipes[is_main.to_numpy()])
+def mains(plan: palate.Plan) -> set[str]:
+    return {dish.recipe_id for dish in plan.dishes if not dish.side and dish.meal != "breakfast"}
 
 
-def in_order(problem: Problem, order: Ints) -> Week:
-    """The first recipes in `order` that suit each meal and have their calories stated."""
-    calories, sizes = problem.features.calories, np.array(portions(problem.query.calories))
-    recipes, servings = [], []
-    for meal in ("dinner", "lunch", "breakfast"):
-        usable = problem.mains[meal][order] & ~np.isnan(calories[order]) & ~np.isin(order, recipes)
-        chosen = order[usable][:7]
-        recipes += chosen.tolist()
-        servings += sizes[
-            abs(calories[chosen, None] * sizes - problem.targets[meal]).argmin(1)
-        ].tolist()
-    days = np.tile(problem.days, 3)
-    return Week(np.array(recipes), np.array(servings), days, np.array(recipes[:MAINS]))
-
-
-def figures(problem: Problem, week: Week) -> dict[str, float]:
-    amounts = problem.features.amounts[week.recipes] * week.servings[:, None]
-    health = Health(amounts.sum(axis=0, keepdims=True))
-    missed = problem.catalogue.health.known.any(axis=0).sum() - health.met.sum()
-    daily = np.bincount(week.days, amounts[:, 0])[1:]
-    scores = problem.household.scores[0]
-    field = np.sort(scores[problem.mains["lunch"] | problem.mains["dinner"]])
+def figures(plans: list[palate.Plan], reseeded: list[palate.Plan]) -> dict[str, str]:
+    met = np.array([sum(goal.status == "met" for goal in plan.goals) for plan in plans])
+    households = np.array([len(mains(a) & mains(b)) for a, b in combinations(plans, 2)])
+    seeds = np.array([len(mains(a) & mains(b)) for a, b in zip(plans, reseeded, strict=True)])
+    cooked = [
+        d for p in plans for d in p.dishes if d.batch and not d.side and d.meal != "breakfast"
+    ]
+    perishables = Counter(
+        len(each.recipe_ids) > 1
+        for plan in plans
+        for each in plan.shopping
+        if each.name in PERISHABLES and each.aisle != "Staples"
+    )
     return {
-        "Ranges met": health.met.sum(),
-        "All but one": missed <= 1,
-        "All": missed == 0,
-        "Days within 10%": np.mean(abs(daily / problem.query.calories - 1) <= 0.1),
-        "Taste kept": (scores[week.mains].mean() - field.mean())
-        / (field[-MAINS:].mean() - field.mean()),
-        "Median rank of a main": np.median((field > scores[week.mains, None]).sum(axis=1) + 1),
+        "Ranges met": f"{met.mean():.1f}",
+        "Five or more": f"{np.mean(met >= 5):.0%}",
+        "Days within 10%": f"{np.mean([bool(d.on_target) for p in plans for d in p.days]):.0%}",
+        "Shared by two households": f"{households.mean():.1f} ({np.mean(households <= 2):.0%})",
+        "By two seeds": f"{seeds.mean():.1f} ({np.mean(seeds <= 2):.0%})",
+        "Named for a like": f"{np.mean([dish.because is not None for dish in cooked]):.0%}",
+        "Perishables used once": f"{perishables[False] / len(plans):.1f}",
     }
 
 
-def show(user: str, plan: palate.Plan) -> None:
-    print(user, *plan.unmet)
+def show(plan: palate.Plan) -> None:
+    print(*plan.unmet)
     for day in plan.days:
         dishes = (dish for dish in plan.dishes if dish.day == day.day)
-        print(" ", *(f"{'+' if d.side else '|'} {d.name} ×{d.servings:g}" for d in dishes))
+        print(" ", *(f"{'+' if d.side else '|'} {d.name} ×{d.batch:g}" for d in dishes))
+    print(" ", "; ".join(f"{each.name} {' + '.join(each.amounts)}" for each in plan.shopping))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
-    parser.add_argument("--users", type=int, default=100)
-    parser.add_argument("--show", type=int, default=0, help="print this many of the plans")
+    parser.add_argument("--weeks", type=int, default=100)
+    parser.add_argument("--show", type=int, default=0, help="print this many of each row's plans")
+    parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    model, rng = palate.load(arguments.model), np.random.default_rng(0)
-    users = rng.choice(model.users.to_list(), arguments.users, replace=False).tolist()
+    model, rng = palate.load(arguments.model, database=False), np.random.default_rng(arguments.seed)
+    if len(model.users) >= arguments.weeks:
+        users = rng.choice(model.users.to_list(), arguments.weeks, replace=False)
+        households = [{"user": str(user)} for user in users]
+    else:
+        ids = live_model(model).trained.catalogue.recipes.filter(course="main")["recipe_id"]
+        households = [{"liked": rng.choice(ids, 4, replace=False)} for _ in range(arguments.weeks)]
 
-    results, seconds = defaultdict(list), defaultdict(list)
-    for number, user in enumerate(users):
-        wall, processor = time.perf_counter(), time.process_time()
-        plan = palate.plan(model, user)
-        seconds["Seconds"].append(time.perf_counter() - wall)
-        seconds["Processor seconds"].append(time.process_time() - processor)
-        if number < arguments.show:
-            show(user, plan)
-        query = palate.PlanQuery(user=user)
-        problem = Problem.of(live_model(model).trained, query, query.members)
-        weeks = {
-            "Plan": planned(plan, model),
-            "Top recipes": in_order(problem, np.argsort(-problem.household.scores[0])),
-            "Random": in_order(problem, rng.permutation(len(problem.catalogue))),
-        }
-        for name, week in weeks.items():
-            results[name].append(figures(problem, week))
-
-    titles = list(results["Plan"][0])
-    print(f"| Week | {' | '.join(titles)} |\n|{' --- |' * (len(titles) + 1)}")
-    for name, rows in results.items():
-        means = (np.mean([row[title] for row in rows]) for title in titles)
-        print(f"| {name} | {' | '.join(f'{mean:.3f}' for mean in means)} |")
-    for name, times in seconds.items():
-        print(f"{name}: median {np.median(times):.2f}, worst {max(times):.2f}")
+    for number, (name, options) in enumerate(KINDS.items()):
+        plans, seconds = [], []
+        for household in households:
+            start = time.perf_counter()
+            plans.append(palate.plan(model, people=4, **household, **options))
+            seconds.append(time.perf_counter() - start)
+        reseeded = [palate.plan(model, people=4, seed=1, **each, **options) for each in households]
+        row = figures(plans, reseeded)
+        row["Seconds"] = f"{np.median(seconds):.2f} ({max(seconds):.2f})"
+        if not number:
+            print(f"| Week | {' | '.join(row)} |\n|{' --- |' * (len(row) + 1)}")
+        print(f"| {name} | {' | '.join(row.values())} |", flush=True)
+        for plan in plans[: arguments.show]:
+            show(plan)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The real programs that tests drive: palate's server, PostgreSQL and Chromium."""
+"""The real programs that tests drive: palate's server, PostgreSQL and browsers."""
 
 import os
 import re
@@ -25,6 +25,10 @@ def find(program, *also_in):
     return found
 
 
+def button(scope, name):
+    return scope.get_by_role("button", name=re.compile(f"^{name}")).first
+
+
 def eventually(condition):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (result := condition()):
@@ -38,7 +42,8 @@ class Server(httpx.Client):
 
     def __init__(self, model, *flags):
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
-        command = [sys.executable, "-m", "palate", "serve", model, "--port", 0, *flags]
+        command = [sys.executable, "-m", "palate", "serve", model, *flags]
+        command += [] if "--port" in flags else ["--port", 0]
         self.process = subprocess.Popen(
             list(map(str, command)), stderr=self._log, start_new_session=True
         )

@@ -1,3 +1,5 @@
+from itertools import cycle
+
 import polars as pl
 import pytest
 
@@ -25,7 +27,7 @@ def collection():
     def collection(*recipes):
         rows = [
             {"recipe_id": recipe["name"], "course": "main", "ingredients": [food]} | recipe
-            for recipe, food in zip(recipes, VEGETABLES, strict=False)
+            for recipe, food in zip(recipes, cycle(VEGETABLES))
         ]
         table = pl.DataFrame(rows, infer_schema_length=None)
         return palate.train(palate.read(recipes=table, estimate=False), device="cpu")

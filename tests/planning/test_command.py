@@ -45,6 +45,20 @@ def test_the_calendar_has_an_event_for_each_meal(plan, tmp_path):
     assert second.start == datetime.datetime(2027, 3, 1, 19)
     assert second["summary"] == "Dinner: Beef Lasagne"
     assert first["uid"] != second["uid"]
+    plan("--start", "2027-02-28", "--seed", 1, "--out", tmp_path / "a.ics")
+    again = Calendar.from_ical((tmp_path / "a.ics").read_bytes()).events[0]
+    assert again["uid"] == first["uid"]
+    assert 0 < first["sequence"] < again["sequence"] < 2**31
+
+
+def test_a_plan_follows_an_earlier_file(plan, tmp_path):
+    paths = tmp_path / "1.json", tmp_path / "2.json"
+    plan("--out", paths[0])
+    plan("--after", paths[0], "--appetites", 1, 0.5, "--out", paths[1])
+    first, second = (Plan.load(path) for path in paths)
+    assert first.table.join(second.table.filter(side=False), on="recipe_id").is_empty()
+    assert second.people == 2
+    assert "1 Mon" in plan("--skip", "1:dinner")[1]
 
 
 def test_a_saved_plan_is_rerolled(plan, tmp_path):

@@ -1,5 +1,6 @@
 from collections import Counter
 from datetime import UTC, datetime
+from itertools import combinations
 
 import polars as pl
 import pytest
@@ -28,13 +29,81 @@ def test_every_slot_has_one_fitting_dish_and_nothing_repeats(week, recipes):
     mains = [dish for dish in week.dishes if not dish.side]
     meals = ("breakfast", "lunch", "dinner")
     assert [(d.day, d.meal) for d in mains] == [(day, m) for day in range(1, 8) for m in meals]
-    assert len(set(ids(week))) == len(week.dishes)
+    cooked = [dish for dish in week.dishes if dish.cooked_on is None]
+    assert len({dish.recipe_id for dish in cooked}) == len(cooked)
     assert not {recipes[id_]["course"] for id_ in ids(week)} & {"dessert", "condiment"}
     assert {recipes[d.recipe_id]["course"] for d in mains if d.meal == "dinner"} <= {"main", "soup"}
-    assert all(n == 1 for n in Counter(dish.day for dish in week.dishes if dish.side).values())
-    assert {dish.servings for dish in week.dishes} <= {0.5, 1, 1.5, 2}
-    dishes = [recipes[id_]["dish"] for id_ in ids(week) if recipes[id_]["dish"]]
-    assert len(set(dishes)) == len(dishes)
+    assert {dish.meal for dish in cooked if dish.side} == {"dinner"}
+    assert all(0.75 <= dish.servings <= 2 for dish in mains)
+    dishes = [recipes[dish.recipe_id]["dish"] for dish in cooked if not dish.side]
+    assert max(Counter(filter(None, dishes)).values()) == 1
+
+
+@pytest.mark.parametrize("appetites", [[1, 1, 1, 1], [1.25, 1, 0.5]])
+def test_batches_are_sensible_and_feed_everyone(demo_model, recipes, appetites):
+    plan = palate.plan(demo_model, "u3", meals="lunch,dinner", appetites=appetites)
+    assert plan.people == len(appetites)
+    leftovers = [dish for dish in plan.dishes if dish.cooked_on]
+    assert {(dish.meal, dish.day - dish.cooked_on, dish.batch) for dish in leftovers} == {
+        ("lunch", 1, 0)
+    }
+    for dish in (dish for dish in plan.dishes if dish.batch):
+        eaten = sum(each.servings for each in plan.dishes if each.recipe_id == dish.recipe_id)
+        made = dish.batch * recipes[dish.recipe_id]["servings"]
+        assert dish.batch % 0.5 == 0 or made < 3
+        assert made - eaten * sum(appetites) == pytest.approx(dish.spare, abs=0.5)
+        assert made >= 0.98 * eaten * sum(appetites)
+    assert not any(d.cooked_on for d in palate.plan(demo_model, "u3", days=3, leftovers=0).dishes)
+
+
+def dinners(model, *user, **options):
+    plan = palate.plan(model, *user, meals="dinner", people=4, **options)
+    return {dish.recipe_id for dish in plan.dishes if not dish.side}
+
+
+def test_seeds_share_at_most_two_dinners(demo_model):
+    weeks = [dinners(demo_model, "u1", seed=seed) for seed in range(3)]
+    assert max(len(one & other) for one, other in combinations(weeks, 2)) <= 2
+
+
+def test_a_week_follows_the_likes(demo_model, recipes):
+    def indian(liked):
+        return sum(recipes[id_]["cuisine"] == "indian" for id_ in dinners(demo_model, liked=liked))
+
+    mains = [row for row in recipes.values() if row["course"] == "main"]
+    curries, pastas = (
+        [r["recipe_id"] for r in mains if r["cuisine"] == c][:3] for c in ("indian", "italian")
+    )
+    assert indian(curries) >= 2 > indian(pastas)
+
+
+def test_last_weeks_dishes_rest_and_a_cooked_one_returns(demo_model):
+    query = PlanQuery(user="u1", meals="dinner", people=4)
+    first = make_plan(demo_model, query)
+    served = {dish.recipe_id for dish in first.dishes if not dish.side}
+    assert query.after(first).recent[first.dishes[0].recipe_id] == 7
+    assert not served & set(ids(make_plan(demo_model, query.after(first))))
+    assert served & dinners(
+        demo_model, "u1", recent=dict.fromkeys(served, 30), cooked=served, seed=1
+    )
+
+
+def test_the_pantry_is_used_up(demo_model):
+    def uses(plan):
+        return {
+            each.name: each.at_home for each in plan.shopping if each.name in ("eggplant", "leek")
+        }
+
+    assert len(uses(palate.plan(demo_model, "u1", **DINNERS))) < 2
+    plan = palate.plan(demo_model, "u1", pantry="2 Aubergines, leeks, durian", **DINNERS)
+    assert uses(plan) == {"eggplant": True, "leek": True}
+    assert "No dish uses these from the pantry: durian." in plan.notes
+
+
+def test_a_skipped_meal_is_not_planned_or_missed(demo_model):
+    plan = palate.plan(demo_model, "u1", skip=[{"day": 2, "meal": "dinner"}], **DINNERS)
+    assert {dish.day for dish in plan.dishes} == {1, 3}
+    assert not any("no dinner" in text for text in plan.unmet)
 
 
 def test_each_day_is_within_a_tenth_of_the_calories(week, recipes):

@@ -1,10 +1,14 @@
 from collections import Counter
 
+import polars as pl
 import pytest
 
 import palate
 from palate import PalateError
 from palate.planning.planner import make_plan
+from palate.planning.recipes import features_of
+from palate.planning.sides import goes_with
+from tests.kitchen import catalogue_of
 
 NAMES = ["Goulash", "Risotto", "Tacos", "Korma", "Paella"]
 PANEL = {"calories": 750, "protein_g": 24, "carbohydrate_g": 120, "fat_g": 20, "sodium_mg": 400}
@@ -76,18 +80,87 @@ def test_a_repeated_recipe_can_be_rerolled(collection):
     assert changed == [True, False, False, False]
 
 
-def test_the_shopping_list_is_merged_and_scaled(collection):
-    stew = ["600 g beef", "2 onions", "1 l water", "salt to taste", "Juice of 1 lemon"]
-    tacos = ["1 lb beef", "1 cup chopped onion", "1 tsp salt", "For the salsa:"]
+def test_seven_mains_make_seven_dinners_however_unhealthy(collection):
+    salty = PANEL | {"sodium_mg": 4000, "fat_g": 60, "sugar_g": 40, "saturated_fat_g": 30}
+    names = [*NAMES, "Moussaka", "Ramen"]
     model = collection(
-        {"name": "Goulash", "ingredients": stew, "servings": 4, "calories": 400},
-        {"name": "Tacos", "ingredients": tacos, "servings": 6, "calories": 800},
+        *(
+            {"name": name, "servings": 8} | (salty if at else PANEL | salty | {"sodium_mg": 9})
+            for at, name in enumerate(names)
+        )
     )
-    plan = palate.plan(model, meals="dinner", days=2, people=3)
-    # Three people eat six servings of the goulash, × 1.5, and three of the tacos, × 0.5.
-    assert {each.name: each.amounts for each in plan.shopping} == {
-        "beef": ("1.15 kg",),
-        "lemon": ("2",),
-        "onion": ("3", "1/2 cup"),
-        "salt": ("1/2 tsp", "some more"),
+    plan = palate.plan(model, meals="dinner", people=4)
+    assert sorted(dish.name for dish in plan.dishes) == sorted(names)
+    assert any("5 WHO ranges was not found among the 7 recipes" in note for note in plan.notes)
+
+
+def test_leftovers_come_before_cooking_a_recipe_twice(collection):
+    model = collection(*({"name": name, "servings": 8} | PANEL for name in NAMES[:2]))
+    plan = palate.plan(model, meals="dinner", days=4, people=4)
+    assert sorted(dish.batch for dish in plan.dishes) == [0, 0, 1, 1]
+    assert {each.name: each.amounts for each in plan.shopping} == {"onion": ("1",), "leek": ("1",)}
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("Tofu Chocolate Pudding", ["1 lb tofu", "1 cup sugar", "1/2 cup cocoa", "1 tsp vanilla"]),
+        ("Fruit Kebabs", ["1 pineapple", "8 strawberries", "2 bananas"]),
+        ("Paneer", ["2 l milk", "1/4 cup lemon juice"]),
+        ("Cherry Enchiladas", ["8 tortillas", "1 can cherry pie filling", "1 cup sugar"]),
+        ("Chili Cheese Dip", ["1 can chili", "8 oz cheddar"]),
+    ],
+)
+def test_what_is_no_meal_is_no_dinner_whatever_its_course(collection, name, lines):
+    model = collection({"name": name, "ingredients": lines} | PANEL, {"name": "Korma"})
+    assert {dish.name for dish in palate.plan(model, meals="dinner", days=2).dishes} == {"Korma"}
+
+
+MAINS = {
+    "Macaroni Cheese": ["8 oz macaroni", "2 cups cheddar"],
+    "Spaghetti Carbonara": ["8 oz spaghetti", "2 eggs", "4 oz pancetta"],
+    "Chicken Curry": ["1 lb chicken", "1 tbsp garam masala"],
+    "Beef Tacos": ["1 lb beef", "8 tortillas"],
+    "Roast Chicken": ["1 chicken", "1 onion"],
+}
+SIDES = {
+    "Fried Rice": ["2 cups rice", "1 tbsp soy sauce"],
+    "Refried Beans": ["2 cups pinto beans", "1 onion"],
+    "Green Salad": ["1 lettuce", "1 cucumber"],
+    "Steamed Rice": ["2 cups rice"],
+    "Mashed Potatoes": ["4 potatoes", "1 cup milk"],
+    "Candied Yams": ["4 yams", "1 cup marshmallows"],
+    "Onion Rings": ["2 onions", "1 cup flour"],
+}
+
+
+def test_which_sides_go_with_which_mains(collection):
+    rows = [
+        {"name": name, "ingredients": lines, "course": None}
+        for name, lines in (MAINS | SIDES).items()
+    ]
+    kinds = features_of(catalogue_of(collection(*rows))).kinds.with_columns(
+        name=pl.Series([*MAINS, *SIDES])
+    )
+    sides = kinds.drop_nulls("side")
+    found = [sides["name"].filter(row).to_list() for row in goes_with(kinds[: len(MAINS)], sides)]
+    assert dict(zip(MAINS, found, strict=True)) == {
+        "Macaroni Cheese": ["Green Salad"],
+        "Spaghetti Carbonara": ["Green Salad"],
+        "Chicken Curry": ["Steamed Rice"],
+        "Beef Tacos": ["Refried Beans"],
+        "Roast Chicken": ["Green Salad", "Steamed Rice", "Mashed Potatoes"],
     }
+
+
+def test_of_equal_mains_those_that_share_a_perishable_are_chosen(collection):
+    herbs = ["cilantro", "dill", "cilantro", "mint", "kale"]
+    model = collection(
+        *(
+            {"name": name, "ingredients": [f"1 bunch {herb}"]}
+            for name, herb in zip(NAMES, herbs, strict=True)
+        )
+    )
+    pin = {"day": 1, "meal": "dinner", "recipe": "Goulash"}
+    plan = palate.plan(model, meals="dinner", days=2, pins=[pin])
+    assert [dish.name for dish in plan.dishes] == ["Goulash", "Tacos"]

@@ -1,37 +1,10 @@
 import re
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.programs import PATIENCE_SECONDS, find
+from tests.programs import button
 
 MARKUP = '<img src=x onerror="document.title=1"><b>Zebra</b> pie'
-expect.set_options(timeout=PATIENCE_SECONDS * 1000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = find("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def page(browser, server):
-    """A phone's window. It fails on a script error, a breach of the policy or sideways scroll."""
-    context = browser.new_context(base_url=server.url, viewport={"width": 360, "height": 800})
-    page, errors = context.new_page(), []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))
-    yield page
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert not re.search(r"\bsafe", page.inner_text("body"), re.IGNORECASE)
-    context.close()
-    assert not errors
-
-
-def button(scope, name):
-    return scope.get_by_role("button", name=re.compile(f"^{name}")).first
 
 
 def test_a_newcomer_gets_a_filtered_list_and_steers_it(page):
@@ -87,41 +60,6 @@ def test_a_recipe_has_its_ranges_caveat_and_swaps(page):
     expect(button(page, "Beef Lasagne")).to_be_focused()
 
 
-def test_a_week_is_rerolled_pinned_and_printed(page):
-    page.goto("/#week")
-    names = page.locator(".meal h3")
-    expect(names).to_have_count(7)
-    before = names.all_inner_texts()
-    button(page, "Re-roll").click()
-    expect(names.first).not_to_have_text(before[0])
-    assert names.all_inner_texts()[1:] == before[1:]
-    button(page.locator(".meal").last, "Pin").click()
-    with page.expect_response("**/plans"):
-        button(page, "New week").click()
-    expect(page.locator(".week")).to_have_attribute("aria-busy", "false")
-    expect(names.last).to_have_text(before[-1])
-    page.emulate_media(media="print")
-    expect(page.locator(".shopping li").first).to_be_visible()
-    expect(page.get_by_role("navigation")).to_be_hidden()
-
-
-def test_a_week_keeps_its_ticks_and_outlasts_a_lost_recipe(page):
-    page.goto("/#week")
-    page.get_by_role("checkbox").first.check()
-    page.evaluate("""() => {
-        const week = JSON.parse(localStorage["palate.week"]);
-        week.rejected = ["404"];
-        Object.assign(week.plan.dishes[0], { recipe_id: "410", name: "Lost pie" });
-        localStorage["palate.week"] = JSON.stringify(week);
-    }""")
-    page.reload()
-    expect(page.get_by_role("checkbox").first).to_be_checked()
-    expect(page.locator(".meal h3").first).to_have_text("Lost pie")
-    page.get_by_label("People").select_option("3")
-    expect(page.get_by_text("Shopping for 3")).to_be_visible()
-    expect(page.get_by_text("Lost pie")).to_have_count(0)
-
-
 def test_markup_stays_text_and_a_script_is_no_link(page):
     def spoil(route):
         answer = route.fetch().json()
@@ -146,8 +84,14 @@ def test_empty_and_failed_lists_say_so(page):
     expect(page.get_by_text("Nothing fits")).to_be_visible()
 
 
-def test_the_page_asks_for_the_key(page, keyed_server, key):
+def test_the_page_asks_for_the_key_until_it_is_right_and_then_no_more(page, keyed_server, key):
     page.goto(keyed_server.url)
-    page.get_by_label("API key").fill(key)
-    page.keyboard.press("Enter")
+    for typed, message in (("ключ", "cannot be the key"), ("wrong", "not the key"), (key, None)):
+        page.get_by_label("API key").fill(typed)
+        page.keyboard.press("Enter")
+        if message:
+            expect(page.get_by_role("alert")).to_contain_text(message)
     expect(page.locator(".starter").first).to_be_visible()
+    later = page.context.new_page()
+    later.goto(keyed_server.url)
+    expect(later.locator(".starter").first).to_be_visible()

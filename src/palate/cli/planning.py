@@ -2,6 +2,7 @@
 
 import re
 import sys
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -29,6 +30,8 @@ def plan(
     user: Several | None = None,
     taste: TasteFlags = TasteFlags(),
     pin: Several | None = None,
+    skip: Several | None = None,
+    after: Several | None = None,
     keep: Path | None = None,
     reroll: str | None = None,
     shape: PlanFlags = PlanFlags(),
@@ -45,6 +48,8 @@ def plan(
         model: A model folder.
         user: A user of the training data. Several make a household, and --liked is for the first.
         pin: DAY:MEAL=RECIPE, a meal that is settled, such as 3:dinner=6713.
+        skip: DAY:MEAL, a meal that is not planned.
+        after: The JSON files of earlier plans, the oldest first. Their dishes get a rest.
         keep: The JSON file of a plan, for --reroll. It keeps its options.
         reroll: DAY:MEAL, the one meal of that plan to change, such as 3:dinner.
         shopping: Add the shopping list to the table, or write it in place of the meals as CSV.
@@ -55,8 +60,11 @@ def plan(
     if (keep is None) != (reroll is None):
         raise PalateError("--keep and --reroll go together: --keep plan.json --reroll 3:dinner.")
     pins = [{**_slot("--pin", at), "recipe": id_} for at, id_ in pairs("--pin", pin or ()).items()]
-    asked = {"user": user and user[0], "household": user, "pins": pins}
+    skipped = [_slot("--skip", at) for at in skip] if skip else None
+    asked = {"user": user and user[0], "household": user, "pins": pins, "skip": skipped}
     query = parse(PlanQuery, asked | given_options(taste) | given_options(shape) | choice.options())
+    if after:
+        query = query.after(*map(Plan.load, after))
     if keep is not None and reroll is not None:
         query = query.rerolling(Plan.load(keep), **_slot("--reroll", reroll))
     made = make_plan(choice.load(model), query)
@@ -89,7 +97,7 @@ def _write_document(made: Plan, kind: str, out: Path | None) -> None:
 
 
 def _print_plan(made: Plan, shopping: bool) -> None:
-    titles = ["Day", "Meal", "Recipe", "Servings", "kcal"]
+    titles = ["Day", "Meal", "Recipe", "Servings", "Cook", "kcal"]
     rows = [row for day in made.days for row in _day_rows(day, made.dishes)]
     print_table(titles, rows, right=["Servings", "kcal"])
     print_goals(made.goals)
@@ -98,8 +106,16 @@ def _print_plan(made: Plan, shopping: bool) -> None:
         say(f"{quota.label.capitalize()}: the plan has {quota.count}.")
     if shopping:
         say("")
-        purchases = ((each.name, " + ".join(each.amounts)) for each in made.shopping)
-        print_table([f"Shopping for {made.people}", "Amount"], purchases)
+        purchases = [
+            (
+                None if at else aisle,
+                each.name + " (at home)" * each.at_home,
+                " + ".join(each.amounts),
+            )
+            for aisle, own in groupby(made.shopping, lambda each: each.aisle)
+            for at, each in enumerate(own)
+        ]
+        print_table([f"Shopping for {made.people}", "Item", "Amount"], purchases)
 
 
 def _day_rows(day: Day, dishes: tuple[Dish, ...]) -> list[list[str | None]]:
@@ -110,13 +126,28 @@ def _day_rows(day: Day, dishes: tuple[Dish, ...]) -> list[list[str | None]]:
             "  side" if dish.side else dish.meal,
             dish.title,
             f"{dish.servings:g}",
+            _cooking(dish),
             _kcal(dish.calories, [dish]),
         ]
         for dish in today
     ]
+    rows = rows or [[None] * 6]
     rows[0][0] = f"{day.day} {day.weekday[:3]} {day.date or ''}".strip()
-    total = [None, "total", f"of {day.target:,.0f}", None, _kcal(day.nutrients["calories"], today)]
+    total = [
+        None,
+        "total",
+        f"of {day.target:,.0f}",
+        None,
+        None,
+        _kcal(day.nutrients["calories"], today),
+    ]
     return [*rows, total, []]
+
+
+def _cooking(dish: Dish) -> str:
+    if dish.cooked_on:
+        return f"left from day {dish.cooked_on}"
+    return f"× {dish.batch:g}" + f", {dish.spare:g} spare" * bool(dish.spare)
 
 
 def _kcal(calories: float | None, dishes: list[Dish]) -> str:

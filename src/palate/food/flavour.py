@@ -43,7 +43,7 @@ class Flavour:
 
     @classmethod
     def of(cls, ingredients: Sequence[str], panel: Panel) -> Self:
-        counts = Counter(map(_kind, ingredients))
+        counts = Counter(map(flavour_of, ingredients))
         if counts["savoury"] >= counts["sweet"]:
             counts["meat"] += counts["protein"]
         return cls(counts, panel.share(panel.protein_g), panel.share(panel.sugar_g))
@@ -116,7 +116,8 @@ class Flavour:
 
 
 @lru_cache(maxsize=1 << 15)
-def _kind(name: str) -> str | None:
+def flavour_of(name: str) -> str | None:
+    """What an ingredient says of its recipe, such as "meat", "savoury" or "sweet"."""
     words = plain_words(name)
     if found := [kind for _, kind in _phrases().scan(words) if kind]:
         return found[-1]

@@ -1,8 +1,9 @@
-"""Plans as users get them. Amounts are for one person, except in the shopping list."""
+"""Plans as users get them. Nutrients and servings are for one person."""
 
 import datetime
 import os
 import re
+import time
 import uuid
 from itertools import groupby
 from pathlib import Path
@@ -17,11 +18,22 @@ from palate.planning.recipes import MEALS
 from palate.ranking.query import MealName
 
 MEAL_LENGTH = datetime.timedelta(hours=1)
+_SEQUENCE_EPOCH = 1_750_000_000
+"""Seconds since this moment of 2025 fit the 32 bits of iCalendar's integers until 2093."""
+_last_sequence = 0
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
 
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+
+class Like(_Frozen):
+    """A recipe that a member likes."""
+
+    user_id: str | None
+    recipe_id: str
+    name: str
 
 
 class Dish(_Frozen):
@@ -33,6 +45,7 @@ class Dish(_Frozen):
     recipe_id: str
     name: str | None
     servings: float
+    """For someone of appetite 1."""
     side: bool
     calories: float | None
     """Of these servings."""
@@ -40,6 +53,15 @@ class Dish(_Frozen):
     pinned: bool
     estimated: tuple[str, ...] = ()
     """Its nutrients that are estimated from the ingredient lines."""
+    batch: float = 1
+    """How many times the recipe is made, for everyone and for any leftovers. 0 for leftovers."""
+    cooked_on: int | None = None
+    """For leftovers, the day on which they were cooked."""
+    spare: float = 0
+    """The servings of the batch that no meal takes."""
+    ingredients: tuple[str, ...] = ()
+    """Its lines, scaled to the batch."""
+    because: Like | None = None
 
     @property
     def title(self) -> str:
@@ -75,10 +97,17 @@ class Purchase(_Frozen):
 
     name: str
     amounts: tuple[str, ...]
-    """One for each kind of unit, such as "450 g" and "2". Empty if no recipe gives one."""
+    """What to buy, such as "450 g" or "2 cans (400 g)". It is empty if no recipe says, and there
+    are several only for an unknown food that recipes measure in different ways."""
     recipe_ids: tuple[str, ...]
     lines: tuple[str, ...]
     """As the recipes have them, before scaling."""
+    aisle: str = "Other"
+    """What a kitchen usually has is under "Staples"."""
+    at_home: bool = False
+    """Whether it is in the query's `pantry`."""
+    quantity: float = 0
+    """The amount as a number, to compare with that of the same name in another list."""
 
 
 class Plan(_Frozen):
@@ -114,44 +143,57 @@ class Plan(_Frozen):
     @property
     def table(self) -> pl.DataFrame:
         """A row for each dish."""
-        sparse = {"name": pl.String, "calories": pl.Float64, "minutes": pl.Float64}
-        rows = [dish.model_dump(mode="json") for dish in self.dishes]
+        sparse: dict[str, Any] = {"name": pl.String, "calories": pl.Float64, "minutes": pl.Float64}
+        sparse["cooked_on"] = pl.Int64
+        rows = [
+            dish.model_dump(mode="json", exclude={"ingredients", "because"}) for dish in self.dishes
+        ]
         return pl.DataFrame(rows, schema_overrides={**sparse, "estimated": pl.List(pl.String)})
 
     @property
     def shopping_table(self) -> pl.DataFrame:
         """A row for each purchase."""
         lists = dict.fromkeys(("amounts", "recipe_ids", "lines"), pl.List(pl.String))
+        rest = {"aisle": pl.String, "at_home": pl.Boolean}
         rows = [purchase.model_dump(mode="json") for purchase in self.shopping]
-        return pl.DataFrame(rows, {"name": pl.String, **lists})
+        return pl.DataFrame(rows, {"name": pl.String, **lists, **rest})
 
 
-def to_ical(plan: Plan) -> bytes:
+def to_ical(plan: Plan, owner: str | None = None) -> bytes:
     """An event for each meal, in the reader's own time zone.
 
-    A plan without dates starts on the coming Monday. An event's id depends on who eats and
-    when, so importing a changed plan replaces the old one's meals.
+    A plan without dates starts on the coming Monday. An event's id depends on its time and on
+    the `owner`, or else on who eats, so importing a changed plan replaces the old one's meals.
     """
     from icalendar import Calendar, Event
 
     today = datetime.date.today()
     start = plan.days[0].date or today + datetime.timedelta(-today.weekday() % 7)
-    eaters = [member.user_id for member in plan.members]
+    eaters, sequence = owner or [member.user_id for member in plan.members], _next_sequence()
     calendar = Calendar()
     calendar.add("prodid", "-//palate//Meal plan//EN")
     calendar.add("version", "2.0")
     for (day, meal), group in groupby(plan.dishes, lambda dish: (dish.day, dish.meal)):
         dishes, date = list(group), start + datetime.timedelta(day - 1)
+        left = " (leftovers)" * (dishes[0].cooked_on is not None)
         event = Event()
         event.add("uid", str(uuid.uuid5(uuid.NAMESPACE_URL, f"palate:{eaters}:{date}:{meal}")))
+        event.add("sequence", sequence)
         event.add("dtstamp", datetime.datetime.now(datetime.UTC))
         event.add("dtstart", datetime.datetime.combine(date, datetime.time(MEALS[meal].hour)))
         event.add("duration", MEAL_LENGTH)
         event.add("transp", "TRANSPARENT")
-        event.add("summary", f"{meal.title()}: {' with '.join(map(_title, dishes))}")
+        event.add("summary", f"{meal.title()}: {' with '.join(map(_title, dishes))}{left}")
         event.add("description", "\n".join(map(_portion, dishes)))
         calendar.add_component(event)
     return calendar.to_ical()
+
+
+def _next_sequence() -> int:
+    """A calendar takes a changed event only if its SEQUENCE has risen, as the clock does."""
+    global _last_sequence
+    _last_sequence = max(_last_sequence + 1, int(time.time()) - _SEQUENCE_EPOCH)
+    return _last_sequence
 
 
 def _title(dish: Dish) -> str:

@@ -1,30 +1,28 @@
-"""Making a plan: select dishes for groups of days, assign them to days, and repair what is off."""
+"""Making a plan: select plates for the open meals, assign them to days, and repair what is off."""
 
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from palate.errors import PalateError
-from palate.planning.candidates import PLACED, candidates_for, pinned_dishes
-from palate.planning.objective import DayGroup, assignment_programme, selection_programme
+from palate.planning.objective import Openings, assignment, selection
 from palate.planning.plan import Plan
+from palate.planning.plates import PLACED, PLATE, per_plate, pinned_plates, plates_for
 from palate.planning.problem import Problem, why_empty
 from palate.planning.programme import Programme
 from palate.planning.query import PlanQuery
 from palate.planning.recipes import CALORIE_TOLERANCE
 from palate.planning.report import plan_of
+from palate.ranking.live import LiveModel
 from palate.ranking.query import keywords_of
 from palate.ranking.recommender import Recommender, live_model
 
-Formulation = Callable[[Problem, list[DayGroup], pl.DataFrame], Programme]
-
 SELECTION_SHARE = 0.7
-"""Of the time limit, so that some is always left for the assignment to days."""
+"""Of the time that is left, so that some is always left for the assignment to days."""
 
 
 @keywords_of(PlanQuery)
@@ -46,135 +44,141 @@ def make_plan(model: Recommender, query: PlanQuery) -> Plan:
         raise PalateError(
             f"plan takes what palate.load or palate.train returns, not a {type(model).__name__}."
         )
-    live = live_model(model)
+    return solved(problem_of(live_model(model), query))
+
+
+def problem_of(live: LiveModel, query: PlanQuery) -> Problem:
     members = [live.prepare(member)[1] for member in query.members]
-    problem = Problem.of(*live.prepare(query), members)
-    pinned, slots = pinned_dishes(problem), fillable_slots(problem)
-    solver = Solver(problem, candidates_for(problem), pinned, slots)
+    return Problem.of(*live.prepare(query), members)
+
+
+def solved(problem: Problem) -> Plan:
+    pinned = pinned_plates(problem)
+    for day, meals in problem.slots.items():
+        if not meals and (wanted := problem.wanted_meals(day)):
+            reasons = (why_empty(problem, day, meal) for meal in wanted)
+            raise PalateError(f"No plan fits. {' '.join(reasons)}")
+    solver = Solver(problem, pinned)
     # HiGHS has one scheduler for each thread, and fails if the caller has set theirs up otherwise.
     with ThreadPoolExecutor(1) as thread:
-        dishes = thread.submit(solver.run).result()
-    check_complete(problem, dishes, slots, solver.timed_out)
-    return plan_of(problem, dishes, solver.timed_out)
+        plates = thread.submit(solver.run).result()
+    check_complete(problem, plates, solver.timed_out)
+    return plan_of(problem, plates, solver.timed_out)
 
 
 @dataclass(eq=False)
 class Solver:
     problem: Problem
-    candidates: pl.DataFrame
     pinned: pl.DataFrame
-    slots: dict[int, tuple[str, ...]]
-    """Each day's meals, less those that nothing can fill."""
     timed_out: bool = False
 
     def run(self) -> pl.DataFrame:
-        """Every dish of the plan, on its day. Each step leaves a plan, in case time runs out."""
-        start, seconds = time.monotonic(), self.problem.query.seconds
-        dishes = self._solve(
-            selection_programme, self.candidates, self.pinned, start + SELECTION_SHARE * seconds
-        )
-        assigned = self._solve(
-            assignment_programme, self._selected(dishes), self.pinned, start + seconds
-        )
-        if len(assigned) == len(dishes):
-            dishes = assigned
-        for day in self.slots:
-            if self._off_target(dishes, day) > CALORIE_TOLERANCE:
-                dishes = self._repaired(dishes, day, start + seconds)
-        return dishes
+        """Every plate of the plan, on its day. Each step leaves a plan, in case time runs out."""
+        deadline = time.monotonic() + self.problem.query.seconds
+        plates = self._filled(self.pinned, self._candidates, deadline)
+        # Where leftovers found no place among the pins, their meals are still open.
+        plates = self._filled(plates, self._single_candidates, deadline)
+        for day in self.problem.days if len(self.problem.query.meals) > 1 else ():
+            if self._off_target(plates, day) > CALORIE_TOLERANCE:
+                plates = self._repaired(plates, day, deadline)
+        return plates
 
-    def _selected(self, picked: pl.DataFrame) -> pl.DataFrame:
-        """The candidates of what was picked. A dish may move between the meals that it suits."""
-        portion = ["recipe", "side", "servings"]
-        unpinned = picked.join(self.pinned, on=["day", "meal"], how="anti", maintain_order="left")
-        counts = unpinned.group_by(portion, maintain_order=True).len("copies")
-        return self.candidates.join(
-            counts.with_row_index("portion"), on=portion, maintain_order="left"
+    @cached_property
+    def _candidates(self) -> pl.DataFrame:
+        """For the meals that have a slot which is not pinned."""
+        meals = {meal for meals in self._openings(self.pinned).values() for meal in meals}
+        parts = [plates_for(self.problem, meal) for meal in sorted(meals)]
+        return pl.concat([PLATE.to_frame(), *parts])
+
+    @cached_property
+    def _single_candidates(self) -> pl.DataFrame:
+        return self._candidates.filter(sittings=1)
+
+    def _openings(self, settled: pl.DataFrame) -> Openings:
+        taken = set(settled["day", "meal"].rows())
+        slots = self.problem.slots.items()
+        return {day: [meal for meal in meals if (day, meal) not in taken] for day, meals in slots}
+
+    def _filled(
+        self, settled: pl.DataFrame, candidates: pl.DataFrame, deadline: float
+    ) -> pl.DataFrame:
+        """The settled plates, and others for the open slots."""
+        openings = self._openings(settled)
+        if not (meals := {meal for meals in openings.values() for meal in meals}):
+            return settled
+        choices = pl.concat(
+            [settled, candidates.filter(pl.col("meal").is_in(meals))], how="diagonal"
+        )
+        early = deadline - (1 - SELECTION_SHARE) * (deadline - time.monotonic())
+        selected = self._taken(choices, selection(self.problem, choices, openings, early), early)
+        selected = selected.filter(pl.col("day").is_null()).with_row_index("number")
+        if selected.is_empty():
+            return settled
+
+        placings = self._placings(selected, openings)
+        choices = pl.concat([settled.with_columns(on="day"), placings], how="diagonal")
+        placed = self._taken(choices, assignment(self.problem, choices, openings), deadline)
+        cooked = placed.drop_nulls("number").with_columns(day="on", sittings=pl.lit(1, pl.Int64))
+        leftovers = cooked.drop_nulls("later").with_columns(
+            day="later", meal=pl.lit(self.problem.leftover_meal, pl.String), cooked_on="on"
+        )
+        return pl.concat(each.select(PLACED.names()) for each in (settled, cooked, leftovers))
+
+    def _taken(self, choices: pl.DataFrame, programme: Programme, deadline: float) -> pl.DataFrame:
+        solution = programme.solve(deadline)
+        self.timed_out |= solution.timed_out
+        return choices[np.repeat(np.arange(len(choices)), solution.counts)]
+
+    def _placings(self, selected: pl.DataFrame, openings: Openings) -> pl.DataFrame:
+        """Each selected plate `on` each day that it could have, with each for its leftovers."""
+        problem, rows = self.problem, list[tuple[int, int, int | None]]()
+        has_rice = per_plate(
+            selected, problem.features.kinds["starch"].eq_missing("rice").to_numpy()
+        )
+        for day, meals in openings.items():
+            slow = per_plate(selected, ~problem.in_time(day))
+            for number, meal, sittings in selected["number", "meal", "sittings"].rows():
+                if meal not in meals or slow[number]:
+                    continue
+                if sittings == 1:
+                    rows.append((number, day, None))
+                    continue
+                # Lunch is the next day's. So is cooked rice, which does not keep longer.
+                gaps = (1,) if meal != problem.leftover_meal or has_rice[number] else (1, 2)
+                laters = (day + gap for gap in gaps)
+                rows += [
+                    (number, day, each)
+                    for each in laters
+                    if problem.leftover_meal in openings.get(each, ())
+                ]
+        schema = pl.Schema({"number": pl.UInt32(), "on": pl.Int64(), "later": pl.Int64()})
+        return selected.join(
+            pl.DataFrame(rows, schema, orient="row"), on="number", maintain_order="left_right"
         )
 
-    def _repaired(self, dishes: pl.DataFrame, day: int, deadline: float) -> pl.DataFrame:
-        """The dishes with one day picked afresh, if that brings it nearer to its calories."""
+    def _repaired(self, plates: pl.DataFrame, day: int, deadline: float) -> pl.DataFrame:
+        """The plates with one day picked afresh, if that brings it nearer to its calories."""
         if time.monotonic() >= deadline:
             self.timed_out = True
-            return dishes
-        settled = pl.concat([dishes.filter(pl.col("day") != day), self.pinned.filter(day=day)])
-        repaired = self._solve(selection_programme, self.candidates, settled, deadline)
-        whole = (~repaired["side"]).sum() >= (~dishes["side"]).sum()
-        nearer = self._off_target(repaired, day) < self._off_target(dishes, day)
-        return repaired if whole and nearer else dishes
+            return plates
+        is_shared = pl.col("cooked_on").is_not_null().any().over("recipe")
+        is_pinned = pl.col("meal").is_in(self.pinned.filter(day=day)["meal"].implode())
+        settled = plates.filter((pl.col("day") != day) | is_shared | is_pinned)
+        repaired = self._filled(settled, self._single_candidates, deadline)
+        nearer = self._off_target(repaired, day) < self._off_target(plates, day)
+        return repaired if len(repaired) >= len(plates) and nearer else plates
 
-    def _solve(
-        self,
-        formulate: Formulation,
-        candidates: pl.DataFrame,
-        settled: pl.DataFrame,
-        deadline: float,
-    ) -> pl.DataFrame:
-        """The settled dishes, and picks for the open slots, which a group's days take in turn."""
-        groups = self._groups(settled, grouped=formulate is selection_programme)
-        choices = pl.concat(self._choices(groups, candidates, settled))
-        solution = formulate(self.problem, groups, choices).solve(deadline)
-        self.timed_out |= solution.timed_out
-        taken = choices[np.repeat(np.arange(len(choices)), solution.counts)]
-        taken = taken.filter(pl.col("day").is_null())
-        place = pl.when("side").then(pl.lit("side")).otherwise("meal")
-        turns = taken.select("group", turn=pl.int_range(pl.len()).over("group", place))
-        days = pl.Series([groups[group].days[turn] for group, turn in turns.rows()], dtype=pl.Int64)
-        return pl.concat([settled, taken.with_columns(day=days).select(PLACED.names())])
-
-    def _groups(self, settled: pl.DataFrame, grouped: bool) -> list[DayGroup]:
-        taken, with_sides = set(settled["day", "meal"].rows()), settled.filter("side")["day"]
-        alike = defaultdict(list)
-        for day, meals in self.slots.items():
-            open_meals = tuple(meal for meal in meals if (day, meal) not in taken)
-            kind = (self.problem.query.minutes_on(day), day in with_sides) if grouped else day
-            alike[open_meals, kind].append(day)
-        return [
-            DayGroup(tuple(days), open_meals, sum(map(self._target, days)))
-            for (open_meals, _), days in alike.items()
-        ]
-
-    def _choices(
-        self, groups: list[DayGroup], candidates: pl.DataFrame, settled: pl.DataFrame
-    ) -> Iterator[pl.DataFrame]:
-        for number, group in enumerate(groups):
-            timely = self.problem.in_time(group.days[0])[candidates["recipe"].to_numpy()]
-            possible = candidates.filter(timely, pl.col("meal").is_in(group.open_meals))
-            own = settled.filter(pl.col("day").is_in(group.days))
-            yield pl.concat([own, possible], how="diagonal").with_columns(group=number)
-
-    def _off_target(self, dishes: pl.DataFrame, day: int) -> float:
-        return abs(float(dishes.filter(day=day)["energy"].sum()) / self._target(day) - 1)
-
-    def _target(self, day: int) -> float:
-        return sum(self.problem.targets[meal] for meal in self.slots[day])
+    def _off_target(self, plates: pl.DataFrame, day: int) -> float:
+        today = plates.filter(day=day)
+        energy, target = (today["energy"] + today["side_energy"]).sum(), self.problem.target_of(day)
+        return abs(float(energy) / target - 1) if target else 0
 
 
-def fillable_slots(problem: Problem) -> dict[int, tuple[str, ...]]:
-    """Each day's meals that are pinned, or that some recipe could fill."""
-    pinned = {(pin.day, pin.meal) for pin in problem.query.pins}
-    slots: dict[int, tuple[str, ...]] = {}
-    for day in problem.days:
-        possible = problem.household.eligible & problem.in_time(day)
-        slots[day] = tuple(
-            meal
-            for meal in problem.query.meals
-            if (day, meal) in pinned or (problem.mains[meal] & possible).any()
-        )
-        if not slots[day]:
-            reasons = (why_empty(problem, day, meal) for meal in problem.query.meals)
-            raise PalateError(f"No plan fits. {' '.join(reasons)}")
-    return slots
-
-
-def check_complete(
-    problem: Problem, dishes: pl.DataFrame, slots: dict[int, tuple[str, ...]], timed_out: bool
-) -> None:
+def check_complete(problem: Problem, plates: pl.DataFrame, timed_out: bool) -> None:
     """Refuse a plan that is short of a quota, or that left a slot empty to keep within one."""
-    recipes = dishes["recipe"].to_numpy()
-    counts = {quota: quota.counted[recipes].sum() for quota in problem.quotas}
+    counts = {quota: int(per_plate(plates, quota.counted).sum()) for quota in problem.quotas}
     short = [quota for quota, count in counts.items() if not quota.is_limit and count < quota.count]
-    if not short and (~dishes["side"]).sum() == sum(map(len, slots.values())):
+    if not short and len(plates) == sum(map(len, problem.slots.values())):
         return
     spent = [f'"{q.label}"' for q, count in counts.items() if q.is_limit and count == q.count]
     if timed_out or not (short or spent):
@@ -186,8 +190,8 @@ def check_complete(
     suited = quota.counted & np.logical_or.reduce(list(problem.mains.values()))
     if not suited.any():
         cause = f"No recipe for these meals has {quota.food}"
-    elif not (suited & problem.household.eligible).any():
-        cause = f"Of {suited.sum():,} such recipes, {problem.household.obstacles(suited)}"
+    elif not (suited & problem.diners.eligible).any():
+        cause = f"Of {suited.sum():,} such recipes, {problem.diners.obstacles(suited)}"
     else:
         timed = ['"weekday minutes"'] * (problem.query.weekday_minutes is not None)
         limits = ", ".join(["the open slots", *timed, *spent])

@@ -1,17 +1,17 @@
 """The solver's inputs for one request: eligible recipes, tastes, calorie targets and quotas."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 import polars as pl
 
-from palate.data.schema import Opinion
 from palate.food import restrictions
 from palate.food.allergens import read_line
 from palate.food.staples import SEASONING, staple_of
+from palate.planning.diners import Diners
 from palate.planning.query import PlanQuery
 from palate.planning.recipes import (
     MEALS,
@@ -21,81 +21,25 @@ from palate.planning.recipes import (
     goals_of,
     meal_calories,
 )
-from palate.ranking import results
-from palate.ranking.eligibility import Eligibility, Filter
+from palate.planning.shopping import pantry_name
 from palate.ranking.pipeline import Pipeline
-from palate.ranking.query import Options, Query, parse
-from palate.ranking.users import Users
+from palate.ranking.query import MealName, Options, Query, parse
 from palate.scoring.arrays import Flags, Floats, Ints
 from palate.trained.catalogue import Catalogue
 
-BEST = 14
-"""A member's taste is 1 at the mean score of this many of their best recipes."""
-
-SEED_NOISE, TIE_BREAK_NOISE = 0.15, 0.005
-"""The standard deviation of the noise that a seed adds to tastes. Seed 0's only breaks ties."""
 MOST_TASTE = 1.5
 """A cap, so that one outstanding recipe cannot outweigh a dull week."""
-
-
-@dataclass(frozen=True, eq=False)
-class Household:
-    members: Sequence[Query]
-    eligibility: Eligibility
-    """Everyone's restrictions and dislikes."""
-    scores: Floats  # (members, recipes)
-    notes: list[str]
-
-    @classmethod
-    def of(cls, pipeline: Pipeline, query: PlanQuery, members: Sequence[Query]) -> Self:
-        users = [Users.asking(pipeline.model, member) for member in members]
-        wanted = np.ones(len(pipeline.catalogue), bool)
-        wanted[pipeline.catalogue.find(query.disliked)] = False
-        for history in (user.histories for user in users):
-            wanted[history.rows.where(history.opinions == Opinion.DISLIKE).items] = False
-
-        # Filters are made for each member, as in merged options one's courses would replace all.
-        filters = [
-            each for asked in (query, *members) for each in pipeline.eligibility(asked).filters
-        ]
-        avoided = parse(Options, {})
-        for asked in (query, *members):
-            avoided = parse(Options, {"avoid": asked.avoid, "diet": asked.diet}).within(avoided)
-        eligibility = Eligibility(
-            pipeline.catalogue, avoided, [*filters, Filter("disliked", wanted)]
-        )
-        remarks = [
-            remark
-            for member, user in zip(members, users, strict=True)
-            for remark in results.notes_on_user(pipeline.catalogue, member, user)
-        ]
-        remarks += results.notes_on_filters(eligibility, short=False)
-        retriever = pipeline.ranker.retriever
-        scores = np.array([retriever.scores(user, query.discovery) for user in users], float)
-        return cls(members, eligibility, scores, remarks)
-
-    @property
-    def eligible(self) -> Flags:
-        return cast(Flags, self.eligibility.flags)  # There is always the filter of dislikes.
-
-    def tastes(self, among: Flags) -> Floats:
-        """Scores on one scale for all: 0 at the mean of these recipes and 1 at the best of them.
-
-        A member who scores them all alike has NaN.
-        """
-        scores = self.scores[:, among] if among.any() else self.scores
-        best = max(1, min(BEST, scores.shape[1] // 4))
-        average = scores.mean(axis=1, keepdims=True)
-        spread = np.partition(scores, -best)[:, -best:].mean(axis=1, keepdims=True) - average
-        return (self.scores - average) / np.where(spread > 1e-9, spread, np.nan)
-
-    def obstacles(self, among: Flags) -> str:
-        """Which filters removed how many of these recipes."""
-        removed: dict[str, Flags] = {}
-        for each in self.eligibility.filters:
-            removed[each.label] = removed.get(each.label, False) | (among & ~each.passes)
-        counts = {label: flags.sum() for label, flags in removed.items() if flags.any()}
-        return ", ".join(f'"{label}" removed {count:,}' for label, count in counts.items())
+LIST_WEIGHT, NEAR_LIKE_BONUS = 2.5, 1
+"""What the top of a member's own list adds to that, and what resembling a like does."""
+NOISE, SMALL_COLLECTION_NOISE = 0.2, 1
+"""The standard deviation of what a seed adds to tastes."""
+MOST_TURNS, FEW_TURNS, MAINS_PER_SLOT = 8, 3, 4
+"""Mains are dealt into so many turns, or fewer if that leaves under so many for each meal."""
+SIDES_IN_A_TURN = 150
+PAUSE_DAYS, RESTED_DAYS = 14, 28
+"""A recipe that was served is avoided for the first, and less and less until the second."""
+COOKED_BONUS = 1.5
+LEFTOVER_LUNCHES_IN_7, LEFTOVER_DINNERS_IN_7 = 3, 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,22 +96,51 @@ class Problem:
     query: PlanQuery
     catalogue: Catalogue
     features: RecipeFeatures
-    household: Household
+    diners: Diners
     quotas: Sequence[Quota]
 
     @classmethod
     def of(cls, pipeline: Pipeline, query: PlanQuery, members: Sequence[Query]) -> Self:
-        household, quotas = Household.of(pipeline, query, members), quotas_of(pipeline, query)
-        return cls(query, pipeline.catalogue, features_of(pipeline.catalogue), household, quotas)
+        diners, quotas = Diners.of(pipeline, query, members), quotas_of(pipeline, query)
+        return cls(query, pipeline.catalogue, features_of(pipeline.catalogue), diners, quotas)
 
     @property
     def days(self) -> range:
         return range(1, self.query.days + 1)
 
     @property
-    def large_meals(self) -> list[str]:
+    def large_meals(self) -> list[MealName]:
         """Lunch and dinner, if they are planned."""
-        return [meal for meal in self.query.meals if MEALS[meal].sides]
+        return [meal for meal in self.query.meals if MEALS[meal].large]
+
+    @property
+    def main_meal(self) -> MealName | None:
+        """The meal that may have a side, and may be cooked with leftovers."""
+        return self.large_meals[-1] if self.large_meals else None
+
+    @property
+    def leftover_meal(self) -> MealName | None:
+        return self.large_meals[0] if self.large_meals else None
+
+    @cached_property
+    def helpings(self) -> float:
+        """How many portions one meal takes."""
+        return sum(self.query.eaters)
+
+    @cached_property
+    def spare_mains(self) -> int:
+        """How many more mains there are than lunches and dinners."""
+        return int(self.large_mains.sum()) - self.query.days * len(self.large_meals)
+
+    @cached_property
+    def most_leftovers(self) -> int:
+        """A collection with no recipe to spare uses each, and has leftovers in place of repeats."""
+        if self.query.leftovers is not None:
+            return self.query.leftovers
+        if self.spare_mains <= 0:
+            return -self.spare_mains
+        in_7 = LEFTOVER_LUNCHES_IN_7 if len(self.large_meals) > 1 else LEFTOVER_DINNERS_IN_7
+        return in_7 * self.query.days // 7
 
     @cached_property
     def targets(self) -> dict[str, float]:
@@ -178,29 +151,124 @@ class Problem:
     def mains(self) -> dict[str, Flags]:
         """The recipes that suit each meal, before any filter.
 
-        Where too few are left for lunch or dinner, those of no known course are let in.
+        Where too few are left for lunch or dinner, makeshifts are let in.
         """
-        unplaced = self.features.kinds["course"].is_null().to_numpy()
         mains: dict[str, Flags] = {}
         for meal in self.query.meals:
             suited = self.features.mains[meal]
-            too_few = (suited & self.household.eligible).sum() < self.query.days
-            mains[meal] = suited | unplaced if too_few and meal in self.large_meals else suited
+            too_few = (suited & self.diners.eligible).sum() < self.query.days
+            mains[meal] = suited | (self.features.makeshifts & (too_few and MEALS[meal].large))
         return mains
+
+    @cached_property
+    def slots(self) -> dict[int, tuple[MealName, ...]]:
+        """Each day's meals that are pinned, or that some recipe could fill."""
+        pinned = {pin.slot for pin in self.query.pins}
+        return {
+            day: tuple(
+                meal
+                for meal in self.wanted_meals(day)
+                if (day, meal) in pinned
+                or (self.mains[meal] & self.diners.eligible & self.in_time(day)).any()
+            )
+            for day in self.days
+        }
+
+    def wanted_meals(self, day: int) -> list[MealName]:
+        skipped = {each.slot for each in self.query.skip} - {pin.slot for pin in self.query.pins}
+        return [meal for meal in self.query.meals if (day, meal) not in skipped]
+
+    def target_of(self, day: int) -> float:
+        return sum(self.targets[meal] for meal in self.slots[day])
 
     @cached_property
     def servable(self) -> Flags:
         """The recipes that could be the main dish of some meal."""
-        return np.logical_or.reduce(list(self.mains.values())) & self.household.eligible
+        return np.logical_or.reduce(list(self.mains.values())) & self.diners.eligible
+
+    @cached_property
+    def large_mains(self) -> Flags:
+        """Those for lunch or dinner."""
+        suited = [self.mains[meal] for meal in self.large_meals]
+        return np.logical_or.reduce(suited) & self.diners.eligible
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng([self.query.seed, self.diners.seed])
 
     @cached_property
     def tastes(self) -> Floats:
-        """(members, recipes), as the solver sees them."""
-        tastes = np.nan_to_num(self.household.tastes(self.servable)).clip(max=MOST_TASTE)
-        seed, count = self.query.seed, len(self.catalogue)
-        return tastes + np.random.default_rng(seed).normal(
-            0, SEED_NOISE if seed else TIE_BREAK_NOISE, count
-        )
+        """(members, recipes), as the solver sees them, for the members whose taste is known."""
+        noise = NOISE if self._turns > FEW_TURNS or not self.query.seed else SMALL_COLLECTION_NOISE
+        return self._steady_tastes + self.rng.normal(0, noise, len(self.catalogue))
+
+    @cached_property
+    def _steady_tastes(self) -> Floats:
+        by_vectors = np.nan_to_num(self.diners.tastes(self.servable)).clip(max=MOST_TASTE)
+        by_place, is_near = self._lists
+        tastes = by_vectors + LIST_WEIGHT * by_place + NEAR_LIKE_BONUS * is_near
+        tastes[:, self.catalogue.find(self._known(self.query.cooked))] += COOKED_BONUS
+        # A member of unknown taste would otherwise hold everyone to what is popular.
+        is_known = [user.personal[0] for user in self.diners.users]
+        return tastes[is_known] if any(is_known) else tastes[:1]
+
+    @cached_property
+    def _lists(self) -> tuple[Floats, Flags]:
+        return self.diners.lists(self.large_mains, self.query.discovery)
+
+    @cached_property
+    def near_likes(self) -> Flags:
+        """The mains that some member likes, or that resemble a like."""
+        return np.asarray(self._lists[1].any(axis=0))
+
+    @cached_property
+    def _turns(self) -> int:
+        """A small collection has smaller hands, so that it has a few."""
+        per_slot = self.large_mains.sum() / max(self.query.days * len(self.large_meals), 1)
+        return int(min(MOST_TURNS, max(per_slot / MAINS_PER_SLOT, min(per_slot / 2, FEW_TURNS))))
+
+    @cached_property
+    def in_turn(self) -> Flags:
+        """The recipes whose turn it is. A plan takes nearly all of its mains from these.
+
+        The best week would be the same every time, and much the same for everyone. So the mains
+        are dealt out in order of taste, like cards, and each seed takes the next hand.
+        """
+        in_turn, tastes = np.ones(len(self.catalogue), bool), self._steady_tastes.mean(axis=0)
+        sides = self.features.sides & self.diners.eligible & ~self.large_mains
+        of_sides = min(MOST_TURNS, int(sides.sum()) // SIDES_IN_A_TURN)
+        for among, turns in ((self.large_mains, self._turns), (sides, of_sides)):
+            if turns > 1:
+                recipes = np.flatnonzero(among)
+                deal, turn = divmod(self.query.seed, turns)
+                rounds = np.tile(np.arange(turns), (len(recipes) // turns + 1, 1))
+                hands = np.random.default_rng([deal, self.diners.seed]).permuted(rounds, axis=1)
+                recipes = recipes[np.argsort(-tastes[recipes], kind="stable")]
+                in_turn[recipes] = hands.ravel()[: len(recipes)] == turn
+        return in_turn
+
+    @cached_property
+    def staleness(self) -> Floats:
+        """For each recipe: 1 if it was served lately, falling to 0 once it has had its rest."""
+        days, ids = np.full(len(self.catalogue), RESTED_DAYS), self._known(self.query.recent)
+        days[self.catalogue.find(ids)] = [min(self.query.recent[id_], RESTED_DAYS) for id_ in ids]
+        return np.interp(days, (PAUSE_DAYS, PAUSE_DAYS + 1, RESTED_DAYS), (1, 0.1, 0))
+
+    @cached_property
+    def pantry(self) -> dict[str, Flags]:
+        """For each food at home, the recipes that use it."""
+        foods = self.features.kinds.select("foods")
+        names = {term: pl.escape_regex(pantry_name(term)) for term in self.query.pantry}
+        return {
+            term: foods.select(pl.col("foods").str.contains(rf"\b{name}( /|$)").fill_null(False))
+            .to_series()
+            .to_numpy()
+            for term, name in names.items()
+        }
+
+    def _known(self, ids: Iterable[str]) -> list[str]:
+        """A household's past may name recipes that are gone."""
+        return [id_ for id_ in ids if id_ in self.catalogue]
 
     @cached_property
     def goals(self) -> Goals:
@@ -215,7 +283,7 @@ class Problem:
     @cached_property
     def scarce(self) -> bool:
         """Whether some meal has so few recipes that one may have to be repeated."""
-        free = self.household.eligible & self.unrestricted
+        free = self.diners.eligible & self.unrestricted
         slots = self.query.days * len(self.query.meals)
         return any((suited & free).sum() < slots for suited in self.mains.values())
 
@@ -238,7 +306,7 @@ def why_empty(problem: Problem, day: int, meal: str) -> str:
     suited = problem.mains[meal]
     if not suited.any():
         return f"No recipe suits {meal}."
-    causes = [problem.household.obstacles(suited)]
+    causes = [problem.diners.obstacles(suited)]
     if slow := (suited & ~problem.in_time(day)).sum():
         untimed = (suited & np.isnan(problem.features.minutes)).sum()
         causes.append(

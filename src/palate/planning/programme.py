@@ -45,6 +45,8 @@ class Programme:
     gains: Floats
     least: Ints
     most: Ints
+    is_pruned: bool = True
+    """Whether branch and bound gets only the choices that the relaxation finds promising."""
     _highs: highspy.Highs = field(default_factory=highspy.Highs, init=False)
 
     def __post_init__(self) -> None:
@@ -52,17 +54,28 @@ class Programme:
             self._highs.setOptionValue(option, value)
         count = len(self.gains)
         self._highs.addVars(count, self.least.astype(float), self.most.astype(float))
-        self._highs.changeColsCost(count, np.arange(count), -self.gains.astype(float))
+        self.add_gains(np.zeros(count))
 
-    def at_most(self, weights: Floats | Flags, limit: float, *penalties: float) -> None:
+    def at_most(self, weights: Floats | Flags, limit: float, *penalties: float) -> int:
         """Limit a weighted sum of the choices.
 
         `penalties` are for the first unit of excess, the second and so on, and the last is for
-        all the rest. With none, the limit cannot be passed.
+        all the rest. With none, the limit cannot be passed. The result is for `set_penalty`.
         """
         row = self._add_row(weights, limit)
         for unit, penalty in enumerate(penalties, 1):
             self._add_variable(penalty, 0, 1 if unit < len(penalties) else np.inf, [row], -1)
+        return self._highs.getNumCol() - 1
+
+    def set_penalty(self, limits: Ints, penalty: float) -> None:
+        """For limits that were given one."""
+        self._highs.changeColsCost(
+            len(limits), limits.tolist(), np.full(len(limits), float(penalty))
+        )
+
+    def add_gains(self, gains: Floats) -> None:
+        self.gains = self.gains + gains
+        self._highs.changeColsCost(len(gains), np.arange(len(gains)), -self.gains.astype(float))
 
     def at_least(self, weights: Floats | Flags, limit: float, *penalties: float) -> None:
         self.at_most(-weights.astype(float), -limit, *penalties)
@@ -71,6 +84,12 @@ class Programme:
         """Add to the gain the least of several weighted sums, which are the rows of `weights`."""
         rows = [self._add_row(-each, 0) for each in weights]
         self._add_variable(-reward, -np.inf, np.inf, rows, 1)
+
+    def relaxed(self, deadline: float) -> Floats:
+        """How much of each choice is best, if fractions are allowed."""
+        if not self._run(deadline):
+            return self.least.astype(float)
+        return np.array(self._highs.getSolution().col_value[: len(self.gains)])
 
     def solve(self, deadline: float) -> Solution:
         """Solve the relaxation, then branch and bound over its most promising choices.
@@ -83,8 +102,7 @@ class Programme:
         relaxed = self._highs.getSolution()
         used = np.array(relaxed.col_value[:count]) > 1e-6
         by_promise = np.argsort(np.where(used, -np.inf, relaxed.col_dual[:count]), kind="stable")
-        # With no gains, no choice is more promising than another.
-        size = used.sum() + KERNEL if self.gains.any() else count
+        size = used.sum() + KERNEL if self.is_pruned else count
         kept, dropped = map(np.sort, np.split(by_promise, [size]))
         self._highs.deleteCols(len(dropped), dropped)
         whole = np.full(len(kept), highspy.HighsVarType.kInteger.value, np.uint8)
@@ -98,7 +116,8 @@ class Programme:
         return Solution(counts, timed_out=not finished)
 
     def _run(self, deadline: float) -> bool:
-        self._highs.setOptionValue("time_limit", max(deadline - time.monotonic(), 0.0))
+        spent = self._highs.getRunTime()  # The limit is on all runs together.
+        self._highs.setOptionValue("time_limit", max(deadline - time.monotonic(), 0.0) + spent)
         self._highs.run()
         return self._highs.getModelStatus() != highspy.HighsModelStatus.kTimeLimit
 

@@ -1,6 +1,7 @@
 """What may be asked of a plan. Python, the command line and HTTP all build this."""
 
 import datetime
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -29,30 +30,62 @@ from palate.ranking.query import (
 )
 
 MOST_MEMBERS = 8
+MOST_RECENT = 2000
 SATURDAY = 5
 
 Servings = Annotated[float, Field(gt=0, le=10)]
 
 
-class Pin(BaseModel):
-    """A meal that is settled. It is served as given: no side is added to it."""
-
+class Slot(BaseModel):
     model_config = Options.model_config
 
     day: int = Field(ge=1, le=MOST_DAYS)
     meal: MealName
+
+    @property
+    def slot(self) -> tuple[int, MealName]:
+        return self.day, self.meal
+
+
+class Pin(Slot):
+    """A meal that is settled. It is served as given: no side is added to it."""
+
     recipe: str = Field(description="An id or, where it is unambiguous, a name.")
     servings: Servings | None = Field(None, description="By default, what suits the meal.")
     side: str | None = None
-    side_servings: Servings = 1
+    side_servings: Servings | None = Field(1, description="With null, what suits the meal.")
+    cooked_on: int | None = Field(None, description="For leftovers: the day of an earlier pin.")
+
+    @property
+    def recipes(self) -> list[str]:
+        return [self.recipe] if self.side is None else [self.recipe, self.side]
+
+
+def pins_of(plan: Plan) -> list[Pin]:
+    """Each meal of a plan, as it is."""
+    sides = {(dish.day, dish.meal): dish for dish in plan.dishes if dish.side}
+    pins = []
+    for dish in (dish for dish in plan.dishes if not dish.side):
+        fields = dish.model_dump(include={"day", "meal", "servings", "cooked_on"})
+        if side := sides.get((dish.day, dish.meal)):
+            fields.update(side=side.recipe_id, side_servings=side.servings)
+        pins.append(Pin(recipe=dish.recipe_id, **fields))
+    return pins
+
+
+def source_of(leftovers: Pin, pins: Iterable[Pin]) -> Pin | None:
+    """The earlier meal at which a pin's leftovers are cooked, if it is among these."""
+    same = (pin for pin in pins if pin.recipe == leftovers.recipe and pin.cooked_on is None)
+    return next((pin for pin in same if pin.day == leftovers.cooked_on != leftovers.day), None)
 
 
 if TYPE_CHECKING:
     from palate.ranking.query import Converted
 
     Pins = Converted[Iterable[Pin | Mapping[str, Any]], tuple[Pin, ...]]
+    Slots = Converted[Iterable[Slot | Mapping[str, Any]], tuple[Slot, ...]]
 else:
-    Pins = tuple[Pin, ...]
+    Pins, Slots = tuple[Pin, ...], tuple[Slot, ...]
 
 
 class PlanQuery(PlanOptions):
@@ -63,6 +96,15 @@ class PlanQuery(PlanOptions):
     user: User = Field(default=None, validate_default=True, kw_only=False)
     household: Recipes = option((), "More users who eat.", max_length=MOST_MEMBERS)
     pins: Pins = option((), "Meals that are settled.", max_length=MOST_MEALS)
+    skip: Slots = option((), "Meals that are not planned.", max_length=MOST_MEALS)
+    recent: dict[str, Annotated[int, Field(ge=0)]] = option(
+        {},
+        "For a recipe's id, how many days before day 1 it was last served.",
+        max_length=MOST_RECENT,
+    )
+    cooked: Recipes = option(
+        (), "The ids of recipes that have been cooked before.", max_length=MOST_RECENT
+    )
 
     @field_validator("k", "offset", mode="before")
     @classmethod
@@ -85,6 +127,9 @@ class PlanQuery(PlanOptions):
                 raise ValueError(f"the plan has no {meal} on day {day}")
             if count > 1:
                 raise ValueError(f"{meal} on day {day} is pinned twice")
+        for pin in pins:
+            if pin.cooked_on is not None and not (pin.cooked_on < pin.day and source_of(pin, pins)):
+                raise ValueError(f"the leftovers on day {pin.day} are of no earlier pin")
         return pins
 
     @property
@@ -96,6 +141,26 @@ class PlanQuery(PlanOptions):
         given = self.user is not None or self.liked or self.disliked
         return [first, *others] if given or not others else others
 
+    @property
+    def eaters(self) -> list[float]:
+        """The appetite of each who eats, the members first."""
+        count = max(self.people or len(self.members), len(self.appetites))
+        return [*self.appetites, *[1.0] * (count - len(self.appetites))]
+
+    def after(self, *plans: Plan) -> Self:
+        """The query that follows these plans, the oldest first, and rests their dishes.
+
+        Where dates are missing, each plan ends on the day before the next.
+        """
+        recent, since = dict(self.recent), 0
+        for plan in reversed(plans):
+            first = next((day.date for day in plan.days), None)
+            since = (self.start - first).days if self.start and first else since + len(plan.days)
+            for dish in plan.dishes:
+                days = max(0, since - dish.day + 1)
+                recent[dish.recipe_id] = min(days, recent.get(dish.recipe_id, days))
+        return self.model_copy(update={"recent": recent})
+
     def date_of(self, day: int) -> datetime.date | None:
         return self.start and self.start + datetime.timedelta(day - 1)
 
@@ -103,28 +168,33 @@ class PlanQuery(PlanOptions):
         """From 0, for Monday."""
         return ((self.start.weekday() if self.start else 0) + day - 1) % 7
 
+    def is_weekday(self, day: int) -> bool:
+        return self.weekday_of(day) < SATURDAY
+
     def minutes_on(self, day: int) -> float | None:
         """The time limit that this day has beyond `max_minutes`."""
-        return self.weekday_minutes if self.weekday_of(day) < SATURDAY else None
+        return self.weekday_minutes if self.is_weekday(day) else None
 
     def rerolling(self, plan: Plan, day: int, meal: str) -> Self:
         """The query that changes one meal of a plan: its recipe is excluded, the rest pinned.
 
         The plan keeps its own options. This query's come on top, as flags do on a profile.
         """
-        pins = {
-            (dish.day, str(dish.meal)): {"recipe": dish.recipe_id, "servings": dish.servings}
-            for dish in plan.dishes
-            if not dish.side
-        }
-        for side in (dish for dish in plan.dishes if dish.side):
-            beside = pins.get((side.day, side.meal), {})
-            beside.update(side=side.recipe_id, side_servings=side.servings)
-        if (day, meal) not in pins:
+        pins = {pin.slot: pin for pin in pins_of(plan)}
+        old = next((pin for slot, pin in pins.items() if slot == (day, meal)), None)
+        if old is None:
             raise PalateError(f"The plan has no {meal} on day {day}.")
         query = self.within(_query_of(plan))
-        exclude = (*query.exclude, pins.pop((day, meal))["recipe"])
-        kept = [{"day": slot[0], "meal": slot[1], **pin} for slot, pin in pins.items()]
+        exclude, kept = (*query.exclude, old.recipe), []
+        minutes = max(
+            dish.minutes or math.inf for dish in plan.dishes if (dish.day, dish.meal) == old.slot
+        )
+        for pin in (pin for pin in pins.values() if pin is not old):
+            if not source_of(pin, [old]):
+                kept.append(pin)
+            elif minutes <= (query.minutes_on(pin.day) or math.inf):
+                # What was to be leftovers is now cooked on its own day.
+                kept.append(pin.model_copy(update={"cooked_on": None}))
         changes = {"pins": kept, "exclude": exclude, "avoid": ()}
         checked = parse(type(self), query.model_dump(exclude_unset=True) | changes)
         return checked.model_copy(update={"avoid": query.avoid})  # With its saved terms as such.

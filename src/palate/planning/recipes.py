@@ -10,22 +10,21 @@ import numpy as np
 import polars as pl
 from cachetools import cached
 
+from palate.food.flavour import flavour_of
 from palate.food.health import CRITERIA, Health
-from palate.food.nutrients import densities
+from palate.food.nutrients import NUTRIENTS, densities
 from palate.food.staples import PLAIN, PROTEINS, STARCHES, staple_of
-from palate.ranking.query import DEFAULT_CALORIES
-from palate.scoring.arrays import Flags, Floats
+from palate.planning.sides import has_words, side_kind
+from palate.scoring.arrays import Flags, Floats, Ints
 from palate.trained.catalogue import Catalogue
+
+_LISTED = tomllib.loads((files("palate.planning") / "meals.toml").read_text(encoding="utf-8"))
+_MAINS: dict[str, list[str]] = _LISTED["mains"]
+STARCHY_DISHES: dict[str, list[str]] = _LISTED["starches"]
 
 CALORIE_TOLERANCE = 0.1
 """How far a day may be from its target, as a share of it."""
-
-
-_LISTED = tomllib.loads((files("palate.planning") / "meals.toml").read_text(encoding="utf-8"))
-NEVER_SIDES: list[str] = _LISTED["sides"]["never"]
-STARCHY_DISHES: dict[str, list[str]] = _LISTED["starches"]
-
-MARGIN = 0.005
+MARGIN = 0.015
 """Each limit is drawn in by this share, so that a plan that just fails it is still in range."""
 LEAST_KNOWN = 0.25
 """A range is aimed at if at least this share of the recipes can decide it."""
@@ -40,7 +39,7 @@ class Meal:
     courses: Sequence[str]
     filling: Sequence[str] = ()
     dishes: Sequence[str] = ()
-    sides: Sequence[str] = ()
+    large: bool = False
 
 
 MEALS = {name: Meal(**fields) for name, fields in _LISTED["meals"].items()}
@@ -52,22 +51,22 @@ def meal_calories(meals: Sequence[str], calories: float) -> dict[str, float]:
     return {meal: calories * MEALS[meal].share / whole for meal in meals}
 
 
-def portions(calories: float) -> list[float]:
-    """The numbers of servings that someone might eat of one dish: up to two at 2,000 kcal."""
-    most_halves = round(4 * max(1, calories / DEFAULT_CALORIES))
-    return [halves / 2 for halves in range(1, most_halves + 1)]
-
-
 @dataclass(frozen=True, eq=False)
 class RecipeFeatures:
     kinds: pl.DataFrame
-    """Each recipe's course, dish, family, protein and starch, and whether it is a soup."""
+    """Each recipe's `course`, `dish`, `family`, `protein`, `starch` and kind of `side`, whether it
+    is a `soup`, and its `title` (with its cuisine) and `foods` as plain text."""
     amounts: Floats
     """(recipes, nutrients) in a serving; NaN where unknown or not stated for a serving."""
     minutes: Floats
+    yields: Floats
     mains: dict[str, Flags]
     """For each meal, the recipes that suit it."""
-    sides: dict[str, Flags]
+    makeshifts: Flags
+    """The savoury dishes of no known course, and the slighter mains, for want of better."""
+    sides: Flags
+    keeps: Flags
+    """Whether leftovers of it are worth eating."""
 
     @property
     def calories(self) -> Floats:
@@ -76,13 +75,21 @@ class RecipeFeatures:
 
 @cached(WeakKeyDictionary(), key=lambda catalogue: catalogue)
 def features_of(catalogue: Catalogue) -> RecipeFeatures:
-    kinds = _kinds(catalogue.recipes)
+    kinds = _kinds(catalogue)
+    is_perishable = (
+        _is_one_of(_MAINS["eaten_fresh"])
+        | pl.col("protein").is_in(["fish", "shellfish"]).fill_null(False)
+        | has_words("title", ["salad", "slaw", "coleslaw"])
+    )
     return RecipeFeatures(
         kinds,
         _amounts(catalogue),
         catalogue.recipes["minutes"].to_numpy(),
+        catalogue.recipes["servings"].to_numpy(),
         mains={name: _where(kinds, _is_main(meal)) for name, meal in MEALS.items()},
-        sides={name: _where(kinds, _is_side(meal)) for name, meal in MEALS.items()},
+        makeshifts=_where(kinds, (pl.col("course").fill_null("main") == "main") & _is_savoury()),
+        sides=kinds["side"].is_not_null().to_numpy(),
+        keeps=_where(kinds, ~is_perishable),
     )
 
 
@@ -92,20 +99,26 @@ def _amounts(catalogue: Catalogue) -> Floats:
     return np.where(np.reshape(health.per_serving, (-1, 1)), amounts, np.nan)
 
 
-def _kinds(recipes: pl.DataFrame) -> pl.DataFrame:
-    names = pl.col("ingredient_names")
+def _kinds(catalogue: Catalogue) -> pl.DataFrame:
+    recipes, names = catalogue.recipes, pl.col("ingredient_names")
     every_name = recipes["ingredient_names"].explode().drop_nulls().unique()
     staples = {name: staple_of(name) for name in every_name}
+    flavours = {name: flavour_of(name) for name in every_name}
 
     def first_of(kinds: tuple[str, ...]) -> pl.Expr:
         places = {name: kinds.index(kind) for name, kind in staples.items() if kind in kinds}
         place = pl.element().replace_strict(places, default=None, return_dtype=pl.Int8)
         return pl.lit(pl.Series(kinds)).gather(names.list.eval(place).list.min())
 
+    def count(*kinds: str) -> pl.Expr:
+        among = [name for name, kind in flavours.items() if kind in kinds]
+        return names.list.eval(pl.element().is_in(among)).list.sum()
+
     plain = [*PLAIN, *(name for name, kind in staples.items() if kind in STARCHES)]
     bread = pl.when(pl.col("course") == "bread").then("course")
     implied = [pl.when(_is_one_of(of)).then(pl.lit(kind)) for kind, of in STARCHY_DISHES.items()]
-    return recipes.select(
+    cuisine = pl.col("cuisine").str.to_lowercase()
+    kinds = recipes.select(
         "course",
         "dish",
         "family",
@@ -113,22 +126,33 @@ def _kinds(recipes: pl.DataFrame) -> pl.DataFrame:
         protein=first_of(PROTEINS),
         starch=pl.coalesce(bread, *implied, first_of(STARCHES)),
         plain=(names.list.len() > 0) & names.list.eval(pl.element().is_in(plain)).list.all(),
+        sweet=(count("sweet") > count("savoury")) & (count("meat") == 0),
+        sugar_share=densities(catalogue.health.amounts)[:, NUTRIENTS.index("sugar_g")] / 100,
+        title=pl.concat_str(catalogue.plain_names, cuisine, separator=" / ", ignore_nulls=True),
+        foods=names.list.join(" / "),
     )
+    return kinds.with_columns(side=side_kind()).rechunk()
 
 
 def _is_main(meal: Meal) -> pl.Expr:
-    course = pl.col("course")
+    course, has_protein = pl.col("course"), pl.col("protein").is_not_null()
     suits = (
         course.is_in(meal.courses)
-        | (course.is_in(meal.filling) & pl.col("protein").is_not_null())
+        | (course.is_in(meal.filling) & has_protein)
         | (pl.col("dish").is_in(meal.dishes) & (course != "dessert"))
     )
-    return suits & ~pl.col("plain") if meal.sides else suits
+    if not meal.large:
+        return suits
+    is_slight = _is_one_of(_MAINS["need_protein"]) & ~has_protein & ~course.is_in(["soup"])
+    is_hearty = pl.col("starch").eq_missing("pasta") & ~_is_one_of(["grains"])
+    is_hearty |= pl.col("dish").is_in(meal.dishes)
+    return suits & _is_savoury() & (~is_slight | is_hearty)
 
 
-def _is_side(meal: Meal) -> pl.Expr:
-    meaty = pl.col("protein").is_not_null() & (pl.col("protein") != "beans")
-    return pl.col("course").is_in(meal.sides) & ~_is_one_of(NEVER_SIDES) & ~meaty
+def _is_savoury() -> pl.Expr:
+    """Whether a recipe is a savoury dish, and not a pudding, a dip or the makings of a dish."""
+    is_named = _is_one_of(_MAINS["never"]) | has_words("title", _MAINS["never_words"])
+    return ~(pl.col("plain") | pl.col("sweet") | is_named)
 
 
 def _is_one_of(dishes: list[str]) -> pl.Expr:
@@ -145,6 +169,8 @@ class Goals:
 
     excess: Floats
     """(recipes, limits): how far past each limit, as a share of it. Negative is within it."""
+    criteria: Ints
+    """For each limit, its index in `CRITERIA`. A range has two limits."""
     gaps: Flags
     """The recipes that would leave a range or calories unknown. Their excess is the average."""
 
@@ -156,12 +182,14 @@ def goals_of(health: Health, calories: Floats, among: Flags) -> Goals:
     enough = max(1, LEAST_KNOWN * among.sum())
     decidable = known[among].sum(axis=0) >= enough
     columns = [np.empty((len(calories), 0))]
-    for at in np.flatnonzero(decidable):
+    criteria: list[int] = []
+    for at in np.flatnonzero(decidable).tolist():
         criterion, values = CRITERIA[at], health.values[:, at]
         values = np.where(known[:, at], values, values[known[:, at] & among].mean())
         if criterion.low is not None:
             columns.append(1 - values / criterion.low + MARGIN)
         if criterion.high is not None:
             columns.append(values / criterion.high - 1 + MARGIN)
+        criteria += [at] * ((criterion.low is not None) + (criterion.high is not None))
     gaps = ~known[:, decidable].all(axis=1) | (~weighed & (weighed[among].sum() >= enough))
-    return Goals(np.column_stack(columns), gaps)
+    return Goals(np.column_stack(columns), np.array(criteria, int), gaps)

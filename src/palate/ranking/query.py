@@ -53,12 +53,14 @@ MOST_TERMS = 100
 MOST_AVOIDED = 300
 """Foods in all, as each term may be a phrase."""
 MOST_DAYS = 14
+MOST_PEOPLE = 100
+LAST_START = datetime.date(9000, 1, 1)
 MOST_MEALS = MOST_DAYS * len(get_args(MealName))
 
 
 def _listed(value: Any) -> Any:
     """One value may stand for a list of one."""
-    return [value] if isinstance(value, str | int) else _plain(value)
+    return _plain([value] if isinstance(value, str | int | float) else value)
 
 
 def _plain(value: Any) -> Any:
@@ -89,6 +91,7 @@ GivenDataset = Annotated[
     InstanceOf[Dataset], BeforeValidator(partial(dataset_for, "recommend_all"))
 ]
 NonNegative = Annotated[float, Field(ge=0)]
+Appetite = Annotated[float, Field(ge=0.25, le=3)]
 Quotas = Annotated[dict[Term, Annotated[int, Field(ge=0, le=MOST_MEALS)]], Field(max_length=10)]
 
 if TYPE_CHECKING:
@@ -107,6 +110,7 @@ if TYPE_CHECKING:
     Recipes = Converted[str | int | Iterable[str | int], tuple[str, ...]]
     Among = Converted[str | int | Iterable[str | int] | None, tuple[str, ...] | None]
     User = Converted[str | int | None, str | None]
+    Appetites = Converted[float | Iterable[float], tuple[float, ...]]
     Day = Converted[str | datetime.date | None, datetime.date | None]
 else:
     Terms = Annotated[tuple[Term, ...], Field(max_length=MOST_TERMS), BeforeValidator(_split)]
@@ -123,6 +127,9 @@ else:
     Recipes = Annotated[tuple[Recipe, ...], BeforeValidator(_listed)]
     Among = Recipes | None
     User = str | None
+    Appetites = Annotated[
+        tuple[Appetite, ...], Field(max_length=MOST_PEOPLE), BeforeValidator(_split)
+    ]
     Day = datetime.date | None
 
 
@@ -258,9 +265,7 @@ class PlanOptions(PersonalOptions):
     """The shape of a plan. These are also all the options that a profile may hold."""
 
     days: int = option(7, f"From 1 to {MOST_DAYS}.", ge=1, le=MOST_DAYS)
-    start: Day = option(
-        None, "Day 1, as YYYY-MM-DD. Otherwise it is a Monday.", le=datetime.date(9000, 1, 1)
-    )
+    start: Day = option(None, "Day 1, as YYYY-MM-DD. Otherwise it is a Monday.", le=LAST_START)
     meals: Meals = option(
         ("breakfast", "lunch", "dinner"), "Any of breakfast, lunch, snack and dinner."
     )
@@ -270,13 +275,20 @@ class PlanOptions(PersonalOptions):
         ge=800,
         le=6000,
     )
-    people: int | None = option(None, "How many to shop for, if not the members.", ge=1, le=100)
+    people: int | None = option(
+        None, "How many to shop for, if not the members.", ge=1, le=MOST_PEOPLE
+    )
+    appetites: Appetites = option((), "Of each who eats, such as 1 1.25 0.5. Any others have 1.")
+    leftovers: int | None = option(
+        None, "The most meals of leftovers. By default, 3 lunches or 1 dinner a week.", ge=0
+    )
+    pantry: Terms = option((), "Foods at home, which the plan tries to use up.")
     at_least: Quotas = option({}, "The fewest dishes of a food, such as fish, in the plan.")
     at_most: Quotas = option({}, "The most dishes with a food, such as meat, in the plan.")
     weekday_minutes: NonNegative | None = option(
         None, "The longest that a recipe may take from Monday to Friday."
     )
-    seed: int = option(0, "0 is the best plan. Each other seed gives another good one.", ge=0)
+    seed: int = option(0, "Each seed gives a plan of other dishes.", ge=0)
     seconds: float = option(4, "The solver's time limit.", gt=0, le=30)
 
 

@@ -1,5 +1,6 @@
 """Request bodies. Queries are the library's own types, with the service's limits on top."""
 
+import datetime
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -13,7 +14,17 @@ from pydantic import (
 )
 
 from palate.planning.query import MOST_MEMBERS, PlanQuery
-from palate.ranking.query import Phrases, Query, SearchQuery, SimilarQuery, Terms, option
+from palate.planning.weeks import Preferences
+from palate.ranking.query import (
+    LAST_START,
+    Appetite,
+    Phrases,
+    Query,
+    SearchQuery,
+    SimilarQuery,
+    Terms,
+    option,
+)
 from palate.service import settings
 
 ID_PATTERN = r"^[^\x00-\x1f]+$"
@@ -111,6 +122,43 @@ class FeedbackBody(_Body):
 class RestrictionsBody(_Body):
     diet: Terms = option((), "Such as vegan.")
     avoid: Phrases = option((), "Allergens, food groups or any ingredients.")
+
+
+class RestrictionsChangeBody(_Body):
+    add: RestrictionsBody = RestrictionsBody()
+    remove: RestrictionsBody = Field(RestrictionsBody(), description="Terms as they are saved.")
+
+
+class MemberBody(_Body):
+    name: Annotated[str, Field(max_length=60, pattern=ID_PATTERN)] | None = None
+    appetite: Appetite = Field(
+        1, description="1 eats the household's `calories`; a child may have 0.5."
+    )
+
+
+class FounderBody(MemberBody):
+    user_id: Id
+
+
+class PreferencesBody(Preferences, defer_build=False):
+    """Only the fields that are given change."""
+
+
+class WeekBody(_Body):
+    start: datetime.date | None = Field(None, le=LAST_START, description="By default, today.")
+    if_none: StrictBool = Field(False, description="Leave the household's week, if it has one.")
+
+
+class MarksBody(_Body):
+    pinned: StrictBool = False
+    cooked: StrictBool = False
+
+
+class TickBody(_Body):
+    week_id: Id
+    name: Annotated[str, Field(max_length=500, pattern=ID_PATTERN)]
+    quantity: float = Field(ge=0, description="The line's `quantity` when it was ticked.")
+    bought: StrictBool = True
 
 
 class RecipeBody(_Body):

@@ -22,8 +22,9 @@ _HEADERS = [
     (b"content-security-policy", _POLICY),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"no-referrer"),
-    (b"cache-control", b"no-store"),
 ]
+_UNCACHED, _CACHED = (b"cache-control", b"no-store"), (b"cache-control", b"max-age=1209600")
+"""The page's files keep for two weeks, so that it opens in a shop. offline.js renews them."""
 _KEYED = ("/v1/", "/metrics")
 
 
@@ -39,7 +40,13 @@ class Guard:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS]
+                is_page = scope["path"] == "/" or scope["path"].startswith("/page/")
+                is_kept = is_page and message["status"] in (HTTPStatus.OK, HTTPStatus.NOT_MODIFIED)
+                message["headers"] = [
+                    *message["headers"],
+                    *_HEADERS,
+                    _CACHED if is_kept else _UNCACHED,
+                ]
                 if message["status"] == HTTPStatus.TEMPORARY_REDIRECT:
                     _make_relative(MutableHeaders(scope=message))
             await send(message)

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from palate.errors import PalateError
 from palate.store.database import UnavailableError
+from palate.store.households import NoHouseholdError
 
 log = logging.getLogger(__name__)
 RETRY_SOON = {"Retry-After": "1"}
@@ -27,6 +28,10 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 
 async def _mistaken(_: Request, error: PalateError) -> Response:
     return problem(422, str(error))
+
+
+async def _unknown(_: Request, error: NoHouseholdError) -> Response:
+    return problem(404, str(error))
 
 
 async def _unavailable(_: Request, error: UnavailableError) -> Response:
@@ -48,6 +53,7 @@ async def _invalid(_: Request, error: RequestValidationError) -> Response:
 
 HANDLERS: dict[int | type[Exception], Callable[[Request, Any], Coroutine[Any, Any, Response]]] = {
     PalateError: _mistaken,
+    NoHouseholdError: _unknown,
     UnavailableError: _unavailable,
     RequestValidationError: _invalid,
 }

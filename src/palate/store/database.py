@@ -5,12 +5,14 @@ import sqlite3
 import stat
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url, select
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url, select
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from palate.errors import PalateError
@@ -210,3 +212,14 @@ def _restrict_permissions(name: str) -> None:
     for path in (Path(name + ending) for ending in ("", "-wal", "-shm")):
         with suppress(OSError):  # Only the owner may change it.
             path.chmod(path.stat().st_mode & ~stat.S_IRWXO)
+
+
+def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Insert or update. An existing row keeps its values in any columns that `rows` omits.
+
+    The row is locked until the transaction ends, even if `rows` has only its key.
+    """
+    insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
+    given = {name: insert.excluded[name] for name in rows[0]}
+    statement = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=given)
+    connection.execute(statement, rows)

@@ -2,17 +2,16 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC
-from importlib import import_module
-from typing import Any
 
 import polars as pl
-from sqlalchemy import Connection, Table, bindparam, null, select, type_coerce, union_all
+from sqlalchemy import Connection, bindparam, null, select, type_coerce, union_all
 
 from palate.data.schema import INTERACTIONS, Opinion
-from palate.store.database import Database, UnstorableError
+from palate.store.database import Database, UnstorableError, upsert
+from palate.store.households import Households, leave
 from palate.store.records import (
     Changes,
     Feedback,
@@ -43,6 +42,7 @@ _USER_ROWS = union_all(
 class Store:
     def __init__(self, location: str | os.PathLike[str], *, create: bool = False) -> None:
         self.database = Database(location, create=create)
+        self.households = Households(self.database)
 
     def user(self, user_id: str | None) -> StoredUser:
         try:
@@ -107,7 +107,7 @@ class Store:
     def record(self, given: Feedback) -> None:
         date = given.date.astimezone(UTC).replace(tzinfo=None)
         with self.database.writing() as connection:
-            _upsert(connection, feedback, [asdict(given) | {"date": date}])
+            upsert(connection, feedback, [asdict(given) | {"date": date}])
 
     def withdraw(self, user_id: str, recipe_id: str) -> None:
         with self.database.writing() as connection:
@@ -115,15 +115,25 @@ class Store:
 
     def restrict(self, user_id: str, restrictions: Restrictions) -> None:
         with self.database.writing() as connection:
-            _upsert(connection, users, [{"user_id": user_id, "restrictions": asdict(restrictions)}])
+            upsert(connection, users, [{"user_id": user_id, "restrictions": asdict(restrictions)}])
+
+    def edit_restrictions(
+        self, user_id: str, edit: Callable[[Restrictions], Restrictions]
+    ) -> Restrictions:
+        """Change them under a lock, so that two changes at once both count."""
+        own = users.c.user_id == user_id
+        with self.database.writing() as connection:
+            upsert(connection, users, [{"user_id": user_id}])
+            edited = edit(_restrictions(connection.scalar(select(users.c.restrictions).where(own))))
+            connection.execute(users.update().where(own).values(restrictions=asdict(edited)))
+        return edited
 
     def delete_user(self, user_id: str) -> None:
         """Erase a user's data. The id stays as a tombstone, to exclude them from older data too."""
         with self.database.writing() as connection:
-            _upsert(
-                connection, users, [{"user_id": user_id, "restrictions": None, "deleted": True}]
-            )
+            upsert(connection, users, [{"user_id": user_id, "restrictions": None, "deleted": True}])
             connection.execute(feedback.delete().filter_by(user_id=user_id))
+            leave(connection, user_id)
         self.database.erase_log()
 
     def add_recipes(self, table: pl.DataFrame, served: pl.DataFrame) -> None:
@@ -148,12 +158,12 @@ class Store:
                 }
                 for recipe_id, recipe in zip(ids, table.iter_rows(named=True), strict=True)
             ]
-            _upsert(connection, recipes, rows)
+            upsert(connection, recipes, rows)
 
     def retire(self, recipe_id: str) -> None:
         with self.database.writing() as connection:
             _next_revision(connection)
-            _upsert(connection, recipes, [{"recipe_id": recipe_id, "retired": True}])
+            upsert(connection, recipes, [{"recipe_id": recipe_id, "retired": True}])
 
     def note_training(self, posted: Sequence[Posted]) -> None:
         """Store `absorbed` and `rival`, unless the recipe has been posted again meanwhile."""
@@ -175,11 +185,3 @@ def _next_revision(connection: Connection) -> int:
 
 def _restrictions(fields: Mapping[str, list[str]] | None) -> Restrictions:
     return Restrictions(**{name: tuple(terms) for name, terms in (fields or {}).items()})
-
-
-def _upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Insert or update. An existing row keeps its values in any columns that `rows` omits."""
-    insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
-    given = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key}
-    upsert = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=given)
-    connection.execute(upsert, rows)

@@ -18,7 +18,7 @@ from sqlalchemy import (
     select,
 )
 
-VERSION = 2
+VERSION = 3
 
 metadata = MetaData()
 
@@ -57,6 +57,30 @@ recipes = Table(
     Column("replaces", JSON(none_as_null=True)),
     Column("absorbed", Boolean, nullable=False, server_default=false()),
     Column("rival", JSON(none_as_null=True)),
+)
+households = Table(
+    "palate_households",
+    metadata,
+    Column("household_id", Text, primary_key=True),
+    Column("revision", BigInteger, nullable=False),  # Counts the changes to its state and members.
+    Column("state", JSON, nullable=False),  # A `planning.weeks.State`.
+)
+members = Table(
+    "palate_members",
+    metadata,
+    Column("user_id", Text, primary_key=True),
+    Column("household_id", Text, nullable=False, index=True),
+    Column("name", Text),
+    Column("appetite", Double, nullable=False),
+    Column("joined", BigInteger, nullable=False),  # The household's revision then.
+)
+ticks = Table(
+    "palate_ticks",
+    metadata,
+    Column("household_id", Text, primary_key=True),
+    Column("week_id", Text, primary_key=True),
+    Column("item", Text, primary_key=True),
+    Column("quantity", Double, nullable=False),
 )
 
 

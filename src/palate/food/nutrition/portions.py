@@ -76,6 +76,17 @@ def _portion(line: Ingredient, name: str, signs: frozenset[str], share: float) -
     return Portion(None, share * _guessed_grams(line.amounts[0]), _NONE, signs)
 
 
+def bought_grams(food: Food, line: Ingredient) -> float | None:
+    """The weight to buy for a line: as it is stated, or else with its peel and bones."""
+    if stated := [amount.quantity for amount in line.amounts if amount.unit == "g"]:
+        return stated[0]
+    signs = signs_in(line.line) | {line.form}
+    variant = _variant(food, line.amounts[0], signs)
+    edible = _grams(food, variant, line.amounts, signs)
+    is_trimmed = bool(variant in ("canned", "cooked", "frozen", "dried") or "trimmed" in signs)
+    return edible and edible / (1 if is_trimmed else 1 - food.refuse)
+
+
 def _unmeasured(food: Food | None, signs: frozenset[str]) -> Portion:
     """Seasoning to taste and garnishes are left out, and cooking fat is a spoonful."""
     if food and food.group in ("fats", "oils") and "aside" not in signs:

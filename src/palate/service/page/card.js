@@ -7,9 +7,9 @@ import { picture } from "./picture.js";
 import { toast } from "./states.js";
 import { duration, facts, spaced, title } from "./words.js";
 
-/** A button that opens the recipe view, which listens for its event. */
-export function opener(recipe) {
-  const onclick = () => dispatchEvent(new CustomEvent("recipe", { detail: recipe.recipe_id }));
+/** A button that opens the recipe view. `scaled` has a week's `lines` for it, and a `note` on them. */
+export function opener(recipe, scaled) {
+  const onclick = () => dispatchEvent(new CustomEvent("recipe", { detail: { id: recipe.recipe_id, scaled } }));
   return h("button.opener", { onclick }, title(recipe));
 }
 

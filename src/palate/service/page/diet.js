@@ -2,31 +2,35 @@
 
 import { call } from "./api.js";
 import { cook } from "./cook.js";
-import { fill, h, heading, toggle } from "./dom.js";
+import { download, fill, h, heading, toggle } from "./dom.js";
 import { picture } from "./picture.js";
 import { keepingFocus, notice, show, toast } from "./states.js";
 import { capital, spaced, title } from "./words.js";
 
 const STARTERS = 12;
 
-function restrictions(catalogue, onChange) {
-  const region = h("div.panel");
+/** Chips for one user's diet and allergens. `onChange` gets them as they were saved. */
+export function restrictionsEditor(catalogue, userId, initial, onChange) {
+  let restrictions = initial;
+  const region = h("div");
   const error = h("p.error", { role: "alert" });
 
   async function change(kind, term, wanted) {
     try {
-      await cook.restrict(kind, term, wanted);
+      restrictions = await cook.restrict(kind, term, wanted, userId);
     } catch (problem) {
-      fill(error, `Not saved. ${problem.message}`);
+      const text = `Not saved. ${problem.message}`;
+      if (region.isConnected) fill(error, text);
+      else toast(`${capital(spaced(term))}: ${text}`);
       return;
     }
     fill(error);
     keepingFocus(region, draw);
-    onChange();
+    onChange(restrictions);
   }
 
   function chips(legend, kind, offered) {
-    const saved = cook.restrictions[kind];
+    const saved = restrictions[kind];
     const chip = (term) =>
       toggle("button.chip", capital(spaced(term)), saved.includes(term), (on) => change(kind, term, on));
     return h("fieldset", {}, h("legend", {}, legend), [...new Set([...offered, ...saved])].map(chip));
@@ -39,7 +43,7 @@ function restrictions(catalogue, onChange) {
       change("avoid", other.value.trim().toLowerCase(), true);
     };
     fill(region,
-      chips("I eat", "diet", catalogue.diets),
+      chips(userId === cook.id ? "I eat" : "Eats", "diet", catalogue.diets),
       chips("Leave out", "avoid", catalogue.allergens),
       h("form.inline", { onsubmit }, h("label.field", {}, h("span", {}, "Anything else"), other), h("button", {}, "Add")),
       error);
@@ -64,17 +68,16 @@ function starter(recipe) {
 
 function ownData() {
   const failed = (error) => toast(error.message);
-  async function download() {
-    const file = new Blob([JSON.stringify(await call("GET", cook.path), null, 2)]);
-    h("a", { href: URL.createObjectURL(file), download: "palate.json" }).click();
+  async function save() {
+    download(new Blob([JSON.stringify(await call("GET", cook.path), null, 2)]), "palate.json");
   }
   async function erase() {
-    if (!confirm("Delete your likes, diet and allergens?")) return;
+    if (!confirm("Delete your likes, diet and allergens, and leave your household?")) return;
     await cook.erase();
     location.reload();
   }
   return h("p.own-data", {},
-    h("button", { onclick: () => download().catch(failed) }, "Download my data"),
+    h("button", { onclick: () => save().catch(failed) }, "Download my data"),
     h("button", { onclick: () => erase().catch(failed) }, "Delete my data"));
 }
 
@@ -92,7 +95,7 @@ export function dietView(catalogue) {
     content: [
       heading("Tell us how you eat", "Then pick a few dishes that you like. Your list starts from there."),
       h("div.split", {},
-        h("div", {}, h("h2", {}, "1. Diet and allergens"), restrictions(catalogue, refresh)),
+        h("div", {}, h("h2", {}, "1. Diet and allergens"), h("div.panel", {}, restrictionsEditor(catalogue, cook.id, cook.restrictions, refresh))),
         h("div", {},
           h("h2", {}, "2. A few favourites"),
           starters,

@@ -31,7 +31,8 @@ export function toggle(selector, label, pressed, onChange, attributes = {}) {
 }
 
 export function select(label, choices, value, onChange) {
-  const options = choices.map(([each, text]) =>
+  const isOffered = choices.some(([each]) => String(each) === String(value));
+  const options = [...choices, ...(isOffered ? [] : [[value, String(value)]])].map(([each, text]) =>
     h("option", { value: each, selected: String(each) === String(value) }, text));
   const onchange = (event) => onChange(event.target.value);
   return h("label.field", {}, h("span", {}, label), h("select", { onchange }, options));
@@ -39,4 +40,8 @@ export function select(label, choices, value, onChange) {
 
 export function heading(title, lead) {
   return h("div.heading", {}, h("h1", {}, title), lead && h("p", {}, lead));
+}
+
+export function download(file, name) {
+  h("a", { href: URL.createObjectURL(file), download: name }).click();
 }

@@ -26,7 +26,9 @@ function summary(avoided) {
   const basis = cook.likes ? `From your ${cook.likes} like${cook.likes > 1 ? "s" : ""}.` : "Like a dish to make this list yours.";
   return h("p.summary", { role: "status" },
     choices.text.trim() ? `Best matches for “${choices.text.trim()}”.` : basis,
-    avoided.length > 0 && [" Filtered for ", h("a", { href: "#you" }, avoided.map(spaced).join(", ")), "."]);
+    avoided.length > 0
+      ? [" Filtered for ", h("a", { href: "#you" }, avoided.map(spaced).join(", ")), "."]
+      : [" ", h("a", { href: "#you" }, "No allergy or diet is known"), "."]);
 }
 
 export function listView(catalogue) {

@@ -1,51 +1,82 @@
 // Starts the page, and shows the view that the address names.
 
-import { call, useKey } from "./api.js";
+import { call, key } from "./api.js";
 import { cook } from "./cook.js";
 import { dietView } from "./diet.js";
 import { fill, h } from "./dom.js";
+import { home } from "./home.js";
+import { householdView, JOIN, joinView } from "./household.js";
 import { listView } from "./list.js";
+import { keepFiles } from "./offline.js";
 import { openRecipe } from "./recipe.js";
+import { shoppingView } from "./shopping.js";
 import { failure, notice } from "./states.js";
 import { weekView } from "./week.js";
 
-const VIEWS = new Map([["#for-you", listView], ["#week", weekView], ["#you", dietView]]);
+const SHOPPING = "#shopping";
+const VIEWS = new Map([
+  ["#for-you", listView], ["#week", weekView], [SHOPPING, shoppingView], ["#you", dietView],
+  ["#household", householdView], [JOIN, joinView],
+]);
 const main = document.querySelector("main");
 let catalogue;
 let view;
+let leaving = new AbortController();
 
-async function route() {
-  if (!catalogue) return;
-  await cook.saving; // A list must not overtake an allergen that is still being saved.
-  const first = cook.likes ? "#for-you" : "#you";
-  const name = VIEWS.has(location.hash) ? location.hash : first;
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.hash === name ? "page" : null;
-  }
-  view = VIEWS.get(name)(catalogue);
+function replace(content) {
+  leaving.abort();
+  leaving = new AbortController();
+  view = content(leaving.signal);
   fill(main, view.content);
 }
 
-function keyForm() {
-  const key = h("input", { type: "password", required: true, "aria-label": "API key" });
-  const onsubmit = (event) => {
+function display(name) {
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.hash === name ? "page" : null;
+  }
+  replace((signal) => VIEWS.get(name)(catalogue, signal));
+}
+
+async function route() {
+  await cook.saving; // A list must not overtake an allergen that is still being saved.
+  const asked = location.hash.startsWith(JOIN) ? JOIN : location.hash;
+  if (!catalogue) return start();
+  const first = cook.likes ? "#for-you" : cook.hasHousehold ? "#week" : "#you";
+  display(VIEWS.has(asked) ? asked : first);
+}
+
+function askForKey() {
+  if (main.querySelector("[type=password]")) return;
+  const input = h("input", { type: "password", required: true, "aria-label": "API key" });
+  const error = h("p.error", { role: "alert" }, key.get() && "The key on this device no longer works.");
+  async function onsubmit(event) {
     event.preventDefault();
-    useKey(key.value.trim());
-    start();
-  };
-  const form = h("form.inline", { onsubmit }, key, h("button.primary", {}, "Open"));
-  return notice("This server needs its key", "Whoever runs it has the key. This tab remembers it.", form);
+    const text = input.value.trim();
+    if (!key.isPossible(text)) return fill(error, "That cannot be the key, which has only plain letters, digits and signs.");
+    key.set(text);
+    const problem = await call("GET", "catalogue").then(() => null, (failed) => failed);
+    if (!problem) return start();
+    key.forget();
+    fill(error, problem.status === 401 ? "That is not the key. Check it and try again." : problem.message);
+  }
+  const form = h("form.inline", { onsubmit }, input, h("button.primary", {}, "Open"));
+  replace(() => ({ content: notice("This server needs its key", "Whoever runs it has the key. This device remembers it.", [form, error]) }));
 }
 
 async function start() {
+  // In a shop, the list must not wait for a server that may never answer.
+  const isShopping = () => location.hash === SHOPPING && home.list !== null;
+  if (isShopping()) display(SHOPPING);
   try {
     [catalogue] = await Promise.all([call("GET", "catalogue"), cook.load()]);
   } catch (error) {
-    fill(main, error.status === 401 ? keyForm() : failure(error, start));
-    return;
+    if (error.status === 401 || isShopping()) return;
+    if (home.list && ["", "#week"].includes(location.hash)) return location.replace(SHOPPING);
+    return replace(() => ({ content: failure(error, start) }));
   }
   document.querySelector("#demo").hidden = !catalogue.demo;
-  route();
+  if (!isShopping() || !main.querySelector(".shopping")) route();
+  keepFiles();
 }
 
 addEventListener("hashchange", async () => {
@@ -53,5 +84,6 @@ addEventListener("hashchange", async () => {
   main.focus({ preventScroll: true });
   scrollTo(0, 0);
 });
-addEventListener("recipe", (event) => openRecipe(event.detail, () => view.refresh?.()));
+addEventListener("locked", askForKey);
+addEventListener("recipe", ({ detail }) => openRecipe(detail, () => view.refresh?.()));
 start();

@@ -46,7 +46,9 @@ function swaps(recipe) {
   return region;
 }
 
-function page(recipe, onVerdict) {
+function page(recipe, scaled, onVerdict) {
+  const lines = scaled?.lines ?? recipe.ingredients;
+  const isScaled = lines.join() !== recipe.ingredients.join();
   const { calories } = recipe.nutrients;
   const mark = recipe.estimated.includes("calories") ? "an estimated " : "";
   const energy = calories && recipe.per_serving && `${mark}${whole(calories)} kcal a serving`;
@@ -57,13 +59,14 @@ function page(recipe, onVerdict) {
     picture(recipe),
     h("article", {},
       h("header", {},
-        h("p.eyebrow", {}, facts(recipe.cuisine, recipe.course, duration(recipe.minutes), servings(recipe.servings), energy)),
+        h("p.eyebrow", {}, facts(recipe.cuisine, recipe.course, duration(recipe.minutes), !isScaled && servings(recipe.servings), energy)),
         h("h1", {}, title(recipe)),
         verdicts(recipe, onVerdict)),
       h("section", {},
         h("h2", {}, "Ingredients"),
-        recipe.ingredients.length
-          ? h("ul.lines", {}, recipe.ingredients.map((line) => h("li", {}, line)))
+        scaled && h("p.warning", {}, `${scaled.note}.`, isScaled && " These amounts are for your week. Any in the method are the original’s."),
+        lines.length
+          ? h("ul.lines", {}, lines.map((line) => h("li", {}, line)))
           : h("p.small", {}, "This recipe does not list them."),
         recipe.instructions && [h("h2", {}, "Method"), h("p.method", {}, recipe.instructions)],
         href && h("p", {}, h("a", { href, target: "_blank", rel: "noopener noreferrer" }, "Open the original"))),
@@ -77,7 +80,7 @@ function page(recipe, onVerdict) {
   ];
 }
 
-export function openRecipe(id, onVerdict) {
+export function openRecipe({ id, scaled }, onVerdict) {
   const region = h("div");
   const close = h("button.close", { onclick: () => dialog.close() }, "Close");
   fill(dialog, close, region);
@@ -85,5 +88,5 @@ export function openRecipe(id, onVerdict) {
   close.focus();
   dialog.scrollTop = 0;
   const path = `recipes/${encodeURIComponent(id)}`;
-  show(region, async (signal) => page(await call("GET", path, undefined, signal), onVerdict), 3);
+  show(region, async (signal) => page(await call("GET", path, undefined, signal), scaled, onVerdict), 3);
 }

@@ -47,7 +47,7 @@ export async function show(region, make, placeholders = 8) {
 
 /** Someone on a keyboard stays at the same place in a region that is drawn again. */
 export function keepingFocus(region, redraw) {
-  const controls = () => [...region.querySelectorAll("button, a, input")];
+  const controls = () => [...region.querySelectorAll("button, a, input, select")];
   const place = controls().indexOf(document.activeElement);
   redraw();
   if (place >= 0) (controls()[place] ?? controls().at(-1))?.focus({ preventScroll: true });

@@ -15,3 +15,16 @@ export function duration(minutes) {
   if (!minutes) return null;
   return minutes < 120 ? `${whole(minutes)} min` : `${Math.round(minutes / 30) / 2} h`;
 }
+
+const GLYPHS = new Map([[0.25, "¼"], [0.5, "½"], [0.75, "¾"]]);
+
+export function fraction(number) {
+  const glyph = GLYPHS.get(number % 1);
+  return glyph ? `${Math.floor(number) || ""}${glyph}` : String(number);
+}
+
+/** In the reader's own time zone, as YYYY-MM-DD. */
+export const isoDate = (date) => new Date(date - date.getTimezoneOffset() * 60000).toISOString().slice(0, 10);
+
+export const dayOf = (date) =>
+  new Date(`${date}T12:00`).toLocaleDateString("en-GB", { weekday: "long", day: "numeric", month: "short" });

@@ -12,9 +12,10 @@ from starlette.types import Scope
 from palate.data.schema import Opinion
 from palate.ranking.query import MOST_TERMS, Options, Query, SavedTerm, parse
 from palate.ranking.users import Users
-from palate.service.bodies import FeedbackBody, Id, RestrictionsBody
+from palate.service.bodies import FeedbackBody, Id, RestrictionsBody, RestrictionsChangeBody
 from palate.service.routes.recipes import snapshot_with
 from palate.service.worker import worker_of
+from palate.store.households import StoredHousehold
 from palate.store.records import Feedback, Restrictions, StoredUser
 from palate.trained.model import TrainedModel
 
@@ -39,6 +40,7 @@ class UserData:
     restrictions: Restrictions
     feedback: list[Feedback]
     trained_on: dict[str, Opinion]
+    household: StoredHousehold | None
 
 
 @router.post("/v1/feedback")
@@ -66,18 +68,42 @@ def save_restrictions(user_id: Id, body: RestrictionsBody, request: Request) -> 
 
     A phrase is saved as the foods that it names, and the answer lists them.
     """
-    worker = worker_of(request)
-    # A misspelt allergen is refused now. One that is already saved need be in no recipe.
+    restrictions = _within_limit(_as_saved(user_id, body, request))
+    worker_of(request).store.restrict(user_id, restrictions)
+    return restrictions
+
+
+@restrictions_router.patch(_RESTRICTIONS)
+def change_restrictions(
+    user_id: Id, body: RestrictionsChangeBody, request: Request
+) -> Restrictions:
+    """Add or remove some, and leave those that another device has saved meanwhile."""
+    added = _as_saved(user_id, body.add, request)
+
+    def edit(saved: Restrictions) -> Restrictions:
+        diet = dict.fromkeys(
+            each for each in saved.diet + added.diet if each not in body.remove.diet
+        )
+        avoid = dict.fromkeys(
+            each for each in saved.avoid + added.avoid if each not in body.remove.avoid
+        )
+        return _within_limit(Restrictions(tuple(diet), tuple(avoid)))
+
+    return worker_of(request).store.edit_restrictions(user_id, edit)
+
+
+def _as_saved(user_id: str, body: RestrictionsBody, request: Request) -> Restrictions:
+    """A misspelt allergen is refused now. One that is already saved need be in no recipe."""
     saved = _stored_user(user_id, request).restrictions.avoid
     avoid = tuple(SavedTerm(term) if term in saved else term for term in body.avoid)
     options = Options.model_construct(diet=body.diet, avoid=avoid)
-    foods = dict.fromkeys(
-        each.name for each in worker.live.current().pipeline.eligibility(options).restrictions
-    )
-    if len(foods) > MOST_TERMS:
+    found = worker_of(request).live.current().pipeline.eligibility(options).restrictions
+    return Restrictions(body.diet, tuple(dict.fromkeys(each.name for each in found)))
+
+
+def _within_limit(restrictions: Restrictions) -> Restrictions:
+    if len(restrictions.avoid) > MOST_TERMS:
         raise HTTPException(422, f"avoid: give at most {MOST_TERMS} foods.")
-    restrictions = Restrictions(body.diet, tuple(foods))
-    worker.store.restrict(user_id, restrictions)
     return restrictions
 
 
@@ -100,12 +126,14 @@ def export_user(user_id: Id, request: Request) -> UserData:
     worker, stored = worker_of(request), _stored_user(user_id, request, ends_path=True)
     trained_on = {} if stored.deleted else _history(worker.live.snapshot.pipeline.model, user_id)
     feedback = worker.store.feedback_of(user_id) if stored.opinions else []
-    return UserData(user_id, stored.restrictions, feedback, trained_on)
+    households = worker.store.households
+    household = households.read(found) if (found := households.id_for(user_id)) else None
+    return UserData(user_id, stored.restrictions, feedback, trained_on, household)
 
 
 @router.delete("/v1/users/{user_id:path}", status_code=204)
 def delete_user(user_id: Id, request: Request) -> None:
-    """Erase their feedback and restrictions, and hide what the model learned of them."""
+    """Erase their feedback, restrictions and membership, and hide what the model learned."""
     _stored_user(user_id, request, ends_path=True)
     worker_of(request).store.delete_user(user_id)
 
