@@ -48,7 +48,7 @@ def test_aisles_are_in_order_and_staples_last():
     assert [(each.name, each.aisle) for each in found] == [
         ("leek", "Fruit and vegetables"),
         ("cod", "Meat and fish"),
-        ("oil", "Dry goods"),  # No cupboard has so much.
+        ("vegetable oil", "Dry goods"),  # No cupboard has so much.
         ("frozen pea", "Frozen"),
         ("cumin", "Staples"),
     ]

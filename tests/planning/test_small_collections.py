@@ -154,11 +154,12 @@ def test_which_sides_go_with_which_mains(collection):
 
 
 def test_of_equal_mains_those_that_share_a_perishable_are_chosen(collection):
+    roots = ["1 leek", "1 beet", "1 turnip", "1 carrot", "1 onion"]
     herbs = ["cilantro", "dill", "cilantro", "mint", "kale"]
     model = collection(
         *(
-            {"name": name, "ingredients": [f"1 bunch {herb}"]}
-            for name, herb in zip(NAMES, herbs, strict=True)
+            {"name": name, "ingredients": [f"1 bunch {herb}", food]}
+            for name, herb, food in zip(NAMES, herbs, roots, strict=True)
         )
     )
     pin = {"day": 1, "meal": "dinner", "recipe": "Goulash"}

@@ -26,13 +26,13 @@ QUOTA_PENALTY = UNASSIGNED_PENALTY = 20_000
 REPEAT_PENALTIES = tuple(range(1000, 8000, 500))
 """For a recipe's second cooking, its third and so on. They rise, to spread repeats evenly."""
 STALE_PENALTY = 25
-UNKNOWN_PENALTY = 8
+UNKNOWN_PENALTY = 60
 MONOTONY_PENALTY = 10
 OUT_OF_TURN_PENALTY, OUT_OF_TURN_IN_7 = 14, 1
 IMPERSONAL_PENALTY, NEAR_LIKES_IN_7 = 8, 4
 """For each main that a plan is short of so many that resemble a like."""
-CALORIE_PENALTY = 60
-"""For a day that misses its calories by 100%, so each 1% costs 0.6."""
+CALORIE_PENALTY = 300
+"""For a day that misses its calories by 100%, so each 1% costs 3."""
 GENTLE_PENALTY, FIRM_PENALTY = 1, 150
 """For each day's worth of energy past a WHO limit. At the second, 1% over a week costs 10."""
 FIRM_RANGES = 5
