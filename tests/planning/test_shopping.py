@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from palate.food.nutrition.foods import entries
 from palate.food.scaling import scaled_line
 from palate.food.words import listed, word_lists
-from palate.planning.shopping import shopping_list
+from palate.planning.shopping import is_metric, shopping_list
 
 
 def purchases(*lines, batch=1):
     recipes = pl.DataFrame({"recipe_id": ["r"], "ingredients": [list(lines)]})
-    return shopping_list(recipes, [batch])
+    return shopping_list(recipes, [batch], metric=is_metric(recipes))
 
 
 @pytest.mark.parametrize(
@@ -36,6 +36,11 @@ def purchases(*lines, batch=1):
         (["1 tsp salt", "2 tsp salt", "salt to taste"], {"salt": "1 tbsp"}),
         (["8 oz gluten-free pasta", "8 oz pasta"], {"gluten-free pasta": "8 oz", "pasta": "8 oz"}),
         (["100 g vegetarian parmesan"], {"vegetarian parmesan cheese": "100 g"}),
+        (
+            ["4 oz unsalted butter", "2 oz frozen butter"],
+            {"unsalted butter": "4 oz", "butter": "2 oz"},
+        ),
+        (["4 oz green chiles (canned, drained)"], {"canned green chili": "1 can (4 oz)"}),
         (["2 frobs", "For the sauce:", "1 baking dish"], {"frob": "2"}),
     ],
 )
@@ -90,6 +95,15 @@ def test_a_larger_batch_never_needs_less(lines):
         ("1 cup (240 ml) 2% milk", 2, "2 cup (480 ml) 2% milk"),
         ("1 lb 2 oz beef", 2, "2 lb 4 oz beef"),
         ("Juice of 2 limes", 0.5, "Juice of 1 limes"),
+        ("1/4 cup butter, melted + 2 tbsp butter", 2, "1/2 cup butter, melted + 4 tbsp butter"),
+        (
+            "1/2 cup (1 stick) butter, at 70 F (note 2)",
+            2,
+            "1 cup (2 stick) butter, at 70 F (note 2)",
+        ),
+        ("10 small plums (or 3 large)", 2, "20 small plums (or 6 large)"),
+        ("2 cups 00 flour", 2, "4 cups 00 flour"),
+        ("600g/1lb 5oz cheese", 2, "1200g/2lb 10oz cheese"),
         ("Two onions", 1.5, "Two onions (× 1.5)"),
         ("salt to taste", 2, "salt to taste"),
     ],

@@ -164,3 +164,44 @@ def test_export_and_deletion(home, server):
     assert len(exported["state"]["week"]["meals"]) == 7
     server.delete(f"/v1/users/{home.user}")
     home(status=404)
+
+
+def test_a_device_that_is_behind_changes_nothing(home):
+    before, week = home.mains(), home.week
+    home("POST", f"/week/meals/1/dinner/reroll?recipe_id={before[1]}")
+    after = home.mains()
+    assert (
+        "just changed"
+        in home("POST", f"/week/meals/1/dinner/reroll?recipe_id={before[1]}", 422)["detail"]
+    )
+    assert home.mains() == after
+    for _ in range(2):
+        home("POST", "/week", start="2027-03-03", replaces=week["week_id"])
+    home("POST", "/week/undo")
+    assert home.mains() == after
+
+
+def test_changes_that_are_taken_back_leave_the_week_as_it_was(home):
+    home("PATCH", "/week/meals/2/dinner", cooked=True)
+    before = home.week["plan"]
+    home("PATCH", people=9)
+    assert home("PATCH", people=4)["week"]["plan"] == before
+    home("PATCH", weekday_minutes=1)
+    home("PATCH", weekday_minutes=None)
+    assert home.mains()[2] == next(
+        dish["recipe_id"] for dish in before["dishes"] if dish["day"] == 2
+    )
+
+
+def test_pinned_leftovers_outlast_their_source_and_keep_their_weekday(home):
+    home("PATCH", meals=["lunch", "dinner"], leftovers=3)
+    dishes = home("POST", "/week", start="2027-03-01")["week"]["plan"]["dishes"]
+    first, second, *_ = (dish for dish in dishes if dish["cooked_on"] and not dish["side"])
+    home("PATCH", f"/week/meals/{first['day']}/lunch", pinned=True)
+    for dish in (first, second):
+        home("POST", f"/week/meals/{dish['cooked_on']}/dinner/reroll")
+    lunches = home.mains("lunch")
+    assert lunches[first["day"]] == first["recipe_id"]
+    assert lunches[second["day"]] != second["recipe_id"]
+    home("POST", "/week", start="2027-03-02")
+    assert home.mains("lunch")[first["day"] - 1] == first["recipe_id"]

@@ -96,16 +96,23 @@ def test_a_second_phone_joins_and_a_second_tab_follows(page, new_phone):
     expect(page.locator(".shopping :checked")).to_have_count(2)
 
 
-def test_a_members_own_phone_brings_its_allergies(page, new_phone):
+def test_a_members_own_phone_brings_its_allergies_and_its_child(page, new_phone):
     page.goto("/#household")
     phone = new_phone()
     phone.goto("/#you")
     button(phone, "Peanut").click()
+    go(phone, "Household")
+    phone.get_by_label("Someone else").fill("Mia")
+    button(phone, "Add").click()
+    phone.locator(".member summary").nth(1).click()
+    button(phone.locator(".member").nth(1), "Egg").click()
     phone.goto(page.get_by_label("Open this link").input_value())
     button(phone, "I am").click()
-    expect(phone.locator(".summary")).to_have_text("Filtered for peanut.")
+    expect(phone.locator(".summary")).to_have_text("Filtered for peanut, egg.")
     page.reload()
-    expect(page.locator(".member summary")).to_have_text(["Diet and allergens: peanut"])
+    expect(page.locator(".member summary")).to_have_text(
+        ["Diet and allergens: peanut", "Diet and allergens: egg"]
+    )
 
 
 @pytest.fixture

@@ -42,12 +42,13 @@ def test_a_deleted_user_leaves_no_trace_and_the_last_takes_the_household(store):
     households = store.households
     home, own = households.found(ANN), households.found(Membership("bob", None, 1))
     households.join(home, "bob", {}, 8)
-    households.save(households.read(home), {"changes": ["It may have egg."], "week": 1}, [])
+    households.save(households.read(home), {"changes": ["It may have egg.", "Soy."], "week": 1}, [])
+    store.restrict("ann", Restrictions(avoid=("egg",)))
     store.delete_user("ann")
     left = households.read(home)
     assert ([each.user_id for each in left.members], left.state) == (
         ["bob"],
-        {"changes": [], "week": 1},
+        {"changes": ["Soy."], "week": 1},
     )
     store.delete_user("bob")
     for gone in (home, own):

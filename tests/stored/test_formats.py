@@ -10,6 +10,7 @@ import palate
 from palate.data import features
 from palate.data.schema import Opinion
 from palate.food.allergens import screen
+from palate.planning.weeks import State
 from palate.ranking.recommender import live_model
 from palate.store.merging import merged
 from palate.store.records import Feedback, Restrictions
@@ -122,3 +123,14 @@ def test_the_database_is_whole(stored, answers):
 def test_the_database_gives_the_same_answers(run, model, stored, answers):
     for case in answers["database"]:
         check(run, model, case, "--database", stored)
+
+
+@pytest.mark.parametrize("files", [3], indirect=True)
+def test_a_household_is_whole(stored):
+    store = Store(stored)
+    home = store.households.read(store.households.id_for("zoë"))
+    state = State.model_validate(home.state)
+    assert [(each.name, each.appetite) for each in home.members] == [("Zoë", 1), ("Mia", 0.5)]
+    assert (len(state.week.meals), len(state.history), state.preferences.people) == (7, 7, 3)
+    assert home.ticks == {state.week.week_id: {"onion": 240}}
+    store.database.close()

@@ -14,7 +14,8 @@ from palate.cli.options import ListFlags, PlanFlags, TasteFlags, given_options
 from palate.cli.recipes import HEALTH_CAVEAT, print_goals
 from palate.cli.terminal import print_table, say, tell
 from palate.errors import PalateError
-from palate.planning.plan import Day, Dish, Plan, to_ical
+from palate.planning.ical import to_ical
+from palate.planning.plan import Day, Dish, Plan
 from palate.planning.planner import make_plan
 from palate.planning.query import PlanQuery
 from palate.ranking.query import parse

@@ -13,6 +13,13 @@ _NUMBER = re.compile(
     r"(?:(\d+)[ -]?)?(?:([¼-¾⅐-⅞])|(?<!\d)(\d{1,2})[/\u2044](\d{1,2}))|(\d+(?:[.,]\d{1,2}(?!\d))?)"
 )
 _RANGE = re.compile(r"\s*(?:-|–|to|or)\s*")
+_FURTHER = re.compile(r"(?:\b(?:about|approx\w*\.?|roughly|from|or|plus)|[+~])\s*$", re.IGNORECASE)
+_SIZE = re.compile(
+    r"\s*-?\s*(?:[%°\"”/x×]|(?:inch|cm|mm|min|hour|hr|day|degree|percent|spice)|[FC]\b|in\b|"
+    r"\w+\.?\)? (?:each|jar|can|tin|pack|box|bag|bottle)|[).,]|$)",
+    re.IGNORECASE,
+)
+"""What follows a number that is no amount of the food, or is the size of one pack."""
 _MOST_NUMBERS = 4
 _METRIC_UNIT = re.compile(r"\s*(?:g|kg|ml|l|gram|litre|liter)s?\b", re.IGNORECASE)
 
@@ -32,9 +39,11 @@ def scaled_line(line: str, factor: float) -> str:
     groups = _ranges(line)[:_MOST_NUMBERS]
     for count in range(1, len(groups) + 1):
         for chosen in combinations(groups, count):
-            text = _multiplied(line, [number for group in chosen for number in group], factor)
+            numbers = [number for group in chosen for number in group]
+            text = _multiplied(line, numbers, factor)
             if _is_scaled(parse_ingredient(text), parsed, factor):
-                return _with_restatements(line, groups, list(chosen), factor)
+                fuller = _with_further_amounts(line, groups, numbers, factor)
+                return fuller if _is_scaled(parse_ingredient(fuller), parsed, factor) else text
     return f"{line} (× {factor:g})"
 
 
@@ -49,19 +58,16 @@ def _ranges(line: str) -> list[list[re.Match[str]]]:
     return groups
 
 
-def _with_restatements(
-    line: str, groups: list[list[re.Match[str]]], chosen: list[list[re.Match[str]]], factor: float
+def _with_further_amounts(
+    line: str, groups: list[list[re.Match[str]]], chosen: list[re.Match[str]], factor: float
 ) -> str:
-    """Also scale what the parser passes over as said twice: the 8 of "225 g (8 oz) flour"."""
-    parsed, numbers = parse_ingredient(line), [number for group in chosen for number in group]
-    measured = {
-        amount.unit: amount.quantity for amount in parsed.amounts if amount.unit in ("g", "ml")
-    }
-    for group in (group for group in groups if group not in chosen and parsed.unit in MEASURES):
-        said = parse_ingredient(line[group[0].start() :].replace(")", " ")).amounts[:1]
-        if any(
-            math.isclose(each.quantity, measured.get(each.unit, 0), rel_tol=0.15) for each in said
-        ):
+    """Also scale those that the parser passes over: "225 g (8 oz)", "2 plums (or 6 small)"."""
+    is_measured, numbers = parse_ingredient(line).unit in MEASURES, list(chosen)
+    for at, group in enumerate(groups):
+        before, after = line[: group[0].start()].rstrip(), line[group[-1].end() :]
+        goes_on = at > 0 and groups[at - 1][0] in numbers and before.endswith(("/", "lb", "lbs"))
+        is_further = _FURTHER.search(before) or (is_measured and before.endswith(("(", "/")))
+        if group[0] not in chosen and (goes_on or is_further) and not _SIZE.match(after):
             numbers += group
     return _multiplied(line, numbers, factor)
 
@@ -70,7 +76,9 @@ def _multiplied(line: str, numbers: list[re.Match[str]], factor: float) -> str:
     for number in sorted(numbers, key=lambda number: -number.start()):
         is_metric = bool(_METRIC_UNIT.match(line, number.end()))
         figure = _figure(_value(number) * factor, is_metric)
-        line = line[: number.start()] + figure + line[number.end() :]
+        rest = line[number.end() :]
+        is_before_size = rest[:1] == " " and rest[1:2].isdigit()  # "1 3 lb chicken".
+        line = line[: number.start()] + figure + " x" * is_before_size + rest
     return line
 
 

@@ -49,7 +49,7 @@ HEALTH_WEIGHTS = (0, 0.2, 0.6, 2)
 SHORTLIST, OF_ONE_DISH = 70, 4
 LONGLIST = 5000
 """A shortlist is drawn from the best so many, which spares sorting a large catalogue."""
-SIDES_TRIED, PLATES_OF_A_MAIN = 3, 5
+SIDES_TRIED, PLATES_OF_A_MAIN, MOST_EXTRA_PENALTY = 3, 5, 5
 
 
 def plates_for(problem: Problem, meal: str) -> pl.DataFrame:
@@ -60,7 +60,7 @@ def plates_for(problem: Problem, meal: str) -> pl.DataFrame:
     sides = _shortlist(problem, problem.features.sides & problem.in_turn)
     parts = [_plates(problem, meal, mains, 1, sides)]
     if problem.most_leftovers:
-        keeps = problem.features.keeps
+        keeps = problem.features.keeps & ~np.isnan(problem.features.yields)
         doubled = _plates(problem, meal, mains[keeps[mains]], 2, sides[keeps[sides]])
         # Without lunches to fill, leftovers are only for a recipe that makes them anyway.
         is_needed = problem.query.leftovers is not None or problem.spare_mains < 0
@@ -79,8 +79,11 @@ def _plates(
         suits = goes_with(kinds[mains], kinds[sides])
         suits = suits[np.ix_(alone["index"].to_numpy(), beside["index"].to_numpy())]
         suits &= beside["energy"].to_numpy() <= MOST_SIDE_ENERGY * problem.targets[meal]
+        suits &= beside["energy"].to_numpy() <= alone["energy"].to_numpy()[:, None]
         plates = pl.concat([plates, _with_sides(problem, meal, alone, beside, suits)])
     best = pl.col("cost").rank("ordinal").over("recipe") <= PLATES_OF_A_MAIN
+    # A range would otherwise be met by serving too little of a dish that breaks it.
+    best &= pl.col("penalty") <= pl.col("penalty").min().over("recipe") + MOST_EXTRA_PENALTY
     # A main can always be had alone, as its sides may all be taken.
     bare = pl.col("cost").rank("ordinal").over("recipe", "side") == 1
     plates = plates.filter(best | (bare & pl.col("side").is_null()))

@@ -22,6 +22,8 @@ PORTION_PENALTY = 0.8
 """For each serving more or less than the recipe's own."""
 SPARE_PENALTY, MOST_SPARE_PENALTY = 1, 3
 """For each meal's worth that is cooked and not planned."""
+USUAL_YIELD, SHORT_PENALTY = 4, 8
+"""A recipe with no yield is made as written, and each serving past the usual may not be there."""
 
 
 def batch_for(servings: Floats, yields: Floats) -> Floats:
@@ -51,6 +53,7 @@ def portion_options(yields: Floats, least: Floats, most: Floats, helpings: float
         + LARGE_BATCH_PENALTY * np.log2(batch).clip(min=0)
         + PORTION_PENALTY * abs(servings - usual)
         + np.minimum(SPARE_PENALTY * spare, MOST_SPARE_PENALTY)
+        + SHORT_PENALTY * np.isnan(shared_out) * (servings * helpings - USUAL_YIELD).clip(min=0)
     )
     table = pl.DataFrame(
         {

@@ -56,6 +56,9 @@ class Pin(Slot):
     side_servings: Servings | None = Field(1, description="With null, what suits the meal.")
     cooked_on: int | None = Field(None, description="For leftovers: the day of an earlier pin.")
 
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
     @property
     def recipes(self) -> list[str]:
         return [self.recipe] if self.side is None else [self.recipe, self.side]
@@ -194,7 +197,7 @@ class PlanQuery(PlanOptions):
                 kept.append(pin)
             elif minutes <= (query.minutes_on(pin.day) or math.inf):
                 # What was to be leftovers is now cooked on its own day.
-                kept.append(pin.model_copy(update={"cooked_on": None}))
+                kept.append(pin.but(cooked_on=None))
         changes = {"pins": kept, "exclude": exclude, "avoid": ()}
         checked = parse(type(self), query.model_dump(exclude_unset=True) | changes)
         return checked.model_copy(update={"avoid": query.avoid})  # With its saved terms as such.

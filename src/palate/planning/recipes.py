@@ -14,6 +14,7 @@ from palate.food.flavour import flavour_of
 from palate.food.health import CRITERIA, Health
 from palate.food.nutrients import NUTRIENTS, densities
 from palate.food.staples import PLAIN, PROTEINS, STARCHES, staple_of
+from palate.planning.shopping import is_metric
 from palate.planning.sides import has_words, side_kind
 from palate.scoring.arrays import Flags, Floats, Ints
 from palate.trained.catalogue import Catalogue
@@ -67,6 +68,8 @@ class RecipeFeatures:
     sides: Flags
     keeps: Flags
     """Whether leftovers of it are worth eating."""
+    is_metric: bool
+    """Of the whole collection, so that a list keeps its units when a meal changes."""
 
     @property
     def calories(self) -> Floats:
@@ -90,6 +93,7 @@ def features_of(catalogue: Catalogue) -> RecipeFeatures:
         makeshifts=_where(kinds, (pl.col("course").fill_null("main") == "main") & _is_savoury()),
         sides=kinds["side"].is_not_null().to_numpy(),
         keeps=_where(kinds, ~is_perishable),
+        is_metric=is_metric(catalogue.recipes),
     )
 
 
@@ -131,6 +135,8 @@ def _kinds(catalogue: Catalogue) -> pl.DataFrame:
         title=pl.concat_str(catalogue.plain_names, cuisine, separator=" / ", ignore_nulls=True),
         foods=names.list.join(" / "),
     )
+    named = pl.when(has_words("title", _MAINS["bread_words"])).then(pl.lit("bread"))
+    kinds = kinds.with_columns(starch=pl.coalesce("starch", named))
     return kinds.with_columns(side=side_kind()).rechunk()
 
 

@@ -44,7 +44,12 @@ def plan_of(problem: Problem, plates: pl.DataFrame, timed_out: bool) -> Plan:
         ),
         members=tuple(_members(problem, chosen)),
         people=len(problem.query.eaters),
-        shopping=shopping_list(lines, cooked["batch"].to_list(), problem.query.pantry),
+        shopping=shopping_list(
+            lines,
+            cooked["batch"].to_list(),
+            problem.query.pantry,
+            metric=problem.features.is_metric,
+        ),
         avoided=problem.diners.eligibility.avoided,
         unmet=(
             *_empty_slots(problem, chosen),

@@ -26,7 +26,9 @@ _LISTS = word_lists("shopping.toml")
 STAPLES, OTHER = "Staples", "Other"
 AISLES = (*_LISTS["aisles"], OTHER, STAPLES)
 _CUP_ML, _POUND_G = MEASURES["cup"].size, MEASURES["lb"].size
-_CONTAINER = re.compile(r"\b(can|tin|jar)s?\b", re.IGNORECASE)
+_CONTAINER = re.compile(r"\b(cans?|canned|tins?|jars?)\b", re.IGNORECASE)
+_PRESERVED = re.compile(rf"\b({_LISTS['words']['preserved']})\b", re.IGNORECASE)
+SAMPLED_RECIPES = 1000
 MOST_KEPT_G = 500
 """A kitchen cannot be assumed to have more than this of a staple."""
 SHORTFALL = 0.08
@@ -63,7 +65,7 @@ class _Need:
 
 
 def shopping_list(
-    recipes: pl.DataFrame, batches: Sequence[float], pantry: Iterable[str] = ()
+    recipes: pl.DataFrame, batches: Sequence[float], pantry: Iterable[str] = (), *, metric: bool
 ) -> tuple[Purchase, ...]:
     """What so many batches of each recipe take, by aisle and with the staples last."""
     needs: dict[_Item, list[_Need]] = defaultdict(list)
@@ -73,11 +75,19 @@ def shopping_list(
         for line in lines or ():
             for item, need in _needs(recipe_id, parse_ingredient(line), batch):
                 needs[item].append(need)
-    every = [need.amount for each in needs.values() for need in each if need.amount]
-    weights = [amount.metric for amount in every if amount.unit == "g"]
-    metric, at_home = 2 * sum(weights) >= max(len(weights), 1), list(map(pantry_name, pantry))
+    at_home = list(map(pantry_name, pantry))
     purchases = [_purchase(item, own, metric, at_home) for item, own in needs.items()]
     return tuple(sorted(purchases, key=lambda each: (AISLES.index(each.aisle), each.name)))
+
+
+def is_metric(recipes: pl.DataFrame) -> bool:
+    """Whether a collection weighs in grams at least as often as in pounds and ounces."""
+    lines = recipes["ingredients"].head(SAMPLED_RECIPES).explode().str.to_lowercase()
+    grams, pounds = (
+        lines.str.contains(rf"[\d¼-¾] ?({units})s?\b").sum()
+        for units in ("g|kg|gram", "oz|lb|ounce|pound")
+    )
+    return grams >= max(pounds, 1)
 
 
 def pantry_name(term: str) -> str:
@@ -113,7 +123,17 @@ def _needs(recipe_id: str, line: Ingredient, batch: float) -> Iterator[tuple[_It
             whole = _LISTS["parts"][name][0]
             yield _Item(whole, ""), replace(need, food=food_named(whole), part=name)
         else:
-            yield _Item(name, _form(name, food, line)), need
+            yield _Item(_qualified(name, line), _form(name, food, line)), need
+
+
+def _qualified(name: str, line: Ingredient) -> str:
+    """With the words that canonical names drop, but that choose a product: "unsalted butter"."""
+    written = re.split(r"[,(]| or ", line.line.lower().replace("-", " "))[0]
+    said = name.replace("-", " ")
+    words = sorted(_named("words", "qualifiers")) if len(line.foods) == 1 else ()
+    return " ".join(
+        [*(word for word in words if re.search(rf"\b{word}\b", written) and word not in said), name]
+    )
 
 
 def _form(name: str, food: Food | None, line: Ingredient) -> str:
@@ -131,12 +151,16 @@ def _form(name: str, food: Food | None, line: Ingredient) -> str:
             or food.name in _named("words", "fresh_herbs")
         )
         return "dried" * (form == "dried" or "ground" in signs or (is_spooned and not is_fresh))
+    if food.group in ("vegetables", "fruit") and not form and _PRESERVED.search(line.line):
+        return "canned"
     if food.name in _named("sold", "canned") and form not in ("dried", "frozen", "fresh"):
         return "dried" if "dry" in signs and "dried" in food.per_gram else "canned"
     if food.group in ("spices", "sauces", "drinks") or food.name in _named("staples", "foods"):
         return ""  # Broth is broth, in a can or not.
     if form == "cooked" and food.group not in ("grains", "meat", "fish", "pulses"):
         return ""  # Cooked spinach and boiled eggs are bought raw.
+    if form == "frozen" and food.group in ("dairy", "fats"):
+        return ""  # The cook freezes it.
     is_usual = form == "fresh" or (form == "dried" and _is_dry(food)) or form in name
     return "" if is_usual else form
 
@@ -166,7 +190,7 @@ def _purchase(item: _Item, needs: list[_Need], metric: bool, at_home: Collection
         recipe_ids=tuple(dict.fromkeys(need.recipe_id for need in needs)),
         lines=tuple(dict.fromkeys(need.line.line for need in needs)),
         aisle=aisle,
-        at_home=any(re.search(rf"\b{re.escape(name)}$", item.name) for name in at_home),
+        at_home=item.name in at_home,
         quantity=0 if aisle == STAPLES else round(sum(each.size for each in shown), 2),
     )
 
@@ -237,7 +261,13 @@ def _as_sold(item: _Item, food: Food, needs: list[_Need], metric: bool) -> _Quan
     if not item.form:
         for unit in ("bunch", "head", "loaf"):
             if size := _LISTS["sold"][unit].get(food.name):
-                return _whole(grams * (1 - food.refuse) / size, unit, size)
+                counts = (
+                    need.amount.quantity
+                    if need.amount and need.amount.unit == unit
+                    else (need.grams or 0) * (1 - food.refuse) / size
+                    for need in needs
+                )
+                return _whole(sum(counts), unit, size)
         if food.name in _named("sold", "each") and "each" in food.pieces:
             return _whole(_count(food, needs), "", food.pieces["each"])
     if not grams:

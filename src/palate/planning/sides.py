@@ -21,7 +21,11 @@ MOST_SUGAR = 0.35
 def has_words(text: str | pl.Expr, phrases: Iterable[str]) -> pl.Expr:
     """Whether a column of plain lower-case text has any of the phrases, as whole words."""
     column = pl.col(text) if isinstance(text, str) else text
-    return column.str.contains(rf"\b(?:{'|'.join(phrases)})\b").fill_null(False)
+    return column.str.contains(_pattern(phrases)).fill_null(False)
+
+
+def _pattern(phrases: Iterable[str]) -> str:
+    return rf"\b(?:{'|'.join(phrases)})\b"
 
 
 def side_kind() -> pl.Expr:
@@ -55,7 +59,7 @@ def goes_with(mains: pl.DataFrame, sides: pl.DataFrame) -> Flags:
     ]
     suits = np.array(wanted, bool).reshape(len(mains), len(_KINDS))[:, kinds]
 
-    own, theirs = _styles(mains)[:, None], _styles(sides)
+    own, theirs = _styles(mains, are_mains=True)[:, None], _styles(sides, are_mains=False)
     is_plain = pl.col("side").is_in(_RULES["plain"]["kinds"]) & ~has_words(
         "foods", _RULES["plain"]["ingredients"]
     )
@@ -76,11 +80,13 @@ def _kinds_for(main: Mapping[str, str | None]) -> list[str]:
     return list(next((by_dish[name] for name in names if name in by_dish), usual))
 
 
-def _styles(recipes: pl.DataFrame) -> np.ndarray:
+def _styles(recipes: pl.DataFrame, *, are_mains: bool) -> np.ndarray:
     """Each recipe's style, or the empty text."""
-    found = (
-        pl.when(has_words(column, listed(rule[key]))).then(pl.lit(style))
-        for column, key in (("title", "words"), ("foods", "ingredients"))
-        for style, rule in _RULES["styles"].items()
-    )
+    by_title, by_foods = [], []
+    for style, rule in _RULES["styles"].items():
+        count = pl.col("foods").str.count_matches(_pattern(listed(rule["ingredients"])))
+        least = rule.get("ingredients_of_main", 1) if are_mains else 1
+        by_title.append(pl.when(has_words("title", listed(rule["words"]))).then(pl.lit(style)))
+        by_foods.append(pl.when(count >= least).then(pl.lit(style)))
+    found = by_title + by_foods
     return recipes.select(pl.coalesce(*found, pl.lit(""))).to_series().to_numpy().astype(str)

@@ -146,7 +146,9 @@ class PreferencesBody(Preferences, defer_build=False):
 
 class WeekBody(_Body):
     start: datetime.date | None = Field(None, le=LAST_START, description="By default, today.")
-    if_none: StrictBool = Field(False, description="Leave the household's week, if it has one.")
+    replaces: Id | None = Field(
+        None, description="A `week_id`. If the household has another week by now, that one stays."
+    )
 
 
 class MarksBody(_Body):

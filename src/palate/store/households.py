@@ -147,7 +147,10 @@ def leave(connection: Connection, user_id: str) -> None:
     # The reasons for replacing meals may name their allergies.
     own = households.c.household_id == household_id
     state = connection.scalars(select(households.c.state).where(own)).one()
-    connection.execute(households.update().where(own).values(state=state | {"changes": []}))
+    saved = connection.scalar(select(users.c.restrictions).filter_by(user_id=user_id)) or {}
+    terms = [term.replace("_", " ") for kind in saved.values() for term in kind]
+    changes = [text for text in state.get("changes", ()) if not any(term in text for term in terms)]
+    connection.execute(households.update().where(own).values(state=state | {"changes": changes}))
 
 
 def _id_for(connection: Connection, user_id: str) -> str | None:

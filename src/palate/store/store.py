@@ -131,9 +131,12 @@ class Store:
     def delete_user(self, user_id: str) -> None:
         """Erase a user's data. The id stays as a tombstone, to exclude them from older data too."""
         with self.database.writing() as connection:
+            upsert(
+                connection, users, [{"user_id": user_id}]
+            )  # Locks the user first, as joining does.
+            leave(connection, user_id)
             upsert(connection, users, [{"user_id": user_id, "restrictions": None, "deleted": True}])
             connection.execute(feedback.delete().filter_by(user_id=user_id))
-            leave(connection, user_id)
         self.database.erase_log()
 
     def add_recipes(self, table: pl.DataFrame, served: pl.DataFrame) -> None:

@@ -10,7 +10,7 @@ import { dayOf, spaced } from "./words.js";
 
 export const JOIN = "#join=";
 const APPETITES = [[0.5, "A small child’s"], [0.75, "Small"], [1, "Usual"], [1.25, "Large"], [1.5, "Very large"]];
-/** Of the id of someone who was added by name, and has no device of their own. */
+/** Of the id of someone who was added by name, and may have no device of their own. */
 const ADDED = "member";
 const HISTORY_SHOWN = 21;
 
@@ -38,7 +38,7 @@ function member({ user_id: id, name, appetite, restrictions }, catalogue, refres
   async function remove() {
     if (!confirm(isYou ? "Leave this household?" : `Remove ${name ?? "this member"}? Their allergies will no longer apply.`)) return;
     await home.change("DELETE", memberPath(id));
-    if (!isYou && id.startsWith(ADDED)) await call("DELETE", pathOf(id));
+    if (!isYou && id.startsWith(ADDED) && confirm("Also erase their diet, allergies and likes from the server?")) await call("DELETE", pathOf(id));
     refresh();
   }
 
@@ -92,8 +92,18 @@ export function joinView() {
     announce();
     location.replace("#week");
   };
-  const become = (userId) => cook.become(userId).then(() => cook.load()).then(enter, failed);
-  const join = (name) => call("PATCH", `${path}${memberPath(cook.id)}`, { name }).then(enter);
+  const admit = (userId, fields) => call("PATCH", `${path}${memberPath(userId)}`, fields);
+
+  /** Those who were added by name on this device have no other way in. */
+  async function bringDependants() {
+    const { household } = await call("GET", cook.path);
+    for (const { user_id: id, ...fields } of household?.members ?? []) {
+      if (id !== cook.id && id.startsWith(ADDED)) await admit(id, fields);
+    }
+  }
+
+  const become = (userId) => bringDependants().then(() => cook.become(userId)).then(() => cook.load()).then(enter, failed);
+  const join = (name) => bringDependants().then(() => admit(cook.id, { name })).then(enter);
 
   show(region, async (signal) => {
     const view = await call("GET", path, undefined, signal).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
@@ -105,7 +115,7 @@ export function joinView() {
       h("h2", {}, "Who uses this device?"),
       view.members.map(existing),
       nameForm("Someone new", "Join", join),
-      h("p.small", {}, "Likes and allergies that were given on this device come along. Its own week does not."));
+      h("p.small", {}, "Likes, allergies and people that were added on this device come along. Its own week does not."));
   }, 1);
   return { content: [heading("Join a household"), region] };
 }

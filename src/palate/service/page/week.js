@@ -38,10 +38,15 @@ function meal(main, { plan, cooked }, change) {
   const side = plan.dishes.find((dish) => dish.side && isAt(main)(dish));
   const open = (dish) => opener(dish, { lines: dish.ingredients, note: cooking(dish, plan) });
   const path = `/week/meals/${main.day}/${main.meal}`;
+  let meant = `?${new URLSearchParams({ recipe_id: main.recipe_id })}`;
   const isCooked = cooked.some(isAt(main));
   const mark = (label, field, isOn) =>
-    toggle("button.chip", label, isOn, (on) => change("PATCH", path, { [field]: on }), { "aria-label": `${label}: ${title(main)}` });
-  const reroll = { onclick: () => change("POST", `${path}/reroll`), disabled: isCooked, "aria-label": `Re-roll: ${title(main)}` };
+    toggle("button.chip", label, isOn, (on) => change("PATCH", `${path}${meant}`, { [field]: on }), { "aria-label": `${label}: ${title(main)}` });
+  function onclick() {
+    change("POST", `${path}/reroll${meant}`);
+    meant = ""; // A second click is for whatever the first one brings.
+  }
+  const reroll = { onclick, disabled: isCooked, "aria-label": `Re-roll: ${title(main)}` };
   return h("div.meal", {},
     h("p.eyebrow", {}, main.meal),
     h("h3", {}, open(main)),
@@ -113,7 +118,7 @@ async function withWeek() {
   const view = await home.load();
   if (view.week) return view;
   if (view.members.length === 1 && view.preferences.people === 1) await home.change("PATCH", "", { people: FIRST_PEOPLE });
-  return home.change("POST", "/week", { start: isoDate(new Date()), if_none: true });
+  return home.change("POST", "/week", { start: isoDate(new Date()), replaces: "none" });
 }
 
 export function weekView(catalogue, signal) {
@@ -149,7 +154,8 @@ export function weekView(catalogue, signal) {
     try {
       await home.change(method, path, body);
     } catch (error) {
-      drawn.controls = null;
+      drawn.controls = drawn.week = null;
+      if (error.status === 422) refresh();
       toast(`Nothing was changed. ${error.message}`);
     }
     pending -= 1;
@@ -167,7 +173,7 @@ export function weekView(catalogue, signal) {
   home.watch(refresh, signal);
   const onsubmit = (event) => {
     event.preventDefault();
-    change("POST", "/week", { start: start.value });
+    change("POST", "/week", { start: start.value, replaces: home.view?.week?.week_id });
   };
   return {
     refresh,

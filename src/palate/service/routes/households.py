@@ -9,12 +9,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path, Request, Response
+from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 
 from palate.errors import PalateError
-from palate.planning.plan import Plan, to_ical
+from palate.planning.checking import Checked, checked
+from palate.planning.ical import to_ical
+from palate.planning.plan import Plan
 from palate.planning.query import MOST_MEMBERS, Slot
-from palate.planning.weeks import Checked, Preferences, Served, State, checked
+from palate.planning.weeks import Meal, Preferences, Served, State
 from palate.ranking.query import MOST_DAYS, MealName
 from palate.service.bodies import (
     FounderBody,
@@ -33,6 +35,7 @@ from palate.store.records import Restrictions
 
 router = APIRouter(tags=["Households"], prefix="/v1/households")
 Day = Annotated[int, Path(ge=1, le=MOST_DAYS)]
+Seen = Annotated[Id | None, Query(description="The recipe that is meant. Another is left alone.")]
 ATTEMPTS = 20
 """How often a change is made again because another came first."""
 
@@ -121,7 +124,8 @@ async def new_week(household_id: Id, body: WeekBody, request: Request) -> Househ
     start = body.start or datetime.date.today()
 
     def change(state: State) -> State:
-        return state if body.if_none and state.week else state.with_new_week(start)
+        is_done = state.week and body.replaces not in (None, state.week.week_id)
+        return state if is_done else state.with_new_week(start)
 
     return await _planned(request, household_id, change)
 
@@ -133,19 +137,33 @@ def undo_new_week(household_id: Id, request: Request) -> HouseholdView:
 
 
 @router.post("/{household_id}/week/meals/{day}/{meal}/reroll")
-async def reroll(household_id: Id, day: Day, meal: MealName, request: Request) -> HouseholdView:
-    """Replace one meal, and any leftovers of it."""
-    return await _planned(request, household_id, _unchanged, Slot(day=day, meal=meal))
+async def reroll(
+    household_id: Id, day: Day, meal: MealName, request: Request, recipe_id: Seen = None
+) -> HouseholdView:
+    """Replace one meal, and any leftovers of it that are not pinned."""
+
+    def rerolled(state: State) -> Meal:
+        found = state.current.meal_at(Slot(day=day, meal=meal), recipe_id)
+        if found.cooked:
+            raise PalateError(f"{found.name} has been cooked already.")
+        return found
+
+    return await _planned(request, household_id, _unchanged, rerolled)
 
 
 @router.patch("/{household_id}/week/meals/{day}/{meal}")
 def mark_meal(
-    household_id: Id, day: Day, meal: MealName, body: MarksBody, request: Request
+    household_id: Id,
+    day: Day,
+    meal: MealName,
+    body: MarksBody,
+    request: Request,
+    recipe_id: Seen = None,
 ) -> HouseholdView:
     """Say that a meal is pinned or cooked, or that it is not."""
-    marks = body.model_dump(exclude_unset=True)
+    slot, marks = Slot(day=day, meal=meal), body.model_dump(exclude_unset=True)
     return _changed(
-        worker_of(request), household_id, lambda state: state.marked(day, meal, **marks)
+        worker_of(request), household_id, lambda state: state.marked(slot, recipe_id, **marks)
     )
 
 
@@ -183,7 +201,7 @@ async def _planned(
     request: Request,
     household_id: str,
     change: Callable[[State], State],
-    reroll: Slot | None = None,
+    reroll: Callable[[State], Meal] | None = None,
 ) -> HouseholdView:
     worker = worker_of(request)
     return await solving(worker, lambda: _changed(worker, household_id, change, reroll))
@@ -193,7 +211,7 @@ def _changed(
     worker: Worker,
     household_id: str,
     change: Callable[[State], State] = _unchanged,
-    reroll: Slot | None = None,
+    reroll: Callable[[State], Meal] | None = None,
 ) -> HouseholdView:
     """Make a change, check the week, and save whatever differs."""
     households = worker.store.households
@@ -202,7 +220,7 @@ def _changed(
         before = State.model_validate(stored.state)
         state = change(before)
         if state.week or reroll:
-            result = checked(worker.live, stored.members, state, reroll)
+            result = checked(worker.live, stored.members, state, reroll(state) if reroll else None)
         else:
             result = Checked(state, None)
         state = result.state
