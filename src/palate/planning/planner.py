@@ -73,9 +73,10 @@ class Solver:
     timed_out: bool = False
 
     def run(self) -> pl.DataFrame:
-        """Every plate of the plan, on its day. Each step leaves a plan, in case time runs out."""
+        """Every plate of the plan, on its day."""
+        candidates = self._candidates  # The first plan of a model fills caches, off the clock.
         deadline = time.monotonic() + self.problem.query.seconds
-        plates = self._filled(self.pinned, self._candidates, deadline)
+        plates = self._filled(self.pinned, candidates, deadline)
         # Where leftovers found no place among the pins, their meals are still open.
         plates = self._filled(plates, self._single_candidates, deadline)
         for day in self.problem.days if len(self.problem.query.meals) > 1 else ():

@@ -194,7 +194,9 @@ def _valuations(problem: Problem, recipes: Ints) -> Iterator[tuple[Floats, Flags
     quick = np.logical_and.reduce([problem.in_time(day)[recipes] for day in problem.days])
     wanted = [quota.helps[recipes] for quota in problem.quotas]
     for helps in (np.ones(len(recipes), bool), *wanted):
-        for allowed in (helps, helps & quick, helps & unrestricted):
+        for allowed in (
+            [helps] if unrestricted.all() else (helps, helps & quick, helps & unrestricted)
+        ):
             yield values[1], allowed, max(SHORTLIST // 3, problem.query.days * 2)
     yield values[2], problem.near_likes[recipes] & in_turn, SHORTLIST
     for uses in problem.pantry.values():

@@ -238,10 +238,10 @@ class Problem:
 
     def described(self, recipes: Ints, *columns: str) -> pl.DataFrame:
         """Some columns of some recipes. Indexing would first copy each column into one chunk."""
-        distinct, places = np.unique(recipes, return_inverse=True)
-        wanted = np.zeros(len(self.catalogue), bool)
-        wanted[distinct] = True
-        return self.catalogue.recipes.select(columns).filter(wanted)[places]
+        table = self.catalogue.recipes.select(columns)
+        return pl.concat(
+            [table.clear(), *(table.slice(row, 1) for row in recipes.tolist())]
+        ).rechunk()
 
     def in_time(self, day: int) -> Flags:
         """The recipes that there is time for. An unknown time passes no limit."""
