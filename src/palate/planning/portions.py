@@ -20,7 +20,7 @@ STEPS = 5
 HALF_BATCH_PENALTY, QUARTER_BATCH_PENALTY, LARGE_BATCH_PENALTY = 0.1, 0.3, 0.3
 PORTION_PENALTY = 0.8
 """For each serving more or less than the recipe's own."""
-SPARE_PENALTY, MOST_SPARE_PENALTY = 1, 3
+SPARE_PENALTY, MOST_SPARE_PENALTY = 2, 4
 """For each meal's worth that is cooked and not planned."""
 USUAL_YIELD, SHORT_PENALTY = 4, 8
 """A recipe with no yield is made as written, and each serving past the usual may not be there."""

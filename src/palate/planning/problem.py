@@ -238,10 +238,13 @@ class Problem:
 
     def described(self, recipes: Ints, *columns: str) -> pl.DataFrame:
         """Some columns of some recipes. Indexing would first copy each column into one chunk."""
-        table = self.catalogue.recipes.select(columns)
-        return pl.concat(
-            [table.clear(), *(table.slice(row, 1) for row in recipes.tolist())]
-        ).rechunk()
+        rows, whole = recipes.tolist(), map(self.catalogue.recipes.get_column, columns)
+        return pl.DataFrame(
+            [
+                pl.concat([column.clear(), *(column.slice(row, 1) for row in rows)], rechunk=True)
+                for column in whole
+            ]
+        )
 
     def in_time(self, day: int) -> Flags:
         """The recipes that there is time for. An unknown time passes no limit."""

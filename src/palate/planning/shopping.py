@@ -258,7 +258,7 @@ def _as_sold(item: _Item, food: Food, needs: list[_Need], metric: bool) -> _Quan
         return _containers("can", food, needs, metric)
     if any(need.line.unit == "jar" for need in needs):
         return _containers("jar", food, needs, metric)
-    if not item.form:
+    if not item.form and not item.name.endswith(("paste", "puree")):
         for unit in ("bunch", "head", "loaf"):
             if size := _LISTS["sold"][unit].get(food.name):
                 counts = (

@@ -47,7 +47,7 @@ def side_kind() -> pl.Expr:
         & ~has_words("title", _RULES["never"]["words"])
     )
     # A "salad" of pasta, or "vegetables" that are potatoes, would pass for greens.
-    is_disguised = is_green & pl.col("starch").is_not_null()
+    is_disguised = (is_green | (kind == "beans")) & pl.col("starch").is_not_null()
     return pl.when(is_side & ~is_disguised).then(kind)
 
 
