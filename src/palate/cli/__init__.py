@@ -21,6 +21,7 @@ COMMANDS = {
     "train": "training",
     "recommend": "lists",
     "similar": "lists",
+    "search": "lists",
     "plan": "planning",
     "serve": "serving",
     "show": "recipes",

@@ -1,4 +1,4 @@
-"""`recommend` and `similar`."""
+"""`recommend`, `similar` and `search`."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -91,6 +91,35 @@ def similar(
     recommender = choice.load(model)
     options: dict[str, Any] = choice.options() | {"k": k, "offset": offset}
     print_answers([recommender.similar(recipe, healthier=healthier, user=user, **options)], to)
+
+
+def search(
+    model: Path,
+    /,
+    *text: str,
+    pantry: bool = False,
+    user: str | None = None,
+    k: Count = None,
+    offset: Offset = None,
+    choice: ListFlags = ListFlags(),
+    to: OutputFlags = OutputFlags(),
+) -> None:
+    """Find recipes by what a cook would type.
+
+    Example: `palate search model "quick egg free cake"`
+
+    Args:
+        model: A model folder.
+        text: Dishes, foods, cuisines, diets, courses, times and what to leave out.
+        pantry: The text lists foods at home. Find what can be made of them.
+        user: Whose saved restrictions apply, and whose taste breaks ties.
+    """
+    output.check_ending(to.out, to.format)
+    if not text:
+        raise PalateError('Say what to look for: palate search MODEL "lentil soup".')
+    options: dict[str, Any] = choice.options() | {"k": k, "offset": offset}
+    answer = choice.load(model).search(" ".join(text), pantry=pantry, user=user, **options)
+    print_answers([answer], to)
 
 
 def print_answers(answers: Iterable[Answer], to: OutputFlags, *, many: bool = False) -> None:

@@ -61,6 +61,7 @@ class _Lexicon:
 
     labels: dict[Words, str]
     families: dict[str, str]
+    dishes: dict[Words, _Dish]
     titles: Phrases[_Dish | str]
     words: dict[str, set[Words]]
 
@@ -89,6 +90,13 @@ def dish_of(name: str) -> str | None:
     """
     dish = _head(_words(name))
     return dish.name if dish else None
+
+
+def dish_names() -> dict[str, str]:
+    """Every phrase that names a dish by itself, with that dish."""
+    return {
+        " ".join(words): dish.name for words, dish in _lexicon().dishes.items() if not dish.vague
+    }
 
 
 def dish_family(dish: str) -> str:
@@ -233,6 +241,7 @@ def _lexicon() -> _Lexicon:
     return _Lexicon(
         labels=_meanings(lists["labels"]),
         families={dish.name: dish.family for dish in dishes.values()},
+        dishes=dishes,
         titles=Phrases({**_meanings(lists["grammar"]), **dishes}),
         words={name: set(map(_words, _entries(text))) for name, text in lists["words"].items()},
     )

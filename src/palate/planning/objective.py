@@ -25,16 +25,16 @@ EMPTY_SLOT_PENALTY = 50_000
 QUOTA_PENALTY = UNASSIGNED_PENALTY = 20_000
 REPEAT_PENALTIES = tuple(range(1000, 8000, 500))
 """For a recipe's second cooking, its third and so on. They rise, to spread repeats evenly."""
-STALE_PENALTY = 25
+STALE_PENALTY = 35
 UNKNOWN_PENALTY = 60
 MONOTONY_PENALTY = 10
-OUT_OF_TURN_PENALTY, OUT_OF_TURN_IN_7 = 14, 1
+OUT_OF_TURN_PENALTY, OUT_OF_TURN_IN_7 = 22, 1
 IMPERSONAL_PENALTY, NEAR_LIKES_IN_7 = 8, 4
 """For each main that a plan is short of so many that resemble a like."""
 CALORIE_PENALTY = 300
 """For a day that misses its calories by 100%, so each 1% costs 3."""
-GENTLE_PENALTY, FIRM_PENALTY = 1, 150
-"""For each day's worth of energy past a WHO limit. At the second, 1% over a week costs 10."""
+GENTLE_PENALTY, FIRM_PENALTY = 1, 500
+"""For each day's worth of energy past a WHO limit. At the second, 1% over a week costs 35."""
 FIRM_RANGES = 5
 """So many of the ranges are held firmly if the recipes allow it, and all for whole days."""
 CHEAP_RANGE = 0.15
@@ -47,6 +47,8 @@ PERISHABLE_WEIGHT = 0.6
 """For each perishable that a plate opens alone, or shares with another."""
 LEFTOVER_BONUS = 0.3
 """For a meal that needs no cooking."""
+MET = 1e-6
+"""An excess below this is rounding."""
 LIGHT_TASTE = 0.3
 """How much the taste of a breakfast or snack counts beside a main's."""
 FAIRNESS = 0.7
@@ -165,7 +167,7 @@ def _meet_calories(programme: Programme, problem: Problem, days: list[int], ener
 def _aim_at_ranges(
     programme: Programme, problem: Problem, choices: pl.DataFrame, deadline: float
 ) -> None:
-    """Every range pulls gently. The nearest that can be met are then held firmly, one by one.
+    """Every range pulls gently. The cheapest to meet are then held firmly, one by one.
 
     Chasing one that is out of reach would give everyone the same few dishes, and still miss it.
     Up to its default the dial raises the penalties. Beyond, it adds firm ranges and headroom.
@@ -184,22 +186,29 @@ def _aim_at_ranges(
         headroom = beyond * HEADROOM * (main_days + side_days)
         programme.at_most(row + headroom, 0, HEADROOM_PENALTY)
 
-    waiting = set(goals.criteria.tolist())
     is_whole_diet = sum(problem.targets.values()) > 0.95 * problem.query.calories
     wanted = FIRM_RANGES + (2 if is_whole_diet else round(2 * beyond))
+    waiting = [goals.criteria == each for each in np.unique(goals.criteria)]
     taken = programme.relaxed(deadline)
-    while waiting:
-        misses = {each: (excess[goals.criteria == each] @ taken).max() for each in sorted(waiting)}
-        nearest = min(misses, key=lambda each: misses[each])
-        waiting.remove(nearest)
-        own = goals.criteria == nearest
+
+    def cost_of_holding(own: Flags) -> float:
+        """In the relaxation. It is infinite for a range that cannot be met."""
+        if (excess[own] @ taken.counts).max() <= MET:
+            return 0
         programme.set_penalty(limits[own], FIRM_PENALTY * strength)
-        tried = programme.relaxed(deadline) if misses[nearest] > 1e-6 else taken
-        is_cheap = programme.gains @ (taken - tried) <= CHEAP_RANGE * taken.sum()
-        if (excess[own] @ tried).max() <= 1e-6 and (wanted > 0 or is_cheap):
-            taken, wanted = tried, wanted - 1
-        else:
-            programme.set_penalty(limits[own], GENTLE_PENALTY * strength)
+        tried = programme.relaxed(deadline)
+        programme.set_penalty(limits[own], GENTLE_PENALTY * strength)
+        return taken.gain - tried.gain if (excess[own] @ tried.counts).max() <= MET else np.inf
+
+    while waiting:
+        # Where all are wanted, their order hardly matters.
+        costs = [
+            cost_of_holding(own) for own in (waiting if wanted < len(waiting) else waiting[:1])
+        ]
+        cost, own = min(costs), waiting.pop(int(np.argmin(costs)))
+        if cost < (np.inf if wanted > 0 else CHEAP_RANGE * taken.counts.sum()):
+            programme.set_penalty(limits[own], FIRM_PENALTY * strength)
+            taken, wanted = programme.relaxed(deadline), wanted - 1
 
 
 def _share_perishables(
@@ -211,7 +220,7 @@ def _share_perishables(
     of_recipes = perishables_in(problem.described(recipes, "ingredient_names", "ingredients"))
     uses = np.zeros((len(choices), of_recipes.shape[1]))
     np.add.at(uses, dishes["plate"].to_numpy(), of_recipes[places])
-    taken = programme.relaxed(deadline)
+    taken = programme.relaxed(deadline).counts
     # Other plates of the same main would replace it, so they share nothing with it.
     mains = np.unique(choices["recipe"], return_inverse=True)[1]
     by_main = np.zeros((len(choices), uses.shape[1]))

@@ -79,7 +79,7 @@ def _plates(
         suits = goes_with(kinds[mains], kinds[sides])
         suits = suits[np.ix_(alone["index"].to_numpy(), beside["index"].to_numpy())]
         suits &= beside["energy"].to_numpy() <= MOST_SIDE_ENERGY * problem.targets[meal]
-        suits &= beside["energy"].to_numpy() <= alone["energy"].to_numpy()[:, None]
+        suits &= beside["energy"].to_numpy() <= 1.25 * alone["energy"].to_numpy()[:, None]
         plates = pl.concat([plates, _with_sides(problem, meal, alone, beside, suits)])
     best = pl.col("cost").rank("ordinal").over("recipe") <= PLATES_OF_A_MAIN
     # A range would otherwise be met by serving too little of a dish that breaks it.

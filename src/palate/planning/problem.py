@@ -31,7 +31,7 @@ LIST_WEIGHT, NEAR_LIKE_BONUS = 2.5, 1
 """What the top of a member's own list adds to that, and what resembling a like does."""
 NOISE, SMALL_COLLECTION_NOISE = 0.2, 1
 """The standard deviation of what a seed adds to tastes."""
-MOST_TURNS, FEW_TURNS, MAINS_PER_SLOT = 8, 3, 4
+MOST_TURNS, FEW_TURNS, MAINS_PER_SLOT = 8, 3, 5
 """Mains are dealt into so many turns, or fewer if that leaves under so many for each meal."""
 SIDES_IN_A_TURN = 150
 PAUSE_DAYS, RESTED_DAYS = 14, 28

@@ -38,6 +38,15 @@ class Solution:
     timed_out: bool
 
 
+@dataclass(frozen=True, eq=False)
+class Relaxation:
+    """The best solution, if a choice may be taken in part."""
+
+    counts: Floats
+    gain: float
+    """Less the penalties."""
+
+
 @dataclass(eq=False)
 class Programme:
     """Take each choice from `least` to `most` times, for the greatest gain less penalties."""
@@ -85,11 +94,11 @@ class Programme:
         rows = [self._add_row(-each, 0) for each in weights]
         self._add_variable(-reward, -np.inf, np.inf, rows, 1)
 
-    def relaxed(self, deadline: float) -> Floats:
-        """How much of each choice is best, if fractions are allowed."""
+    def relaxed(self, deadline: float) -> Relaxation:
         if not self._run(deadline):
-            return self.least.astype(float)
-        return np.array(self._highs.getSolution().col_value[: len(self.gains)])
+            return Relaxation(self.least.astype(float), 0)
+        counts = np.array(self._highs.getSolution().col_value[: len(self.gains)])
+        return Relaxation(counts, -self._highs.getObjectiveValue())
 
     def solve(self, deadline: float) -> Solution:
         """Solve the relaxation, then branch and bound over its most promising choices.

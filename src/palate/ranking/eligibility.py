@@ -44,6 +44,13 @@ class Filter:
     restriction: Restriction | None = None
     """What it avoids, if that is what it does."""
     note: str | None = None
+    is_subject: bool = False
+    """It says what the list is of, as a search's words do, so it is not in the way of anything."""
+
+    @property
+    def protects(self) -> bool:
+        """Whether it is there for an allergy or a diet, or for what the user has turned down."""
+        return self.label.startswith(("avoid", "diet", "unreadable", "missing", "exclude", "not "))
 
 
 FilterFactory = Callable[["Filters", str], list[Filter]]
@@ -165,6 +172,9 @@ class Filters:
     def _tagged(self, term: str) -> list[Filter]:
         relations = tuple(f"{relation}:" for relation in ("tag", *LABELS))
         found = self._with_any(frozenset(start + term.lower() for start in relations), "terms")
+        cuisines = pl.col("cuisine").str.to_lowercase().str.split(",")  # "American, Mexican".
+        is_one = cuisines.list.eval(pl.element().str.strip_chars() == term.lower()).list.any()
+        found |= self._where(is_one.fill_null(False))
         if not found.any():
             terms = self._recipes["terms"].explode().drop_nulls().unique()
             tags = {each.partition(":")[2] for each in terms if each.startswith(relations)}
@@ -209,7 +219,9 @@ class Filters:
             yield Filter("exclude", passes, note=note_on_skipped("exclude", skipped))
         if options.among is not None:
             ids = pl.Series(options.among, dtype=pl.String)
-            yield Filter("among", self._recipes["recipe_id"].is_in(ids.implode()).to_numpy())
+            yield Filter(
+                "among", self._recipes["recipe_id"].is_in(ids.implode()).to_numpy(), is_subject=True
+            )
 
     def _with_any(self, wanted: frozenset[str], *columns: str) -> Flags:
         names = pl.Series(list(wanted), dtype=pl.String).implode()

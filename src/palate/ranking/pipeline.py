@@ -15,11 +15,10 @@ from palate.ranking.query import BatchQuery, Options, Query, SearchQuery, Simila
 from palate.ranking.ranker import Ranker
 from palate.ranking.reasons import Reason
 from palate.ranking.results import Answer
-from palate.ranking.search import TextIndex
+from palate.ranking.search.index import TextIndex
 from palate.ranking.swaps import Swaps
 from palate.ranking.users import Users
 from palate.scoring.arrays import Flags, Ints
-from palate.scoring.single import top_by_score
 from palate.scoring.topk import Candidates
 from palate.trained.model import TrainedModel
 from palate.trained.users import Histories
@@ -99,15 +98,18 @@ class Pipeline:
         return replace(answer, changes=changes)
 
     def search(self, query: SearchQuery) -> Answer:
-        matches = self._text_index.matches(query.text)
-        eligibility = self.eligibility(query, [matches.filter])
-        lists = top_by_score(matches.scores, query.end, cast(Flags, eligibility.flags))
-        lists = Candidates(lists.recipes[:, query.offset :], lists.scores[:, query.offset :])
-        reasons = [
-            Reason("Matches by name" if by_name else "Matches by ingredients")
-            for by_name in matches.by_name[lists.filled]
-        ]
-        return Answer.of(_only(query.user), lists, reasons.copy, eligibility, [])
+        from palate.ranking.search.matches import Matches
+        from palate.ranking.search.understanding import understand
+
+        asked = understand(query.text, self._text_index, is_pantry=query.pantry)
+        matches = Matches(self._text_index, asked)
+        courses = self.filters.of(Options.model_construct(course=tuple(asked.courses)))
+        eligibility = self.eligibility(matches.options(query), [*courses, *matches.filters])
+        user, eligible = Users.asking(self.model, query), cast(Flags, eligibility.flags)
+        lists = matches.page(eligible, self.ranker.retriever, user, query)
+        reasons = [Reason(matches.reason(recipe)) for recipe in lists.filled.tolist()]
+        answer = Answer.of(user.ids, lists, reasons.copy, eligibility, list(matches.notes()))
+        return replace(answer, understood=matches.understood)
 
     def eligibility(self, options: Options, more: Sequence[Filter] = ()) -> Eligibility:
         """The recipes that pass the filters of `options`, and `more`."""
@@ -121,7 +123,7 @@ class Pipeline:
         other = object.__new__(type(self))  # `copy` would go through `__reduce__`.
         vars(other).update(vars(self))
         other.retired = recipe_ids
-        other._retired_filters = [Filter("retired", passes)] if len(rows) else []
+        other._retired_filters = [Filter("retired", passes, is_subject=True)] if len(rows) else []
         return other
 
     def with_recipes(self, recipes: pl.DataFrame) -> "Pipeline":

@@ -254,11 +254,12 @@ class SimilarQuery(Options):
     user: User = option(None, "Whose saved restrictions apply.")
 
 
-class SearchQuery(Options):
-    """A list of the recipes with some words. The best matches come first, whatever the dial."""
+class SearchQuery(Query):
+    """A list of the recipes that match a text. The best matches come first, whatever the dials."""
 
-    text: Term = Field(kw_only=False, description="Words of a recipe's name or of its ingredients.")
-    user: User = option(None, "Whose saved restrictions apply.")
+    text: Term = Field(kw_only=False, description="What a cook would type, such as egg free cake.")
+    pantry: bool = option(False, "The text lists foods at home. Find what can be made of them.")
+    user: User = option(None, "Whose saved restrictions apply, and whose taste breaks ties.")
 
 
 class PlanOptions(PersonalOptions):

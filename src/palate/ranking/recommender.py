@@ -47,7 +47,7 @@ class Recommender:
 
     @keywords_of(SearchQuery)
     def search(self, query: SearchQuery) -> Answer:
-        """The recipes with these words in their name or ingredients, the best match first."""
+        """The recipes that match what a cook typed, the best first. `understood` says how."""
         return Pipeline.search(*self._live.prepare(query))
 
     def details(self, recipe: str | int) -> Details:

@@ -1,7 +1,7 @@
 """Candidates as callers get them, and the notes that come with them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, overload
 
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from palate.errors import PalateError
-from palate.ranking.eligibility import Eligibility, note_on_skipped
+from palate.ranking.eligibility import Eligibility, Filter, note_on_skipped
 from palate.ranking.query import Query, SearchQuery, SimilarQuery
 from palate.ranking.reasons import Reason
 from palate.ranking.users import Users
@@ -53,6 +53,20 @@ class Recommendation:
 
 
 @dataclass(frozen=True)
+class Obstacle:
+    """A filter that keeps recipes off a short list."""
+
+    filter: str
+    """Such as "avoid milk" or "max minutes 30"."""
+    recipes: int
+    """How many it alone keeps off or, if no filter does that alone, how many it removes."""
+    nearest_id: str | None = None
+    """The nearest miss. A recipe that breaks a restriction is never offered as one."""
+    nearest_name: str | None = None
+    nearest_minutes: float | None = None
+
+
+@dataclass(frozen=True)
 class RecipeChange:
     """A way to make a recipe healthier. Its figures are estimates."""
 
@@ -86,6 +100,10 @@ class Answer(Sequence[Recommendation]):
     """The `offset` of the next page. None if this one is short, and so the last."""
     changes: tuple[RecipeChange, ...] = ()
     """With healthier swaps: changes to the recipe itself. The notes say them in words."""
+    understood: tuple[str, ...] = ()
+    """For a search: what was looked for, and each filter that its text asked for."""
+    obstacles: tuple[Obstacle, ...] = ()
+    """For a short list: the filters that are in the way."""
 
     @classmethod
     def of(
@@ -98,10 +116,16 @@ class Answer(Sequence[Recommendation]):
     ) -> Self:
         """`explain` gives a reason for each recipe that is listed."""
         options, lengths = eligibility.options, (lists.recipes != NONE).sum(axis=1)
-        told = (*notes, *notes_on_filters(eligibility, short=bool((lengths < options.k).any())))
+        is_short = bool((lengths < options.k).any())
+        told = (*notes, *notes_on_filters(eligibility, short=is_short))
         following = options.end if (lengths == options.k).any() else None
         catalogue, avoided = eligibility.catalogue, eligibility.avoided
-        return cls(catalogue, users, lists, explain, options.offset, avoided, told, following)
+        answer = cls(catalogue, users, lists, explain, options.offset, avoided, told, following)
+        return (
+            replace(answer, obstacles=_obstacles(eligibility))
+            if is_short and len(users) == 1
+            else answer
+        )
 
     @cached_property
     def ids(self) -> list[str]:
@@ -209,6 +233,32 @@ def notes_on_filters(eligibility: Eligibility, short: bool) -> list[str]:
     if short and not (isinstance(options, SimilarQuery) and options.healthier):  # Swaps say why.
         notes.append(_why_short(eligibility))
     return notes
+
+
+def _obstacles(eligibility: Eligibility) -> tuple[Obstacle, ...]:
+    catalogue = eligibility.catalogue
+    wanted, failing = np.ones(len(catalogue), bool), dict[str, Filter]()
+    for each in eligibility.filters:
+        if each.is_subject:
+            wanted &= each.passes
+        else:
+            failing[each.label] = each
+    failures = np.sum([~each.passes for each in failing.values()], axis=0)
+    alone = wanted & (failures == 1)
+    found = []
+    for label, each in failing.items():
+        rows = np.flatnonzero((alone if alone.any() else wanted) & ~each.passes)
+        if len(rows) and alone.any() and not each.protects:
+            minutes = catalogue.recipes["minutes"].to_numpy()[rows]
+            by_time = (
+                np.nan_to_num(minutes, nan=np.inf) if "minutes" in label else np.zeros(len(rows))
+            )
+            row = int(rows[np.lexsort((-catalogue.like_counts[rows].astype(int), by_time))[0]])
+            nearest = catalogue.ids[row], catalogue.title(row), catalogue.recipes["minutes"][row]
+            found.append(Obstacle(label, len(rows), *nearest))
+        elif len(rows):
+            found.append(Obstacle(label, len(rows)))
+    return tuple(found)
 
 
 def _why_short(eligibility: Eligibility) -> str:

@@ -47,9 +47,9 @@ class Swaps:
         rows = np.flatnonzero(alike & better & sound)
         better[rows] = ~self.catalogue.has_doubted_label(rows)
         return [
-            Filter("same kind of dish", alike),
-            Filter("healthier", better),
-            Filter("no worse on anything", sound),
+            Filter("same kind of dish", alike, is_subject=True),
+            Filter("healthier", better, is_subject=True),
+            Filter("no worse on anything", sound, is_subject=True),
         ]
 
     def _same_kind(self) -> Flags:

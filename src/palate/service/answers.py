@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from palate.ranking.live import LiveModel
 from palate.ranking.pipeline import Pipeline
 from palate.ranking.query import Query
-from palate.ranking.results import Answer, RecipeChange, Recommendation
+from palate.ranking.results import Answer, Obstacle, RecipeChange, Recommendation
 from palate.service.settings import MOST_OFFSET
 from palate.store.store import Store
 from palate.trained.model import TrainedModel
@@ -25,6 +25,8 @@ class AnswerBody:
     notes: tuple[str, ...]
     next_offset: int | None
     changes: tuple[RecipeChange, ...]
+    understood: tuple[str, ...]
+    obstacles: tuple[Obstacle, ...]
 
 
 _ANSWER = TypeAdapter(AnswerBody)
@@ -32,7 +34,15 @@ _ANSWER = TypeAdapter(AnswerBody)
 
 def body_of(answer: Answer) -> bytes:
     following = answer.next_offset if (answer.next_offset or 0) <= MOST_OFFSET else None
-    body = AnswerBody(answer.recipes, answer.avoided, answer.notes, following, answer.changes)
+    body = AnswerBody(
+        answer.recipes,
+        answer.avoided,
+        answer.notes,
+        following,
+        answer.changes,
+        answer.understood,
+        answer.obstacles,
+    )
     return _ANSWER.dump_json(body)
 
 

@@ -24,7 +24,7 @@ def similar(query: SimilarBody, request: Request) -> Response:
 
 @router.post("/v1/search", response_model=AnswerBody)
 def search(query: SearchBody, request: Request) -> Response:
-    """The recipes with these words in their name or ingredients."""
+    """The recipes that match what a cook typed. `understood` says how the text was read."""
     return _json(body_of(Pipeline.search(*worker_of(request).live.prepare(query))))
 
 

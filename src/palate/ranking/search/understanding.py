@@ -1,0 +1,341 @@
+"""From what a cook typed to the things to look for and the filters to apply.
+
+food/lexicons/search.toml has the words.
+"""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from palate.food.courses import dish_names
+from palate.food.parsing.names import is_common_ingredient
+from palate.food.phrases import Phrases
+from palate.food.restrictions import foods_named
+from palate.food.words import Words, lexicon_text, listed, word_lists
+from palate.ranking.search.index import TextIndex, food_phrases, words_in
+
+LISTS = word_lists("search.toml")
+QUICK_MINUTES = 30
+SHORT_WORD = 5
+"""One no longer than this is never taken for a word of the grammar: "super" is not "supper"."""
+SHORTEST_CORRECTED, LONG_WORD = 4, 7
+"""A word of the first length may have one letter wrong, and one of the second two."""
+TYPO_RARITY = 20
+"""A word that the recipes have is still a typo if it is this much rarer than a near one."""
+MOST_COMPLETIONS = 20
+CHATTY_FILLERS = 3
+"""With so much filler a query is a sentence, and its words that are not of food are optional."""
+
+_VEGGIE = re.compile(r"\bveggie(?= +(?!and|or|with|in|for)\w)")
+"""Before a dish it is a diet, and elsewhere a vegetable."""
+_NUMBERS = {
+    "half an": 0.5,
+    "an": 1,
+    "one": 1,
+    "two": 2,
+    "five": 5,
+    "ten": 10,
+    "fifteen": 15,
+    "twenty": 20,
+    "thirty": 30,
+    "forty": 40,
+}
+_LIMIT = re.compile(
+    rf"(?:\b(?:no|not) (?:more|longer) than )?\b(\d{{1,4}}(?:\.\d+)?|{'|'.join(_NUMBERS)})[ -]*"
+    r"(?:(min)(?:ute)?|(h)(?:ou)?r|k?(cal)(?:orie)?)s?\b(?: or (?:less|under|fewer)| max)?"
+)
+
+
+class _Meaning(NamedTuple):
+    role: str
+    """A list of the grammar, a table such as "diets", or "thing" for anything to look for."""
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Concept:
+    """One thing to look for, such as "sweet potato"."""
+
+    words: Words
+    completions: Words = ()
+    """What a last word may be the start of."""
+    is_ingredient: bool = False
+    """It was asked for as one: "with bread"."""
+    is_optional: bool = False
+    """It only raises a match: the "party" of "a dip for a party"."""
+
+    def __str__(self) -> str:
+        return " ".join(self.words)
+
+
+@dataclass
+class Understanding:
+    concepts: list[Concept] = field(default_factory=list)
+    unwanted: list[Concept] = field(default_factory=list)
+    """What is negated but is no food: "not fried"."""
+    avoid: list[str] = field(default_factory=list)
+    diets: list[str] = field(default_factory=list)
+    courses: list[str] = field(default_factory=list)
+    qualities: list[str] = field(default_factory=list)
+    minutes: float | None = None
+    calories: float | None = None
+    is_pantry: bool = False
+    """The concepts are what the cook has, and a recipe need not use them all."""
+    is_leftover: bool = False
+    corrections: dict[str, str] = field(default_factory=dict)
+
+
+def understand(text: str, index: TextIndex, *, is_pantry: bool = False) -> Understanding:
+    found = Understanding(is_pantry=is_pantry)
+    words = words_in(_without_limits(_VEGGIE.sub("vegetarian", text.lower()), found))
+    completions = _completions(words[-1], index) if words else ()
+    for word in words[: -1 if completions else None]:
+        if (meant := _corrected(word, index)) != word:
+            found.corrections[word] = meant
+    words = tuple(found.corrections.get(word, word) for word in words)
+
+    scanned = [*_phrases().scan(words), (len(words), None)]
+    parts = [
+        (words[start:end], meaning or _Meaning("thing"))
+        for (start, meaning), (end, _) in pairwise(scanned)
+    ]
+    negated, link = _negated(parts), ""
+    is_chatty = (
+        sum(meaning.role in ("filler", "article", "purpose") for _, meaning in parts)
+        >= CHATTY_FILLERS
+    )
+    for at, (phrase, meaning) in enumerate(parts):
+        link = meaning.role if meaning.role in ("with", "purpose") else link
+        own = completions if at == len(parts) - 1 and len(phrase) == 1 else ()
+        if {at, at + 1} <= negated and not _is_culinary(phrase):
+            continue  # The "canned" of "without canned soup".
+        if at in negated:
+            _leave_out(Concept(phrase, own, is_ingredient=True), meaning, found)
+        elif meaning.role == "thing":
+            is_aside = link == "purpose" or (is_chatty and not _is_culinary(phrase))
+            found.concepts.append(Concept(phrase, own, link == "with", is_aside))
+        else:
+            _note(meaning, found)
+    if "sugar" in found.avoid:  # A cake mix does not list its sugar.
+        _note(_Meaning("qualities", "low sugar"), found)
+    if all(each.is_optional for each in found.concepts) and "side" not in found.courses:
+        # With nothing else to go by, "ideas for salmon" wants salmon, and "dinner for two" dinner.
+        has_more = bool(found.courses or found.diets or found.qualities)
+        found.concepts = [
+            replace(each, is_optional=has_more and not _is_culinary(each.words))
+            for each in found.concepts
+        ]
+    # "Eggs, spinach, feta" is a list of what there is.
+    found.is_pantry |= words.count(",") > 1 and all(
+        foods_named(str(each)) for each in found.concepts
+    )
+    return found
+
+
+def _without_limits(text: str, found: Understanding) -> str:
+    for limit in _LIMIT.finditer(text):
+        amount = _NUMBERS.get(limit[1]) or float(limit[1])
+        if limit[4]:
+            found.calories = amount
+        else:  # The parts of "1 hour 30 minutes" add up.
+            found.minutes = (found.minutes or 0) + amount * (60 if limit[3] else 1)
+    return _LIMIT.sub(" ", text)
+
+
+def _negated(parts: list[tuple[Words, _Meaning]]) -> set[int]:
+    """The places of the lists after "without", and before "free"."""
+    negated: set[int] = set()
+    for at, (words, meaning) in enumerate(parts):
+        if meaning.role == "without":
+            negated.update(_list_at(parts, range(at + 1, len(parts))))
+        elif meaning.role == "free":
+            negated.update(_list_at(parts, range(at - 1, -1, -1)))
+        elif (
+            meaning.role == "diets"
+            and words[-1] == "free"
+            and at
+            and parts[at - 1][1].role == "joiner"
+        ):
+            before = _list_at(parts, range(at - 2, -1, -1))  # "Nut and dairy free".
+            negated.update(each for each in before if _is_food(parts[each][0]))
+    return negated
+
+
+def _list_at(parts: list[tuple[Words, _Meaning]], places: range) -> Iterator[int]:
+    """The items of a list that starts at the first of `places`. All but the first must be foods."""
+    last, is_expected = None, True
+    for at in places:
+        words, (role, _) = parts[at]
+        is_item = role in ("thing", "courses") and (last is None or _is_food(words))
+        if is_expected and is_item:
+            last, is_expected = at, False
+            yield at
+        elif role == "thing" and last == at - 1 and _goes_on(parts[last][0], words):
+            last = at
+            yield at
+        elif role == "joiner":
+            is_expected = True
+        elif not (
+            is_expected and (role == "article" or (last is None and role in ("filler", "with")))
+        ):
+            return
+
+
+def _goes_on(first: Words, second: Words) -> bool:
+    """Whether two phrases are one thing, as "canned soup" is and "(no) egg cake" is not."""
+    return (
+        not _is_culinary(first)
+        or second == ("flour",)
+        or is_common_ingredient(" ".join(first + second))
+    )
+
+
+def _is_food(words: Words) -> bool:
+    return bool(foods_named(" ".join(words)))
+
+
+def _is_culinary(words: Words) -> bool:
+    """Whether a phrase is a food, a dish, a method or a cuisine."""
+    return words in _meanings() or _is_food(words)
+
+
+def _leave_out(concept: Concept, meaning: _Meaning, found: Understanding) -> None:
+    if meaning.role == "courses":
+        found.courses += (f"no-{course}" for course in listed(meaning.value))
+    elif meaning.role == "thing" and _is_food(concept.words):
+        found.avoid.append(str(concept))
+    elif meaning.role == "thing":
+        found.unwanted.append(concept)
+
+
+def _note(meaning: _Meaning, found: Understanding) -> None:
+    lists = {
+        "diets": found.diets,
+        "avoided": found.avoid,
+        "courses": found.courses,
+        "qualities": found.qualities,
+    }
+    if meaning.role in lists:
+        lists[meaning.role] += (
+            each for each in listed(meaning.value) if each not in lists[meaning.role]
+        )
+    elif meaning.role == "quick" and found.minutes is None:
+        found.minutes = QUICK_MINUTES
+    found.is_pantry |= meaning.role == "pantry"
+    found.is_leftover |= meaning.role == "leftover"
+
+
+def _completions(word: str, index: TextIndex) -> Words:
+    """For someone who is still typing. A whole word has none, so "egg" finds no eggplant."""
+    if word in _lexicon_words():
+        return ()
+    vocabulary = index.vocabulary
+    if word.isascii():
+        rest = map(vocabulary.__getitem__, range(bisect_left(vocabulary, word), len(vocabulary)))
+        longer = list(takewhile(lambda each: each.startswith(word), rest))
+    else:  # Chinese and Japanese have no spaces.
+        return tuple(each for each in vocabulary if word in each and each != word)
+    commonest = sorted(longer, key=lambda each: -index.frequencies[each])[:MOST_COMPLETIONS]
+    return tuple(each for each in commonest if index.frequencies[each] > index.frequencies[word])
+
+
+def _corrected(word: str, index: TextIndex) -> str:
+    """The nearest word that means something, and of those the commonest."""
+    frequencies = index.frequencies
+    is_short = len(word) < SHORTEST_CORRECTED or not (word.isalpha() and word.isascii())
+    if is_short or word in _lexicon_words() or (frequencies[word] and word in _english()):
+        return word
+    most = 1 + (len(word) >= LONG_WORD and not frequencies[word] and word not in _english())
+    near = [
+        (distance, other[0] != word[0], -frequencies[other], other)
+        for choices in (index.vocabulary, _lexicon_list())
+        for other, distance, _ in process.extract(
+            word, choices, scorer=OSA.distance, score_cutoff=most, limit=None
+        )
+        if (frequencies[other] or len(word) > SHORT_WORD or _is_food((other,)))
+        and other != word
+        and frequencies[other] >= TYPO_RARITY * frequencies[word]
+    ]
+    return min(near)[-1] if near else word
+
+
+@cache
+def synonyms() -> dict[Words, tuple[Words, ...]]:
+    """For each phrase, the others that mean the same."""
+    groups = [list(map(words_in, line.split(", "))) for line in listed(LISTS["synonyms"]["lines"])]
+    found: dict[Words, list[Words]] = defaultdict(list)
+    for group in groups:
+        for phrase in group:
+            found[phrase] += (other for other in group if other != phrase)
+    return {phrase: tuple(others) for phrase, others in found.items()}
+
+
+@cache
+def related() -> dict[Words, list[Words]]:
+    rows = LISTS["related"].items()
+    return {
+        words_in(key): list(map(words_in, listed(text)))
+        for keys, text in rows
+        for key in listed(keys)
+    }
+
+
+@cache
+def classes() -> dict[Words, list[str]]:
+    rows = LISTS["classes"].items()
+    return {words_in(name): listed(foods) for names, foods in rows for name in listed(names)}
+
+
+@cache
+def dishes() -> dict[Words, str]:
+    return {words_in(name): dish for name, dish in dish_names().items()}
+
+
+@cache
+def _meanings() -> dict[Words, _Meaning]:
+    idioms = map(words_in, listed(LISTS["grammar"]["idioms"]))
+    meanings = dict.fromkeys(
+        (*food_phrases(), *dishes(), *synonyms(), *related(), *classes()), _Meaning("thing")
+    )
+    for role, text in LISTS["grammar"].items():
+        meanings |= dict.fromkeys(map(words_in, listed(text)), _Meaning(role))
+    for table in ("diets", "avoided", "courses", "qualities"):
+        for value, text in LISTS[table].items():
+            meanings |= dict.fromkeys(map(words_in, listed(text)), _Meaning(table, value))
+    return meanings | dict.fromkeys(idioms, _Meaning("thing"))
+
+
+@cache
+def _phrases() -> Phrases[_Meaning]:
+    return Phrases(_meanings())
+
+
+@cache
+def _lexicon_words() -> frozenset[str]:
+    """The words that mean something by themselves, or are part of the grammar."""
+    return frozenset(
+        word
+        for phrase, meaning in _meanings().items()
+        if len(phrase) == 1 or meaning.role != "thing"
+        for word in phrase
+    )
+
+
+@cache
+def _lexicon_list() -> list[str]:
+    return sorted(_lexicon_words())
+
+
+@cache
+def _english() -> frozenset[str]:
+    return frozenset(
+        " ".join(lexicon_text(f"english/{file}.txt") for file in ("nouns", "others")).split()
+    )
