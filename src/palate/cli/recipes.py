@@ -22,6 +22,7 @@ def show(
     recipe: str,
     /,
     *,
+    user: str | None = None,
     format: Literal["table", "json"] = "table",
     stored: DatabaseFlags = DatabaseFlags(),
 ) -> None:
@@ -32,9 +33,10 @@ def show(
     Args:
         model: A model folder.
         recipe: An id or, where it is unambiguous, a name.
+        user: Whose saved restrictions to warn of.
         format: How to print it.
     """
-    details = stored.load(model).details(recipe)
+    details = stored.load(model).details(recipe, user)
     if format == "json":
         print(json.dumps(asdict(details), indent=2))
         return
@@ -62,6 +64,8 @@ def _print_recipe(recipe: Details) -> None:
     facts = [fact for fact in (recipe.cuisine, recipe.course, minutes, servings) if fact]
     say(f"{recipe.name or 'Recipe'} ({recipe.recipe_id})")
     say(", ".join(facts) + "\n")
+    for each in recipe.conflicts:
+        say(f"{'Breaks' if each.certain else 'May break'} {each.restriction!r}: {each.source}\n")
     for line in recipe.ingredients:
         say(f"  {line}")
     steps = [f"  - {step}" for step in (recipe.instructions or "").splitlines() if step.strip()]

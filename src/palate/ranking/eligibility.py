@@ -26,6 +26,7 @@ from palate.food.words import plain_words
 from palate.ranking.candidates import allowed_recipes
 from palate.ranking.matching import has_line_with, has_phrase
 from palate.ranking.query import MOST_AVOIDED, Options, SavedTerm
+from palate.ranking.starters import cuisines_of
 from palate.scoring.arrays import Flags
 from palate.trained.catalogue import Catalogue
 
@@ -172,9 +173,7 @@ class Filters:
     def _tagged(self, term: str) -> list[Filter]:
         relations = tuple(f"{relation}:" for relation in ("tag", *LABELS))
         found = self._with_any(frozenset(start + term.lower() for start in relations), "terms")
-        cuisines = pl.col("cuisine").str.to_lowercase().str.split(",")  # "American, Mexican".
-        is_one = cuisines.list.eval(pl.element().str.strip_chars() == term.lower()).list.any()
-        found |= self._where(is_one.fill_null(False))
+        found |= cuisines_of(self._recipes).list.contains(term.lower()).fill_null(False).to_numpy()
         if not found.any():
             terms = self._recipes["terms"].explode().drop_nulls().unique()
             tags = {each.partition(":")[2] for each in terms if each.startswith(relations)}

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -16,6 +16,7 @@ from palate.data.dataset import EXAMPLES
 from palate.data.schema import INTERACTIONS, Opinion
 from palate.errors import PalateError
 from palate.ranking.candidates import FIRST_ROUND
+from palate.ranking.conflicts import conflicts_of
 from palate.ranking.eligibility import Eligibility
 from palate.ranking.pipeline import Pipeline
 from palate.ranking.query import BatchQuery, O, Options, Query, SavedTerm, SimilarQuery
@@ -90,11 +91,21 @@ class LiveModel:
         query = _restricted(snapshot.without_dropped(query), user.restrictions)
         if isinstance(query, SimilarQuery) and query.recipe in snapshot.dropped:
             raise PalateError(f"The recipe {query.recipe!r} is retired.")
+        if isinstance(query, SimilarQuery):
+            known = snapshot.pipeline.catalogue
+            disliked = (id_ for id_, said in user.opinions.items() if said < 0 and id_ in known)
+            query = query.model_copy(update={"exclude": (*query.exclude, *disliked)})
         if isinstance(query, Query) and (user.opinions or user.deleted):
             return snapshot.pipeline, query.model_copy(
                 update=_history(snapshot.pipeline.model, query, user)
             )
         return snapshot.pipeline, query
+
+    def details(self, recipe: str, user: str | None = None) -> Details:
+        details = self.current().details(recipe)
+        pipeline, query = self.prepare(Query(user=user))
+        found = conflicts_of(details, pipeline.eligibility(query), pipeline.model.glossary)
+        return replace(details, conflicts=tuple(found))
 
     def is_quick(self, query: Query, user: StoredUser) -> bool:
         """Whether a list needs one round, no new snapshot, and no pass over the recipes' text."""

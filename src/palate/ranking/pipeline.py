@@ -16,6 +16,7 @@ from palate.ranking.ranker import Ranker
 from palate.ranking.reasons import Reason
 from palate.ranking.results import Answer
 from palate.ranking.search.index import TextIndex
+from palate.ranking.starters import starters
 from palate.ranking.swaps import Swaps
 from palate.ranking.users import Users
 from palate.scoring.arrays import Flags, Ints
@@ -110,6 +111,13 @@ class Pipeline:
         reasons = [Reason(matches.reason(recipe)) for recipe in lists.filled.tolist()]
         answer = Answer.of(user.ids, lists, reasons.copy, eligibility, list(matches.notes()))
         return replace(answer, understood=matches.understood)
+
+    def starters(self, query: Query) -> Answer:
+        """The same tiles whatever the user has liked, so that they stay put while being picked."""
+        eligibility = self.eligibility(query)
+        rows = starters(self.model, eligibility.flags, query.end)[query.offset :]
+        lists = Candidates(rows[None], self.catalogue.like_counts[None, rows].astype(np.float32))
+        return Answer.of(_only(query.user), lists, None, eligibility, [])
 
     def eligibility(self, options: Options, more: Sequence[Filter] = ()) -> Eligibility:
         """The recipes that pass the filters of `options`, and `more`."""

@@ -251,7 +251,7 @@ class SimilarQuery(Options):
 
     recipe: Recipe = Field(kw_only=False, description="An id or, where it is unambiguous, a name.")
     healthier: bool = option(False, "Only the same kind of dish, with more WHO points.")
-    user: User = option(None, "Whose saved restrictions apply.")
+    user: User = option(None, "Whose saved restrictions and dislikes apply.")
 
 
 class SearchQuery(Query):

@@ -50,9 +50,12 @@ class Recommender:
         """The recipes that match what a cook typed, the best first. `understood` says how."""
         return Pipeline.search(*self._live.prepare(query))
 
-    def details(self, recipe: str | int) -> Details:
-        """A recipe with its seven health criteria, and the line behind each allergen."""
-        return self._live.current().details(str(recipe))
+    def details(self, recipe: str | int, user: str | None = None) -> Details:
+        """A recipe with its seven health criteria, and the line behind each allergen.
+
+        Its `conflicts` are with the saved restrictions of `user`.
+        """
+        return self._live.details(str(recipe), None if user is None else str(user))
 
     def with_recipes(self, data: Dataset) -> "Recommender":
         """A model that also ranks these recipes, from their content. This one is unchanged."""

@@ -100,7 +100,8 @@ class Swaps:
         elif not sound.any():
             yield "The dishes of this kind that meet more goals are much worse on something else."
         elif blocking := [f.label for f in eligibility.filters if (sound & ~f.passes).any()]:
-            yield f"Healthier dishes of this kind are left out by: {', '.join(blocking)}."
+            causes = ", ".join(blocking).replace("_", " ")
+            yield f"Healthier dishes of this kind are left out by: {causes}."
 
     def changes(self, eligibility: Eligibility) -> Iterator[RecipeChange]:
         """The best few. There are none for a recipe that breaks the user's restrictions."""

@@ -240,6 +240,17 @@ def _names(flags: Flags, names: list[str]) -> pl.Series:
 
 
 @dataclass(frozen=True)
+class Conflict:
+    """A restriction that a recipe breaks, or may break."""
+
+    restriction: str
+    is_diet: bool
+    certain: bool
+    source: str
+    """The line or the step that is the cause."""
+
+
+@dataclass(frozen=True)
 class Details:
     recipe_id: str
     name: str | None
@@ -266,6 +277,8 @@ class Details:
     """Why the recipe is withheld under an allergen or a diet, if it is."""
     sources: dict[str, list[Source]]
     """The lines estimated to give most of its `sodium_mg`, `sugar_g` and `saturated_fat_g`."""
+    conflicts: tuple[Conflict, ...] = ()
+    """With the saved restrictions of the user that it was asked for."""
 
 
 def _details(catalogue: Catalogue, recipe: int) -> Details:

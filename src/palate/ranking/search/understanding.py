@@ -66,7 +66,7 @@ class Concept:
 
     words: Words
     completions: Words = ()
-    """What a last word may be the start of."""
+    """What an unfinished word may be the start of."""
     is_ingredient: bool = False
     """It was asked for as one: "with bread"."""
     is_optional: bool = False
@@ -90,17 +90,14 @@ class Understanding:
     is_pantry: bool = False
     """The concepts are what the cook has, and a recipe need not use them all."""
     is_leftover: bool = False
-    corrections: dict[str, str] = field(default_factory=dict)
 
 
 def understand(text: str, index: TextIndex, *, is_pantry: bool = False) -> Understanding:
     found = Understanding(is_pantry=is_pantry)
     words = words_in(_without_limits(_VEGGIE.sub("vegetarian", text.lower()), found))
-    completions = _completions(words[-1], index) if words else ()
-    for word in words[: -1 if completions else None]:
-        if (meant := _corrected(word, index)) != word:
-            found.corrections[word] = meant
-    words = tuple(found.corrections.get(word, word) for word in words)
+    unknown = (word for word in words if not (index.frequencies[word] or word in _english()))
+    completions = {word: _completions(word, index) for word in (*unknown, *words[-1:])}
+    words = tuple(word if completions.get(word) else _corrected(word, index) for word in words)
 
     scanned = [*_phrases().scan(words), (len(words), None)]
     parts = [
@@ -114,7 +111,7 @@ def understand(text: str, index: TextIndex, *, is_pantry: bool = False) -> Under
     )
     for at, (phrase, meaning) in enumerate(parts):
         link = meaning.role if meaning.role in ("with", "purpose") else link
-        own = completions if at == len(parts) - 1 and len(phrase) == 1 else ()
+        own = completions.get(" ".join(phrase), ())
         if {at, at + 1} <= negated and not _is_culinary(phrase):
             continue  # The "canned" of "without canned soup".
         if at in negated:

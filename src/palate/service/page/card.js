@@ -1,5 +1,6 @@
 // A recipe in a list.
 
+import { visitRecipe } from "./address.js";
 import { cook } from "./cook.js";
 import { h, toggle } from "./dom.js";
 import { points } from "./health.js";
@@ -7,10 +8,20 @@ import { picture } from "./picture.js";
 import { toast } from "./states.js";
 import { duration, facts, spaced, title } from "./words.js";
 
-/** A button that opens the recipe view. `scaled` has a week's `lines` for it, and a `note` on them. */
+/** A button that opens a recipe. `scaled` is as for `visitRecipe`. */
 export function opener(recipe, scaled) {
-  const onclick = () => dispatchEvent(new CustomEvent("recipe", { detail: { id: recipe.recipe_id, scaled } }));
-  return h("button.opener", { onclick }, title(recipe));
+  return h("button.opener", { onclick: () => visitRecipe(recipe.recipe_id, scaled) }, title(recipe));
+}
+
+const DOUBLE_TAP = { milliseconds: 700, pixels: 30 };
+let lastTap;
+
+/** After a verdict the cards move up, so a second tap on the spot would judge another dish. */
+function isSecondTap({ detail, clientX: x, clientY: y, timeStamp }) {
+  const last = lastTap;
+  lastTap = detail ? { x, y, timeStamp } : null; // A key press has no detail.
+  return Boolean(last && lastTap) && timeStamp - last.timeStamp < DOUBLE_TAP.milliseconds &&
+    Math.hypot(x - last.x, y - last.y) < DOUBLE_TAP.pixels;
 }
 
 function allergens(recipe) {
@@ -28,12 +39,13 @@ export function verdicts(recipe, onChange) {
   const id = recipe.recipe_id;
   const choices = new Map([[1, "Like"], [-1, "Not for me"]]);
   const buttons = [...choices].map(([opinion, label]) =>
-    toggle("button.chip", label, cook.opinions.get(id) === opinion, (on) => say(on ? opinion : 0), {
+    toggle("button.chip", label, cook.opinions.get(id) === opinion, (on, _, event) => isSecondTap(event) || say(on ? opinion : 0), {
       "aria-label": `${label}: ${title(recipe)}`,
       value: opinion,
     }));
 
-  async function say(opinion) {
+  async function say(opinion, isUndo) {
+    const before = cook.opinions.get(id) ?? 0;
     try {
       await cook.judge(id, opinion);
     } catch (error) {
@@ -41,7 +53,7 @@ export function verdicts(recipe, onChange) {
       return;
     }
     for (const button of buttons) button.ariaPressed = Number(button.value) === opinion;
-    if (opinion) toast(`${opinion > 0 ? "Liked" : "Hidden"}: ${title(recipe)}`, () => say(0));
+    if (opinion && !isUndo) toast(`${opinion > 0 ? "Liked" : "Hidden"}: ${title(recipe)}`, () => say(before, true));
     onChange();
   }
 
@@ -49,11 +61,13 @@ export function verdicts(recipe, onChange) {
 }
 
 export function card(recipe, onVerdict) {
-  return h("li.card", {},
+  const isHidden = cook.opinions.get(recipe.recipe_id) === -1;
+  return h(isHidden ? "li.card.hidden" : "li.card", {},
     picture(recipe),
     h("div.body", {},
       h("p.eyebrow", {}, facts(recipe.course, duration(recipe.minutes))),
       h("h3", {}, opener(recipe)),
+      isHidden && h("p.error", {}, "You marked this Not for me."),
       h("p.reason", {}, recipe.reason),
       points(recipe),
       allergens(recipe),

@@ -1,68 +1,88 @@
-// "Your diet", which is also a newcomer's first page: restrictions, a few likes, and their data.
+// "Your diet", which is also a newcomer's first page: restrictions, likes, and their data.
 
 import { call } from "./api.js";
+import { opener } from "./card.js";
 import { cook } from "./cook.js";
 import { download, fill, h, heading, toggle } from "./dom.js";
+import { obstacles } from "./obstacles.js";
 import { picture } from "./picture.js";
 import { keepingFocus, notice, show, toast } from "./states.js";
+import { saveRestriction } from "./unsaved.js";
 import { capital, spaced, title } from "./words.js";
 
-const STARTERS = 12;
+const FEWEST_STARTERS = 12;
+const MOST_STARTERS = 96;
 
 /** Chips for one user's diet and allergens. `onChange` gets them as they were saved. */
 export function restrictionsEditor(catalogue, userId, initial, onChange) {
-  let restrictions = initial;
   const region = h("div");
-  const error = h("p.error", { role: "alert" });
+  const other = h("input", { placeholder: "Such as mushrooms", maxlength: 200, onchange: addTyped });
 
   async function change(kind, term, wanted) {
-    try {
-      restrictions = await cook.restrict(kind, term, wanted, userId);
-    } catch (problem) {
-      const text = `Not saved. ${problem.message}`;
-      if (region.isConnected) fill(error, text);
-      else toast(`${capital(spaced(term))}: ${text}`);
-      return;
+    const saved = await saveRestriction({ kind, term, wanted, userId });
+    if (!saved) return;
+    draw(saved);
+    onChange(saved);
+  }
+
+  /** Also when the field is merely left, as whoever typed an allergy takes it to be known. */
+  function addTyped() {
+    const term = other.value.trim().toLowerCase();
+    other.value = "";
+    if (term) change("avoid", term, true);
+  }
+
+  function draw(restrictions) {
+    function chips(legend, kind, offered) {
+      const saved = restrictions[kind];
+      const chip = (term) =>
+        toggle("button.chip", capital(spaced(term)), saved.includes(term), (on) => change(kind, term, on));
+      return h("fieldset", {}, h("legend", {}, legend), [...new Set([...offered, ...saved])].map(chip));
     }
-    fill(error);
-    keepingFocus(region, draw);
-    onChange(restrictions);
+    keepingFocus(region, () =>
+      fill(region, chips(userId === cook.id ? "I eat" : "Eats", "diet", catalogue.diets), chips("Leave out", "avoid", catalogue.allergens)));
   }
 
-  function chips(legend, kind, offered) {
-    const saved = restrictions[kind];
-    const chip = (term) =>
-      toggle("button.chip", capital(spaced(term)), saved.includes(term), (on) => change(kind, term, on));
-    return h("fieldset", {}, h("legend", {}, legend), [...new Set([...offered, ...saved])].map(chip));
-  }
-
-  function draw() {
-    const other = h("input", { placeholder: "Such as mushrooms", maxlength: 200, required: true });
-    const onsubmit = (event) => {
-      event.preventDefault();
-      change("avoid", other.value.trim().toLowerCase(), true);
-    };
-    fill(region,
-      chips(userId === cook.id ? "I eat" : "Eats", "diet", catalogue.diets),
-      chips("Leave out", "avoid", catalogue.allergens),
-      h("form.inline", { onsubmit }, h("label.field", {}, h("span", {}, "Anything else"), other), h("button", {}, "Add")),
-      error);
-  }
-
-  draw();
-  return region;
+  const onsubmit = (event) => {
+    event.preventDefault();
+    addTyped();
+  };
+  draw(initial);
+  const form = h("form.inline.typed", { onsubmit }, h("label.field", {}, h("span", {}, "Anything else"), other), h("button", {}, "Add"));
+  return { draw, content: [region, form] };
 }
 
-function starter(recipe) {
+/** Save any allergy that is still in its field, before the field goes. */
+export function saveTyped() {
+  for (const form of document.querySelectorAll("form.typed")) form.requestSubmit();
+}
+
+async function judge(recipeId, opinion, onDone) {
+  try {
+    await cook.judge(recipeId, opinion);
+    onDone();
+  } catch (error) {
+    toast(`Not saved. ${error.message}`);
+  }
+}
+
+function starter(recipe, onChange) {
   const liked = cook.opinions.get(recipe.recipe_id) === 1;
   const label = [picture(recipe), h("span", {}, title(recipe))];
-  return toggle("button.starter", label, liked, async (on, button) => {
-    try {
-      await cook.judge(recipe.recipe_id, Number(on));
+  return toggle("button.starter", label, liked, (on, button) =>
+    judge(recipe.recipe_id, Number(on), () => {
       button.ariaPressed = on;
-    } catch (error) {
-      toast(`Not saved. ${error.message}`);
-    }
+      onChange();
+    }));
+}
+
+function opinions(feedback, onChange) {
+  const item = (row) =>
+    h("li", {}, opener(row),
+      h("button.chip", { onclick: () => judge(row.recipe_id, 0, onChange), "aria-label": `Take back: ${title(row)}` }, "Take back"));
+  return [[1, "Liked"], [-1, "Not for me"]].map(([opinion, name]) => {
+    const rows = feedback.filter((row) => row.opinion === opinion).reverse();
+    return rows.length > 0 && h("section.panel", { "aria-label": name }, h("h2", {}, name), h("ul.lines", {}, rows.map(item)));
   });
 }
 
@@ -83,23 +103,44 @@ function ownData() {
 
 export function dietView(catalogue) {
   const starters = h("section", { "aria-label": "Dishes to pick from" });
-  const refresh = () =>
+  const judged = h("div.opinions");
+  let count = Math.min(Math.max(FEWEST_STARTERS, catalogue.cuisines.length), MOST_STARTERS / 2);
+
+  const showOpinions = () => show(judged, async (signal) => opinions((await call("GET", cook.path, undefined, signal)).feedback, refresh), 0);
+  const showStarters = () =>
     show(starters, async (signal) => {
-      const query = { user: cook.id, repeats: true, k: STARTERS, health: 0, variety: 1 };
-      const { recipes, notes } = await call("POST", "recommendations", query, signal);
-      if (!recipes.length) return notice("No dish fits all of that", notes.at(-1));
-      return h("div.starters", {}, recipes.map(starter));
+      const answer = await call("POST", "starters", { user: cook.id, k: count }, signal);
+      if (!answer.recipes.length) return notice("No dish fits all of that", "", obstacles(answer));
+      const onclick = () => {
+        count += FEWEST_STARTERS;
+        showStarters();
+      };
+      const hasMore = answer.next_offset !== null && count + FEWEST_STARTERS <= MOST_STARTERS;
+      return [
+        h("div.starters", {}, answer.recipes.map((recipe) => starter(recipe, showOpinions))),
+        hasMore && h("button.more", { onclick }, "More dishes"),
+      ];
     }, 4);
+
+  const editor = restrictionsEditor(catalogue, cook.id, cook.restrictions, showStarters);
+  function refresh() {
+    editor.draw(cook.restrictions);
+    showStarters();
+    showOpinions();
+  }
   refresh();
   return {
+    refresh,
+    sync: refresh,
     content: [
       heading("Tell us how you eat", "Then pick a few dishes that you like. Your list starts from there."),
       h("div.split", {},
-        h("div", {}, h("h2", {}, "1. Diet and allergens"), h("div.panel", {}, restrictionsEditor(catalogue, cook.id, cook.restrictions, refresh))),
+        h("div", {}, h("h2", {}, "1. Diet and allergens"), h("div.panel", {}, editor.content)),
         h("div", {},
           h("h2", {}, "2. A few favourites"),
           starters,
           h("p.onward", {}, h("a.primary", { href: "#for-you" }, "Show my recipes")))),
+      judged,
       ownData(),
     ],
   };

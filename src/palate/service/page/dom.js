@@ -26,7 +26,7 @@ export function webAddress(text) {
 
 export function toggle(selector, label, pressed, onChange, attributes = {}) {
   const button = h(selector, { type: "button", "aria-pressed": pressed, ...attributes }, label);
-  button.addEventListener("click", () => onChange(button.ariaPressed !== "true", button));
+  button.addEventListener("click", (event) => onChange(button.ariaPressed !== "true", button, event));
   return button;
 }
 

@@ -14,11 +14,11 @@ export function points({ health, health_known: known, estimated }) {
   return h("p.points", {}, h("span.pips", { "aria-hidden": true }, pips), text);
 }
 
-function bar({ criterion, status, value, low, high, goal, estimated }) {
+function bar({ criterion, status, value, unit, low, high, goal, estimated }) {
   const end = Math.max(low && high ? high * 1.35 : (high ?? low) * 2.5, (value ?? 0) * 1.06);
   const at = (amount) => `${(100 * amount) / end}%`;
   const range = { "--from": at(low ?? 0), "--to": at(high ?? end), "aria-hidden": true };
-  const reading = value === null ? "unknown" : `${Number(value.toPrecision(3))}, ${status}${estimated ? ", estimated" : ""}`;
+  const reading = value === null ? "unknown" : `${Number(value.toPrecision(3))}${unit.startsWith("%") ? "%" : ` ${unit}`}, ${status}${estimated ? ", estimated" : ""}`;
   return h(`li.${status}`, {},
     h("span", {}, h("b", {}, capital(criterion)), " ", h("small", {}, goal)),
     h("span.reading", {}, reading),

@@ -48,7 +48,7 @@ function member({ user_id: id, name, appetite, restrictions }, catalogue, refres
         nameInput({ value: name, onchange: (event) => set({ name: event.target.value.trim() || null }) })),
       select("Appetite", APPETITES, appetite, (value) => set({ appetite: value })),
       home.view.members.length > 1 && h("button", { onclick: () => remove().catch(failed) }, isYou ? "Leave" : "Remove")),
-    h("details", {}, summary, restrictionsEditor(catalogue, id, restrictions, summarise)));
+    h("details", {}, summary, restrictionsEditor(catalogue, id, restrictions, summarise).content));
 }
 
 function invitation({ household_id: id }) {
@@ -82,7 +82,7 @@ export function householdView(catalogue) {
           nameForm("Someone else who eats", "Add", add)));
     }, 2);
   refresh();
-  return { content: [heading("Your household", "The week suits everyone here."), region] };
+  return { sync: refresh, content: [heading("Your household", "The week suits everyone here."), region] };
 }
 
 export function joinView() {

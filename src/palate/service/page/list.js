@@ -1,80 +1,104 @@
-// "For you": recommendations, or the results of a search.
+// "For you": recommendations, or the results of a search. Its choices are in the address.
 
+import { address, record } from "./address.js";
 import { call } from "./api.js";
 import { cards } from "./card.js";
 import { cook } from "./cook.js";
 import { h, heading, select } from "./dom.js";
+import { isSaidElsewhere, obstacles } from "./obstacles.js";
 import { notice, show } from "./states.js";
 import { capital, spaced } from "./words.js";
 
-const FIRST_COUNT = 12;
-const MOST_COUNT = 96;
+const PAGE = 12;
 const TYPING_MILLISECONDS = 200;
 const TIMES = [["", "Any time"], [20, "20 minutes"], [30, "30 minutes"], [60, "An hour"]];
+const DEFAULTS = { q: "", health: "0.5", discovery: "0.5", course: "", cuisine: "", minutes: "" };
 
-export const choices = { text: "", health: 0.5, discovery: 0.5, course: "", minutes: "", k: FIRST_COUNT };
-
-function ask(signal) {
-  const { k, health, discovery, course, minutes } = choices;
-  const text = choices.text.trim();
-  const query = { user: cook.id, k, course: course || null, max_minutes: minutes || null };
-  if (text) return call("POST", "search", { ...query, text }, signal);
-  return call("POST", "recommendations", { ...query, health, discovery }, signal);
+function ask({ q, health, discovery, course, cuisine, minutes }, offset, signal) {
+  const query = { user: cook.id, k: PAGE, offset, course: course || null, tag: cuisine || null, max_minutes: minutes || null };
+  if (q.trim()) return call("POST", "search", { ...query, text: q.trim() }, signal);
+  return call("POST", "recommendations", { ...query, health: Number(health), discovery: Number(discovery) }, signal);
 }
 
-function summary(avoided) {
-  const basis = cook.likes ? `From your ${cook.likes} like${cook.likes > 1 ? "s" : ""}.` : "Like a dish to make this list yours.";
+function summary({ avoided, understood }, text) {
+  const likes = cook.likes ? `From your ${cook.likes} like${cook.likes > 1 ? "s" : ""}.` : "Like a dish to make this list yours.";
+  const terms = understood.length > 0 && [" Understood as", understood.map((term) => [" ", h("span.term", {}, term)])];
   return h("p.summary", { role: "status" },
-    choices.text.trim() ? `Best matches for “${choices.text.trim()}”.` : basis,
+    text ? `Best matches for “${text}”.` : likes,
     avoided.length > 0
       ? [" Filtered for ", h("a", { href: "#you" }, avoided.map(spaced).join(", ")), "."]
-      : [" ", h("a", { href: "#you" }, "No allergy or diet is known"), "."]);
+      : [" ", h("a", { href: "#you" }, "No allergy or diet is known"), "."],
+    terms);
 }
 
-export function listView(catalogue) {
+export function listView(catalogue, leaving) {
+  const choices = { ...DEFAULTS, ...Object.fromEntries(address().params) };
   const results = h("section.results", { "aria-label": "Recipes" });
-  const refresh = () =>
+  let pages = [];
+
+  /** Fetch pages until there are `count`. Those that are loaded stay, unless they are `stale`. */
+  const load = (count, stale) =>
     show(results, async (signal) => {
-      const { recipes, avoided, notes } = await ask(signal);
-      if (!recipes.length) return notice("Nothing fits", `Try other words or fewer filters. ${notes.at(-1)}`);
-      const more = recipes.length === choices.k && choices.k < MOST_COUNT;
-      const onclick = () => choose({ k: choices.k + FIRST_COUNT });
-      return [summary(avoided), cards(recipes, refresh), more && h("button.more", { onclick }, "Show more")];
+      const loaded = stale ? [] : [...pages];
+      while (loaded.length < count && loaded.at(-1)?.next_offset !== null) {
+        loaded.push(await ask(choices, loaded.at(-1)?.next_offset ?? 0, signal));
+      }
+      pages = loaded;
+      return content();
     });
+  const refresh = () => load(Math.max(pages.length, 1), true);
+
+  function content() {
+    const [first, last, text] = [pages[0], pages.at(-1), choices.q.trim()];
+    const recipes = pages.flatMap((page) => page.recipes);
+    const notes = first.notes.filter((note) => !isSaidElsewhere(note)).map((note) => h("p.small.note", {}, note));
+    if (!recipes.length) {
+      const why = text ? "No recipe goes by those words. Try fewer, or others." : "You have seen every dish that fits.";
+      return [text && summary(first, text), notice("Nothing fits", first.obstacles.length ? "" : why, [obstacles(first), notes])];
+    }
+    const more = last.next_offset !== null && h("button.more", { onclick: () => load(pages.length + 1) }, "Show more");
+    return [summary(first, text), notes, cards(recipes, refresh), more || obstacles(last)];
+  }
 
   let timer;
-  function choose(changes, delay = 0) {
-    Object.assign(choices, { k: FIRST_COUNT }, changes);
-    for (const slider of Object.values(sliders)) slider.disabled = Boolean(choices.text.trim());
+  leaving.addEventListener("abort", () => clearTimeout(timer));
+
+  /** Typing and sliding are gradual, so they wait for a pause and make no history. */
+  function choose(name, value, isGradual) {
+    const isStep = !isGradual || (name === "q" && !choices.q);
+    choices[name] = value;
+    record({ [name]: value === DEFAULTS[name] ? null : value }, isStep);
+    showDials();
     clearTimeout(timer);
-    timer = setTimeout(refresh, delay);
+    timer = setTimeout(() => load(1, true), isGradual ? TYPING_MILLISECONDS : 0);
   }
 
   const search = h("input", {
-    type: "search", value: choices.text, maxlength: 200, placeholder: "A dish or an ingredient",
-    oninput: () => choose({ text: search.value }, TYPING_MILLISECONDS),
+    type: "search", value: choices.q, maxlength: 200, placeholder: "Egg free cake, or what you have",
+    oninput: () => choose("q", search.value, true),
   });
-  const sliders = {};
+  const sliders = [];
   function dial(name, low, high) {
-    sliders[name] = h("input", {
+    const slider = h("input", {
       type: "range", min: 0, max: 1, step: 0.05, value: choices[name], "aria-label": capital(name),
-      oninput: () => choose({ [name]: sliders[name].valueAsNumber }, TYPING_MILLISECONDS),
+      oninput: () => choose(name, slider.value, true),
     });
-    return h("label.field.wide", {}, h("span.ends", {}, h("span", {}, low), h("span", {}, high)), sliders[name]);
+    sliders.push(slider);
+    return h("label.field.wide", {}, h("span.ends", {}, h("span", {}, low), h("span", {}, high)), slider);
   }
-  const dials = [dial("discovery", "Crowd-pleasers", "More my own"), dial("health", "Just taste", "Healthiest")];
-  const courses = [["", "Any course"], ...catalogue.courses.map((name) => [name, capital(name)])];
-  choose({});
-  return {
-    refresh,
-    content: [
-      heading("What to cook next"),
-      h("div.controls", {},
-        h("label.field.wide", {}, h("span", {}, "Search"), search),
-        courses.length > 1 && select("Course", courses, choices.course, (course) => choose({ course })),
-        catalogue.timed && select("Ready in", TIMES, choices.minutes, (minutes) => choose({ minutes })),
-        dials),
-      results,
-    ],
-  };
+  function showDials() {
+    for (const slider of sliders) slider.disabled = Boolean(choices.q.trim());
+  }
+  const menu = (label, name, options) => options.length > 1 && select(label, options, choices[name], (value) => choose(name, value));
+  const named = (any, names) => [["", any], ...names.map((name) => [name, capital(name)])];
+  const controls = h("div.controls", {},
+    h("label.field.wide", {}, h("span", {}, "Search"), search),
+    menu("Course", "course", named("Any course", catalogue.courses)),
+    menu("Cuisine", "cuisine", named("Any cuisine", catalogue.cuisines)),
+    menu("Ready in", "minutes", catalogue.timed ? TIMES : []),
+    dial("discovery", "Crowd-pleasers", "More my own"),
+    dial("health", "Just taste", "Healthiest"));
+  showDials();
+  refresh();
+  return { refresh, sync: refresh, content: [heading("What to cook next"), controls, results] };
 }

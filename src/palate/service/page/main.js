@@ -1,16 +1,18 @@
 // Starts the page, and shows the view that the address names.
 
+import { address, hashWith } from "./address.js";
 import { call, key } from "./api.js";
 import { cook } from "./cook.js";
-import { dietView } from "./diet.js";
+import { dietView, saveTyped } from "./diet.js";
 import { fill, h } from "./dom.js";
 import { home } from "./home.js";
 import { householdView, JOIN, joinView } from "./household.js";
 import { listView } from "./list.js";
 import { keepFiles } from "./offline.js";
-import { openRecipe } from "./recipe.js";
+import { showRecipe } from "./recipe.js";
 import { shoppingView } from "./shopping.js";
 import { failure, notice } from "./states.js";
+import { resendUnsaved, showUnsaved } from "./unsaved.js";
 import { weekView } from "./week.js";
 
 const SHOPPING = "#shopping";
@@ -21,11 +23,14 @@ const VIEWS = new Map([
 const main = document.querySelector("main");
 let catalogue;
 let view;
+/** The address of what `main` holds, less any recipe that is open above it. */
+let shown;
 let leaving = new AbortController();
 
 function replace(content) {
   leaving.abort();
   leaving = new AbortController();
+  shown = null;
   view = content(leaving.signal);
   fill(main, view.content);
 }
@@ -35,14 +40,24 @@ function display(name) {
     link.ariaCurrent = link.hash === name ? "page" : null;
   }
   replace((signal) => VIEWS.get(name)(catalogue, signal));
+  shown = hashWith({ recipe: null });
 }
 
 async function route() {
+  saveTyped();
   await cook.saving; // A list must not overtake an allergen that is still being saved.
-  const asked = location.hash.startsWith(JOIN) ? JOIN : location.hash;
   if (!catalogue) return start();
+  const asked = location.hash.startsWith(JOIN) ? JOIN : address().view;
   const first = cook.likes ? "#for-you" : cook.hasHousehold ? "#week" : "#you";
-  display(VIEWS.has(asked) ? asked : first);
+  const name = VIEWS.has(asked) ? asked : first;
+  if (name !== asked) history.replaceState(history.state, "", hashWith({}, name));
+  if (shown !== hashWith({ recipe: null })) {
+    const isFirst = !shown;
+    display(name);
+    if (!isFirst) main.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+  showRecipe(address().params.get("recipe"), history.state?.scaled, () => view.refresh?.());
 }
 
 function askForKey() {
@@ -65,25 +80,28 @@ function askForKey() {
 
 async function start() {
   // In a shop, the list must not wait for a server that may never answer.
-  const isShopping = () => location.hash === SHOPPING && home.list !== null;
+  const isShopping = () => address().view === SHOPPING && home.list !== null;
   if (isShopping()) display(SHOPPING);
   try {
     [catalogue] = await Promise.all([call("GET", "catalogue"), cook.load()]);
   } catch (error) {
     if (error.status === 401 || isShopping()) return;
-    if (home.list && ["", "#week"].includes(location.hash)) return location.replace(SHOPPING);
+    if (home.list && ["", "#week"].includes(address().view)) return location.replace(SHOPPING);
     return replace(() => ({ content: failure(error, start) }));
   }
   document.querySelector("#demo").hidden = !catalogue.demo;
-  if (!isShopping() || !main.querySelector(".shopping")) route();
+  showUnsaved();
+  await resendUnsaved();
+  route();
   keepFiles();
 }
 
-addEventListener("hashchange", async () => {
-  await route();
-  main.focus({ preventScroll: true });
-  scrollTo(0, 0);
+addEventListener("hashchange", route);
+addEventListener("visit", route);
+addEventListener("recorded", () => {
+  shown = hashWith({ recipe: null });
 });
+addEventListener("pagehide", saveTyped);
 addEventListener("locked", askForKey);
-addEventListener("recipe", ({ detail }) => openRecipe(detail, () => view.refresh?.()));
+addEventListener("changed", () => cook.load().then(() => view?.sync?.(), () => {}));
 start();

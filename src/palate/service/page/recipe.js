@@ -1,10 +1,12 @@
 // One recipe: ingredients, allergens, the seven ranges and healthier swaps.
 
+import { leaveRecipe } from "./address.js";
 import { call } from "./api.js";
 import { cards, verdicts } from "./card.js";
 import { cook } from "./cook.js";
 import { fill, h, webAddress } from "./dom.js";
 import { ranges } from "./health.js";
+import { isSaidElsewhere } from "./obstacles.js";
 import { picture } from "./picture.js";
 import { show } from "./states.js";
 import { capital, duration, facts, servings, spaced, title, whole } from "./words.js";
@@ -12,7 +14,26 @@ import { capital, duration, facts, servings, spaced, title, whole } from "./word
 const SWAPS = 3;
 const NUTRIENTS = { sugars: "sugar_g", "saturated fat": "saturated_fat_g", sodium: "sodium_mg" };
 const dialog = document.querySelector("#recipe");
+let openId = null;
+
 dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
+dialog.addEventListener("close", () => {
+  if (dialog.open || openId === null) return; // It was the address that closed it.
+  openId = null;
+  leaveRecipe();
+});
+
+/** What stands in the way for this cook, with the line that causes it. */
+function warnings({ conflicts, unreadable }) {
+  const conflict = ({ restriction, is_diet: isDiet, certain, source }) => {
+    const food = spaced(restriction);
+    const words = isDiet ? `${certain ? "Not" : "May not be"} ${food}` : `${certain ? "Has" : "May have"} ${food}, which you avoid`;
+    return h("li", {}, h("b", {}, `${words}: `), source);
+  };
+  const { diet, avoid } = cook.restrictions;
+  const unchecked = unreadable && diet.length + avoid.length > 0 && h("li", {}, h("b", {}, "Could not be checked against your diet: "), unreadable);
+  return (conflicts.length > 0 || unchecked) && h("ul.warning.conflicts", { role: "alert" }, conflicts.map(conflict), unchecked);
+}
 
 function allergens({ allergens: findings, unreadable }) {
   const finding = ({ tag, certain, source }) =>
@@ -41,7 +62,7 @@ function swaps(recipe) {
   const query = { user: cook.id, recipe: recipe.recipe_id, healthier: true, k: SWAPS };
   show(region, async (signal) => {
     const { recipes, notes } = await call("POST", "similar", query, signal);
-    return [recipes.length > 0 && cards(recipes), notes.map((note) => h("p.small", {}, note))];
+    return [recipes.length > 0 && cards(recipes), notes.filter((note) => !isSaidElsewhere(note)).map((note) => h("p.small", {}, note))];
   }, SWAPS);
   return region;
 }
@@ -61,6 +82,7 @@ function page(recipe, scaled, onVerdict) {
       h("header", {},
         h("p.eyebrow", {}, facts(recipe.cuisine, recipe.course, duration(recipe.minutes), !isScaled && servings(recipe.servings), energy)),
         h("h1", {}, title(recipe)),
+        warnings(recipe),
         verdicts(recipe, onVerdict)),
       h("section", {},
         h("h2", {}, "Ingredients"),
@@ -68,7 +90,10 @@ function page(recipe, scaled, onVerdict) {
         lines.length
           ? h("ul.lines", {}, lines.map((line) => h("li", {}, line)))
           : h("p.small", {}, "This recipe does not list them."),
-        recipe.instructions && [h("h2", {}, "Method"), h("p.method", {}, recipe.instructions)],
+        h("h2", {}, "Method"),
+        recipe.instructions
+          ? h("p.method", {}, recipe.instructions)
+          : h("p.small", {}, href ? "The method is on the original page." : "This recipe came with no method, and no link to one."),
         href && h("p", {}, h("a", { href, target: "_blank", rel: "noopener noreferrer" }, "Open the original"))),
       h("section", {},
         h("h2", {}, "Health"),
@@ -80,13 +105,17 @@ function page(recipe, scaled, onVerdict) {
   ];
 }
 
-export function openRecipe({ id, scaled }, onVerdict) {
+/** Make the dialog show this recipe or, for null, close it. */
+export function showRecipe(id, scaled, onVerdict) {
+  if (id === openId) return;
+  openId = id;
+  if (id === null) return dialog.close();
   const region = h("div");
   const close = h("button.close", { onclick: () => dialog.close() }, "Close");
   fill(dialog, close, region);
   if (!dialog.open) dialog.showModal();
   close.focus();
   dialog.scrollTop = 0;
-  const path = `recipes/${encodeURIComponent(id)}`;
+  const path = `recipes/${encodeURIComponent(id)}?${new URLSearchParams({ user: cook.id })}`;
   show(region, async (signal) => page(await call("GET", path, undefined, signal), scaled, onVerdict), 3);
 }

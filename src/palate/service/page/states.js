@@ -8,7 +8,7 @@ const toaster = document.querySelector("#toast");
 let toastTimer;
 
 export function notice(title, text, action) {
-  return h("div.notice", {}, h("h2", {}, title), h("p", {}, text), action);
+  return h("div.notice", {}, h("h2", {}, title), text && h("p", {}, text), action);
 }
 
 export function failure(error, retry) {

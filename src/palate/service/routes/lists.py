@@ -1,4 +1,4 @@
-"""Recommendations, similar recipes and search."""
+"""Recommendations, similar recipes, search and a newcomer's first dishes."""
 
 from fastapi import APIRouter, Request, Response
 
@@ -26,6 +26,12 @@ def similar(query: SimilarBody, request: Request) -> Response:
 def search(query: SearchBody, request: Request) -> Response:
     """The recipes that match what a cook typed. `understood` says how the text was read."""
     return _json(body_of(Pipeline.search(*worker_of(request).live.prepare(query))))
+
+
+@router.post("/v1/starters", response_model=AnswerBody)
+def starters(query: RecommendationBody, request: Request) -> Response:
+    """Dishes for a newcomer to pick from: one of each cuisine or kind, and unlike each other."""
+    return _json(body_of(Pipeline.starters(*worker_of(request).live.prepare(query))))
 
 
 def _json(body: bytes) -> Response:

@@ -29,12 +29,15 @@ def catalogue(request: Request) -> Overview:
 
 
 @router.get("/v1/recipes/{recipe_id:path}")
-def recipe(recipe_id: Id, request: Request) -> Details:
-    """A recipe with its seven health criteria, and the line behind each allergen."""
+def recipe(recipe_id: Id, request: Request, user: Id | None = None) -> Details:
+    """A recipe with its seven health criteria, and the line behind each allergen.
+
+    Its `conflicts` are with the saved restrictions of `user`.
+    """
     snapshot = snapshot_with(recipe_id, request)
     if recipe_id in snapshot.changes.retired:
         raise HTTPException(404, f"The recipe {recipe_id!r} is retired.")
-    return snapshot.details(recipe_id)
+    return worker_of(request).live.details(recipe_id, user)
 
 
 @router.post("/v1/recipes")

@@ -35,11 +35,17 @@ restrictions_router = APIRouter(tags=["Users"], route_class=_RestrictionsRoute)
 
 
 @dataclass(frozen=True)
+class NamedFeedback(Feedback):
+    name: str | None
+
+
+@dataclass(frozen=True)
 class UserData:
     user_id: str
     restrictions: Restrictions
-    feedback: list[Feedback]
+    feedback: list[NamedFeedback]
     trained_on: dict[str, Opinion]
+    trained_on_names: dict[str, str]
     household: StoredHousehold | None
 
 
@@ -125,10 +131,17 @@ def export_user(user_id: Id, request: Request) -> UserData:
     """All that is held on a user. An opinion is 1 for a like, 0 for seen and -1 for a dislike."""
     worker, stored = worker_of(request), _stored_user(user_id, request, ends_path=True)
     trained_on = {} if stored.deleted else _history(worker.live.snapshot.pipeline.model, user_id)
-    feedback = worker.store.feedback_of(user_id) if stored.opinions else []
+    catalogue = worker.live.current().pipeline.catalogue
+
+    def name(recipe_id: str) -> str | None:
+        return catalogue.title(catalogue.find([recipe_id])[0]) if recipe_id in catalogue else None
+
+    given = worker.store.feedback_of(user_id) if stored.opinions else []
+    feedback = [NamedFeedback(**vars(each), name=name(each.recipe_id)) for each in given]
+    names = {recipe_id: name(recipe_id) or recipe_id for recipe_id in trained_on}
     households = worker.store.households
     household = households.read(found) if (found := households.id_for(user_id)) else None
-    return UserData(user_id, stored.restrictions, feedback, trained_on, household)
+    return UserData(user_id, stored.restrictions, feedback, trained_on, names, household)
 
 
 @router.delete("/v1/users/{user_id:path}", status_code=204)
