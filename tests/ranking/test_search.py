@@ -49,8 +49,16 @@ def model():
             ["cake", "no egg", "no milk", "no nut"],
             ["Depression Cake"],
         ),
+        (
+            "he is allergic to peanuts and tree nuts, cake he can eat",
+            ["cake", "no peanut", "no tree nut"],
+            ["Sponge Cake", "Depression Cake"],
+        ),
+        ("I can't stand eggs, need a cake", ["cake", "no egg"], ["Depression Cake"]),
+        ("cake -egg", ["cake", "no egg"], ["Depression Cake"]),
+        ("the kids keep asking for soup", ["soup"], ["Leek Soup"]),
         ("no egg cake", ["cake", "no egg"], ["Depression Cake"]),
-        ("cake without egs", ["cake", "no egg"], ["Depression Cake"]),
+        ("cake without eggz", ["cake", "no egg"], ["Depression Cake"]),
         ("cake without xqzzy", ["cake", "not xqzzy"], []),
         ("gluten free bread", ["bread", "gluten-free"], []),
         ("rice, not fried", ["rice", "not fried"], ["Rice Pilaf"]),
@@ -107,9 +115,8 @@ def test_taste_breaks_ties(demo_model):
         assert demo_model.search("lasagne", liked=liked).ids[0] == liked
 
 
-WORDS = st.sampled_from(
-    ["no", "without", "free", "and", ",", "egg", "cake", "with", "for", "30", "min", "quick", "not", "soup", "i", "have"]
-)
+GRAMMAR = "no without free and , egg cake with for 30 min quick not soup i have"
+WORDS = st.sampled_from(GRAMMAR.split())
 
 
 @given(st.lists(WORDS | st.text(max_size=6), max_size=7).map(" ".join))

@@ -46,6 +46,7 @@ def food_terms(name: str) -> frozenset[str]:
     is_spice = words[-1:] in (("powder",), ("flake",))  # Neither garlic nor a red pepper.
     found = [] if is_spice else list(_foods().scan(words))
     head = next((food for _, food in reversed(found) if food), None)
+    head = next((food for _, food in found if food and head in kinds(food)), None)  # "Feta cheese".
     wider = (kinds(head) - _not_kinds()) | {head} if head else frozenset()
     endings = (" ".join(words[at:]) for at in range(len(words)))
     return frozenset({*wider, *endings, *(words[at] for at, food in found if not food)})

@@ -16,11 +16,14 @@ from palate.ranking.eligibility import Filter
 from palate.ranking.query import Options, SavedTerm, SearchQuery
 from palate.ranking.search.index import TextIndex, food_phrases, food_terms, pantry_staples
 from palate.ranking.search.understanding import (
+    FOOD_FAMILIES,
     LISTS,
     Concept,
+    Need,
     Understanding,
     classes,
     dishes,
+    is_named_for_food,
     related,
     synonyms,
 )
@@ -31,9 +34,9 @@ from palate.scoring.topk import Candidates
 # What a concept scores, by where a recipe has it.
 IN_NAME, AS_DISH, AS_RELATED, IN_LABEL, AS_INGREDIENT = 4, 3, 2.5, 3, 2
 COMPLETION_SHARE = 0.75
-SAME_DISH, SAME_FAMILY, WHOLE_NAME, USES_LEFTOVERS, NO_DISH = 1, 2, 1, 3, -1
+SAME_DISH, SAME_FAMILY, WHOLE_NAME, USES_LEFTOVERS, NO_DISH = 1, 2.5, 1, 3, -1
 """For being the kind of dish that was asked for, for having no other words, and for a condiment."""
-OPTIONAL_SHARE, MAIN_BONUS = 0.25, 0.25
+USUAL_COURSE, MAIN_BONUS = 0.5, 0.25
 """The second is for a query that names no food or dish, such as "vegan" or "Greek"."""
 PANTRY_USED, PANTRY_MISSING = 4, -0.5
 LOW_CALORIES = 400
@@ -82,7 +85,10 @@ class Matches:
     @property
     def understood(self) -> tuple[str, ...]:
         asked, courses = self.asked, [each for each in self.asked.courses if "no-" not in each]
-        found = [str(each) for each, _ in self._scored]
+        used = [each for each, _ in self._scored]
+        found = [
+            str(c) for c in dict.fromkeys(asked.concepts) if c in used or c.need is Need.PREFERRED
+        ]
         return (
             *([f"using {', '.join(found)}"] if asked.is_pantry and found else found),
             *asked.diets,
@@ -165,7 +171,7 @@ class Matches:
 
     @property
     def _required(self) -> list[Concept]:
-        return [each for each in self.asked.concepts if not each.is_optional]
+        return [each for each in self.asked.concepts if each.need is Need.REQUIRED]
 
     @cached_property
     def _head(self) -> str | None:
@@ -174,7 +180,8 @@ class Matches:
         return None if self.asked.is_pantry else dish_of(" ".join(wanted))
 
     def _of_family(self, dish: str) -> Flags:
-        families = listed(LISTS["families"].get(dish, dish_family(dish)))
+        family, groups = dish_family(dish), map(listed, LISTS["families"].values())
+        families = next((group for group in groups if family in group), [family])
         return self.index.dishes.flags(f"family:{each}" for each in families)
 
     @property
@@ -225,10 +232,12 @@ class Matches:
         if self.asked.is_pantry:  # Half of what there is, or else as much as any recipe uses.
             return np.asarray(counts >= np.clip(counts.max(), 1, (len(self._scored) + 1) // 2))
         found: Flags = counts == len(self._scored)
-        if (dish := self._head) and dish in dishes().values() and not _is_named_for_food(dish):
-            # A "bread dip" is no bread. A name that the lexicon cannot place may be.
-            is_kind = self._of_family(dish) | (self.index.catalogue.numbered("dish") == 0)
-            is_kind |= self.index.dishes.flags([f"course:{infer_course(dish, (), ())}"])
+        if (dish := self._head) and dish in dishes().values() and not is_named_for_food(dish):
+            # "Bread dip" is no bread, and "cake mix cookies" no cake. "Curry chicken" is a curry.
+            index, course = self.index, infer_course(dish, (), ())
+            is_loose = index.dishes.flags(f"family:{each}" for each in FOOD_FAMILIES)
+            is_loose |= index.catalogue.numbered("dish") == 0
+            is_kind = self._of_family(dish) | (is_loose & index.dishes.flags([f"course:{course}"]))
             return found & is_kind if (found & is_kind).any() else found
         return found
 
@@ -245,13 +254,14 @@ class Matches:
         )
         if asked.is_pantry:
             return total + np.float32(PANTRY_MISSING) * index.bought_counts.astype(np.float32)
-        for concept in (each for each in asked.concepts if each.is_optional):
-            total += OPTIONAL_SHARE * self._scores(concept)
+        for concept in (each for each in asked.concepts if each.need is not Need.REQUIRED):
+            total += concept.need.value * self._scores(concept)
         if not any(
             each.words in food_phrases() or each.words in dishes() for each, _ in self._scored
         ):
             total[index.dishes.rows_of("course:main")] += MAIN_BONUS
         if dish := self._head:
+            total[index.dishes.rows_of(f"course:{infer_course(dish, (), ())}")] += USUAL_COURSE
             total += SAME_FAMILY * self._of_family(dish)
             total[index.dishes.rows_of(f"dish:{dish}")] += SAME_DISH * (
                 dish not in LISTS["families"]
@@ -289,13 +299,13 @@ class Matches:
         if dish and (
             words not in food_phrases()
             or dishes().get(tuple(dish.split())) == dish == str(concept)
-            or not _is_named_for_food(dish)
+            or not is_named_for_food(dish)
         ):
             yield index.dishes.rows_of(f"dish:{dish}"), AS_DISH
         if str(concept) in LISTS["families"] or dish == str(concept) == dish_family(str(concept)):
             for family in listed(LISTS["families"].get(str(concept), str(concept))):
                 yield index.dishes.rows_of(f"family:{family}"), AS_DISH
-        if concept.is_ingredient or not dish or _is_named_for_food(dish):
+        if concept.is_ingredient or not dish or _is_one_food(dish):
             yield from ((index.foods.rows_of(term), AS_INGREDIENT) for term in _food_terms(concept))
         for word in concept.completions:
             yield index.names.rows_of(word), IN_NAME * COMPLETION_SHARE
@@ -308,8 +318,9 @@ def _telling(phrase: Words) -> Words:
     return tuple(word for word in phrase if word != "and") or phrase
 
 
-def _is_named_for_food(dish: str) -> bool:
-    return dish_family(dish) in listed(LISTS["words"]["food_families"])
+def _is_one_food(dish: str) -> bool:
+    """Nearly every recipe has vegetables, so "grilled vegetables" cannot mean any that does."""
+    return is_named_for_food(dish) and dish != "vegetables"
 
 
 def _other_names(words: Words) -> list[Words]:
@@ -330,4 +341,4 @@ def _importance(concept: Concept, scores: Floats) -> tuple[bool, int, int]:
     """Lowest for a word that nothing has, and then for a plain word, a food and a dish."""
     count, dish = int(np.count_nonzero(scores)), dishes().get(concept.words)
     is_food = concept.words in food_phrases()
-    return count > 0, 2 if dish and not _is_named_for_food(dish) else int(is_food), count
+    return count > 0, 2 if dish and not is_named_for_food(dish) else int(is_food), count

@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from functools import cache
 from itertools import pairwise, takewhile
 from typing import NamedTuple
@@ -15,14 +16,15 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from palate.food.courses import dish_names
+from palate.food.courses import dish_family, dish_names
 from palate.food.parsing.names import is_common_ingredient
 from palate.food.phrases import Phrases
 from palate.food.restrictions import foods_named
-from palate.food.words import Words, lexicon_text, listed, word_lists
+from palate.food.words import Words, lexicon_text, listed, stems, word_lists
 from palate.ranking.search.index import TextIndex, food_phrases, words_in
 
 LISTS = word_lists("search.toml")
+FOOD_FAMILIES = listed(LISTS["words"]["food_families"])
 QUICK_MINUTES = 30
 SHORT_WORD = 5
 """One no longer than this is never taken for a word of the grammar: "super" is not "supper"."""
@@ -30,12 +32,18 @@ SHORTEST_CORRECTED, LONG_WORD = 4, 7
 """A word of the first length may have one letter wrong, and one of the second two."""
 TYPO_RARITY = 20
 """A word that the recipes have is still a typo if it is this much rarer than a near one."""
+LONGEST_KEYWORDS = 3
+"""In a longer query, an English word is taken at its word: "keep" is not "kelp"."""
 MOST_COMPLETIONS = 20
 CHATTY_FILLERS = 3
 """With so much filler a query is a sentence, and its words that are not of food are optional."""
 
-_VEGGIE = re.compile(r"\bveggie(?= +(?!and|or|with|in|for)\w)")
-"""Before a dish it is a diet, and elsewhere a vegetable."""
+_REWRITES = [
+    (re.compile(r"\bveggie(?= +(?!and|or|with|in|for|on)\w)"), "vegetarian"),  # Before a dish.
+    (re.compile(r"\bsweets\b"), "dessert"),
+    (re.compile(r"(?<!\S)-(?=[^\W\d])"), "no "),  # "Fudge -marshmallow".
+]
+"""For what is lost once a text is cut into singular words."""
 _NUMBERS = {
     "half an": 0.5,
     "an": 1,
@@ -54,6 +62,16 @@ _LIMIT = re.compile(
 )
 
 
+class Need(Enum):
+    """The value is the share of its score that a concept adds."""
+
+    REQUIRED = 1
+    PREFERRED = 0.9
+    """Matches without it follow those with it: the "braised" of "braised beef"."""
+    ASIDE = 0.2
+    """It little more than breaks ties: the "party" of "a dip for a party"."""
+
+
 class _Meaning(NamedTuple):
     role: str
     """A list of the grammar, a table such as "diets", or "thing" for anything to look for."""
@@ -69,8 +87,7 @@ class Concept:
     """What an unfinished word may be the start of."""
     is_ingredient: bool = False
     """It was asked for as one: "with bread"."""
-    is_optional: bool = False
-    """It only raises a match: the "party" of "a dip for a party"."""
+    need: Need = Need.REQUIRED
 
     def __str__(self) -> str:
         return " ".join(self.words)
@@ -94,10 +111,20 @@ class Understanding:
 
 def understand(text: str, index: TextIndex, *, is_pantry: bool = False) -> Understanding:
     found = Understanding(is_pantry=is_pantry)
-    words = words_in(_without_limits(_VEGGIE.sub("vegetarian", text.lower()), found))
-    unknown = (word for word in words if not (index.frequencies[word] or word in _english()))
+    text = text.lower()
+    for pattern, meant in _REWRITES:
+        text = pattern.sub(meant, text)
+    words = words_in(_without_limits(text, found))
+    words = tuple(part for word in words for part in _joined().get(word, (word,)))
+    unknown = (word for word in words if not (index.frequencies[word] or _is_english(word)))
     completions = {word: _completions(word, index) for word in (*unknown, *words[-1:])}
-    words = tuple(word if completions.get(word) else _corrected(word, index) for word in words)
+    # A word of a known phrase is no typo: "tree nuts" is not "free nuts".
+    loose = {start for start, meaning in _phrases().scan(words) if meaning is None}
+    is_sentence = len(words) > LONGEST_KEYWORDS
+    words = tuple(
+        _corrected(word, index, is_sentence) if at in loose and not completions.get(word) else word
+        for at, word in enumerate(words)
+    )
 
     scanned = [*_phrases().scan(words), (len(words), None)]
     parts = [
@@ -117,24 +144,32 @@ def understand(text: str, index: TextIndex, *, is_pantry: bool = False) -> Under
         if at in negated:
             _leave_out(Concept(phrase, own, is_ingredient=True), meaning, found)
         elif meaning.role == "thing":
-            is_aside = link == "purpose" or (is_chatty and not _is_culinary(phrase))
-            found.concepts.append(Concept(phrase, own, link == "with", is_aside))
+            need = Need.REQUIRED
+            if link == "purpose" or (is_chatty and not _is_culinary(phrase)):
+                need = Need.ASIDE
+            elif not (own or _is_culinary(phrase)) and _is_english(phrase[0]):
+                need = Need.PREFERRED
+            found.concepts.append(Concept(phrase, own, link == "with", need))
         else:
             _note(meaning, found)
     if "sugar" in found.avoid:  # A cake mix does not list its sugar.
         _note(_Meaning("qualities", "low sugar"), found)
-    if all(each.is_optional for each in found.concepts) and "side" not in found.courses:
-        # With nothing else to go by, "ideas for salmon" wants salmon, and "dinner for two" dinner.
-        has_more = bool(found.courses or found.diets or found.qualities)
-        found.concepts = [
-            replace(each, is_optional=has_more and not _is_culinary(each.words))
-            for each in found.concepts
-        ]
+    if all(each.need is not Need.REQUIRED for each in found.concepts):
+        found.concepts = [replace(each, need=_need_alone(each, found)) for each in found.concepts]
     # "Eggs, spinach, feta" is a list of what there is.
     found.is_pantry |= words.count(",") > 1 and all(
         foods_named(str(each)) for each in found.concepts
     )
     return found
+
+
+def _need_alone(concept: Concept, found: Understanding) -> Need:
+    """With nothing else to go by, "ideas for salmon" wants salmon, and "dinner for two" dinner."""
+    if "side" in found.courses or any(_is_culinary(each.words) for each in found.concepts):
+        is_wanted = _is_culinary(concept.words) and "side" not in found.courses
+    else:
+        is_wanted = not (found.courses or found.diets or found.qualities)
+    return Need.REQUIRED if is_wanted else concept.need
 
 
 def _without_limits(text: str, found: Understanding) -> str:
@@ -168,22 +203,34 @@ def _negated(parts: list[tuple[Words, _Meaning]]) -> set[int]:
 
 def _list_at(parts: list[tuple[Words, _Meaning]], places: range) -> Iterator[int]:
     """The items of a list that starts at the first of `places`. All but the first must be foods."""
-    last, is_expected = None, True
+    last, joiner, is_closed = None, None, False
     for at in places:
         words, (role, _) = parts[at]
-        is_item = role in ("thing", "courses") and (last is None or _is_food(words))
-        if is_expected and is_item:
-            last, is_expected = at, False
+        if role == "joiner":
+            joiner = words
+        elif role in ("thing", "courses") and last is None:
+            last, joiner = at, None
+            yield at
+        elif role == "thing" and joiner and _is_food(words):
+            # "No nuts or eggs, chicken" and "no nuts, cookies" have gone on to what is wanted.
+            if joiner == (",",) and (is_closed or _is_dish(words)):
+                return
+            last, joiner, is_closed = at, None, joiner != (",",)
             yield at
         elif role == "thing" and last == at - 1 and _goes_on(parts[last][0], words):
             last = at
             yield at
-        elif role == "joiner":
-            is_expected = True
-        elif not (
-            is_expected and (role == "article" or (last is None and role in ("filler", "with")))
-        ):
+        elif role not in ("article", "with") or (last is not None and not joiner):
             return
+
+
+def _is_dish(words: Words) -> bool:
+    return words in dishes() and not is_named_for_food(dishes()[words])
+
+
+def is_named_for_food(dish: str) -> bool:
+    """As "chicken" and "rice" are, and "cake" is not."""
+    return dish_family(dish) in FOOD_FAMILIES
 
 
 def _goes_on(first: Words, second: Words) -> bool:
@@ -244,13 +291,13 @@ def _completions(word: str, index: TextIndex) -> Words:
     return tuple(each for each in commonest if index.frequencies[each] > index.frequencies[word])
 
 
-def _corrected(word: str, index: TextIndex) -> str:
+def _corrected(word: str, index: TextIndex, is_sentence: bool) -> str:
     """The nearest word that means something, and of those the commonest."""
     frequencies = index.frequencies
     is_short = len(word) < SHORTEST_CORRECTED or not (word.isalpha() and word.isascii())
-    if is_short or word in _lexicon_words() or (frequencies[word] and word in _english()):
+    if is_short or (_is_english(word) and (frequencies[word] or is_sentence)):
         return word
-    most = 1 + (len(word) >= LONG_WORD and not frequencies[word] and word not in _english())
+    most = 1 + (len(word) >= LONG_WORD and not frequencies[word] and not _is_english(word))
     near = [
         (distance, other[0] != word[0], -frequencies[other], other)
         for choices in (index.vocabulary, _lexicon_list())
@@ -329,6 +376,21 @@ def _lexicon_words() -> frozenset[str]:
 @cache
 def _lexicon_list() -> list[str]:
     return sorted(_lexicon_words())
+
+
+@cache
+def _joined() -> dict[str, Words]:
+    """For a phrase that is typed as one word: "sweetpotato"."""
+    pairs = (phrase for phrase in _meanings() if len(phrase) == 2)
+    return {
+        "".join(pair): pair
+        for pair in pairs
+        if ("".join(pair),) not in _meanings() and not _is_english("".join(pair))
+    }
+
+
+def _is_english(word: str) -> bool:
+    return not _english().isdisjoint(stems(word))
 
 
 @cache
