@@ -7,8 +7,9 @@ INSTALLED := .venv/installed
 demo: $(INSTALLED)
 	$(BIN)/palate demo
 
+# Two processes of one thread each are quicker than one of two.
 test: $(INSTALLED)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

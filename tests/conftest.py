@@ -16,6 +16,15 @@ settings.load_profile("seeded")
 os.environ.pop("PALATE_DATABASE", None)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """In a parallel run, a file's tests share a process. So do all that need Ray."""
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group("ray" if "ray" in item.fixturenames else item.path.stem)
+        )
+
+
 @pytest.fixture(scope="session")
 def demo_data():
     return palate.demo()

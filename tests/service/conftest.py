@@ -1,5 +1,6 @@
 import re
 import secrets
+from zlib import crc32
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -29,8 +30,9 @@ def keyed_server(new_demo_folder, key):
 
 
 @pytest.fixture
-def user():
-    return f"cook/{secrets.token_hex(4)}"
+def user(request):
+    """The same on every run, as a household's plans depend on its members' ids."""
+    return f"cook/{crc32(request.node.name.encode()):08x}"
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +47,7 @@ def browser():
 
 
 @pytest.fixture
-def new_phone(browser, server):
+def new_phone(browser, server, user):
     """Each has its own profile. A script error, a policy breach or sideways scroll fails."""
     pages, errors = [], []
 
@@ -55,6 +57,8 @@ def new_phone(browser, server):
         context.on(
             "console", lambda line: "Security Policy" in line.text and errors.append(line.text)
         )
+        own = user.replace("cook/", f"phone{len(pages)}-")
+        context.add_init_script(f"if (location.host) localStorage['palate.user'] ??= '{own}'")
         pages.append(context.new_page())
         return pages[-1]
 

@@ -31,8 +31,8 @@ MONOTONY_PENALTY = 10
 OUT_OF_TURN_PENALTY, OUT_OF_TURN_IN_7 = 22, 1
 IMPERSONAL_PENALTY, NEAR_LIKES_IN_7 = 8, 4
 """For each main that a plan is short of so many that resemble a like."""
-CALORIE_PENALTY = 300
-"""For a day that misses its calories by 100%, so each 1% costs 3."""
+CALORIE_PENALTY = 1000
+"""For a day that misses its calories by 100%, so each 1% costs 10."""
 GENTLE_PENALTY, FIRM_PENALTY = 1, 500
 """For each day's worth of energy past a WHO limit. At the second, 1% over a week costs 35."""
 FIRM_RANGES = 5
@@ -41,7 +41,7 @@ CHEAP_RANGE = 0.15
 """So is any other that costs less than this for each meal."""
 HEADROOM, HEADROOM_PENALTY = 0.15, 4
 """At the top of the health dial, a plan also aims this far inside each limit."""
-PANTRY_BONUS = 5
+PANTRY_BONUS = OUT_OF_TURN_PENALTY + 3
 """For using a food that is at home."""
 PERISHABLE_WEIGHT = 0.6
 """For each perishable that a plate opens alone, or shares with another."""
