@@ -77,6 +77,32 @@ def test_what_is_understood_and_found(model, text, understood, ids):
     assert (list(answer.understood), answer.ids) == (understood, ids)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cake allergy: eggs, nuts",
+        "cake egg/nut allergy",
+        "cake no nuts/eggs",
+        "cake no nuts eggs",
+        "cake I am unable to eat eggs or nuts",
+        "allergic to nuts and also eggs cake",
+        "egg and nut safe cake",
+        "cake, never eggs or nuts",
+        "eggs and nuts make me sick, cake",
+        "cake, daughter reacts to eggs and nuts",
+        "cake, eggs and nuts are a no go",
+        "cake, eggs and nuts I can't eat",
+        "nut free, egg too cake",
+        "cake with eggs and nuts left out",
+        "cake no nuts or raw eggs",
+    ],
+)
+def test_an_allergy_is_understood_however_it_is_worded(model, text):
+    answer = model.search(text)
+    assert set(answer.understood) == {"cake", "no egg", "no nut"}
+    assert answer.ids == ["Depression Cake"]
+
+
 def test_eggs_come_first_and_eggplant_never(model):
     first, *others = model.search("egg").ids
     assert (first, set(others)) == (

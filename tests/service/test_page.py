@@ -191,10 +191,42 @@ def test_no_allergy_is_lost_to_a_failed_save_or_to_a_forgotten_button(page):
     button(page, "Sesame").click()
     page.get_by_text("Show my recipes").click()
     expect(page.locator("#unsaved")).to_contain_text("Not saved: sesame")
+    page.locator(".card .opener").first.click()
+    expect(page.locator("dialog .conflicts")).to_contain_text("Not checked for sesame")
     page.reload()
-    button(page.locator("#unsaved"), "Try again").click()
     expect(page.locator(".summary")).to_contain_text("sesame")
     expect(page.locator("#unsaved")).to_be_empty()
+
+    page.goto("/#you")
+    page.route("**/restrictions", lambda route: route.abort(), times=1)
+    button(page, "Lupin").click()
+    button(page.locator("#unsaved"), "Try again").click()
+    page.get_by_label("Anything else").fill("penuts")
+    page.keyboard.press("Enter")
+    button(page.locator("#unsaved"), "Add peanuts").click()
+    expect(page.locator("#unsaved")).to_be_empty()
+    button(page, "Soy").dblclick(delay=250)
+    page.get_by_text("Show my recipes").click()
+    for term in ("lupin", "peanut", "soy"):
+        expect(page.locator(".summary")).to_contain_text(term)
+
+
+def test_an_open_recipe_follows_another_tab_and_keeps_its_undo_and_pages(page):
+    page.goto("/#for-you")
+    button(page, "Show more").click()
+    expect(page.locator(".card")).to_have_count(24)
+    page.reload()
+    expect(page.locator(".card")).to_have_count(24)
+    page.goto("/#for-you?recipe=beef-lasagne")
+    expect(page.locator("dialog h1")).to_have_text("Beef Lasagne")
+    tab = page.context.new_page()
+    tab.goto("/#you")
+    button(tab, "Milk").click()
+    expect(page.locator("dialog .conflicts")).to_contain_text("Has milk, which you avoid")
+    button(page.locator("dialog"), "Not for me").click()
+    expect(button(page, "Undo")).to_be_visible()
+    button(page, "Close").click()
+    expect(button(page, "Undo")).to_be_visible()
 
 
 def test_a_second_tab_follows_the_chips_and_a_deletion(page, server):

@@ -91,6 +91,10 @@ def kinds(food: str) -> frozenset[str]:
     return frozenset({food}).union(*map(kinds, hierarchy().links[food].is_a))
 
 
+def is_allergen(food: str) -> bool:
+    return not kinds(food).isdisjoint(ALLERGENS)
+
+
 @cache
 def contents(food: str, cancelled: frozenset[str] = frozenset()) -> Contents:
     """Every food and tag in a food, itself included, less any kind of a `cancelled` tag."""

@@ -12,7 +12,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from palate.errors import PalateError, unknown
-from palate.food.hierarchy import ALLERGENS, TAGS, contents, hierarchy, kinds
+from palate.food.hierarchy import ALLERGENS, TAGS, contents, hierarchy, is_allergen, kinds
 from palate.food.parsing.names import is_common_ingredient
 from palate.food.parsing.vocabulary import rules
 from palate.food.phrases import Phrases
@@ -263,7 +263,7 @@ def _restriction(run: Sequence[_Phrase]) -> Restriction:
 
 
 def _is_allergen(food: _Food) -> bool:
-    return any(not kinds(each).isdisjoint(ALLERGENS) for each in food.meant)
+    return any(map(is_allergen, food.meant))
 
 
 def _is_broad(food: _Food) -> bool:

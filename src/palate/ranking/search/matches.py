@@ -109,7 +109,7 @@ class Matches:
             yield f"No recipe has all of that, so this leaves out: {', '.join(dropped)}."
         for each in self.asked.unwanted:
             if not self._without(each).any():
-                yield f"{str(each)!r} is no known food or word, so it cannot be left out."
+                yield f"{str(each)!r} is no known food. It may be an allergen, so nothing is safe."
         if self.asked.minutes is not None and self._minutes is None:
             yield "These recipes state no times, so time plays no part."
         if self.asked.qualities and not self._qualities:

@@ -6,17 +6,18 @@ food/lexicons/search.toml has the words.
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cache
-from itertools import pairwise, takewhile
+from itertools import dropwhile, pairwise, takewhile
 from typing import NamedTuple
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from palate.food.courses import dish_family, dish_names
+from palate.food.hierarchy import is_allergen
 from palate.food.parsing.names import is_common_ingredient
 from palate.food.phrases import Phrases
 from palate.food.restrictions import foods_named
@@ -42,6 +43,9 @@ _REWRITES = [
     (re.compile(r"\bveggie(?= +(?!and|or|with|in|for|on)\w)"), "vegetarian"),  # Before a dish.
     (re.compile(r"\bsweets\b"), "dessert"),
     (re.compile(r"(?<!\S)-(?=[^\W\d])"), "no "),  # "Fudge -marshmallow".
+    (re.compile(r"(?<=[^\W\d]{2}) *[/+] *(?=[^\W\d]{2})"), " and "),  # "Nuts/eggs", not "w/o".
+    (re.compile(r"\b(allerg|intoleran)\w* *(:|=|include\w*)"), " allergic to "),
+    (re.compile(r"[:=?] *no(?= *([.,;!]|$))"), " not ok,"),  # "Nuts: no".
 ]
 """For what is lost once a text is cut into singular words."""
 _NUMBERS = {
@@ -76,6 +80,9 @@ class _Meaning(NamedTuple):
     role: str
     """A list of the grammar, a table such as "diets", or "thing" for anything to look for."""
     value: str = ""
+
+
+_Parts = list[tuple[Words, _Meaning]]
 
 
 @dataclass(frozen=True)
@@ -131,9 +138,10 @@ def understand(text: str, index: TextIndex, *, is_pantry: bool = False) -> Under
         (words[start:end], meaning or _Meaning("thing"))
         for (start, meaning), (end, _) in pairwise(scanned)
     ]
+    parts = _with_dish_split(parts)
     negated, link = _negated(parts), ""
     is_chatty = (
-        sum(meaning.role in ("filler", "article", "purpose") for _, meaning in parts)
+        sum(meaning.role in ("filler", "article", "likewise", "purpose") for _, meaning in parts)
         >= CHATTY_FILLERS
     )
     for at, (phrase, meaning) in enumerate(parts):
@@ -157,9 +165,8 @@ def understand(text: str, index: TextIndex, *, is_pantry: bool = False) -> Under
     if all(each.need is not Need.REQUIRED for each in found.concepts):
         found.concepts = [replace(each, need=_need_alone(each, found)) for each in found.concepts]
     # "Eggs, spinach, feta" is a list of what there is.
-    found.is_pantry |= words.count(",") > 1 and all(
-        foods_named(str(each)) for each in found.concepts
-    )
+    is_list = words.count(",") > 1 and len(found.concepts) > 1
+    found.is_pantry |= is_list and all(foods_named(str(each)) for each in found.concepts)
     return found
 
 
@@ -182,46 +189,101 @@ def _without_limits(text: str, found: Understanding) -> str:
     return _LIMIT.sub(" ", text)
 
 
-def _negated(parts: list[tuple[Words, _Meaning]]) -> set[int]:
-    """The places of the lists after "without", and before "free"."""
+def _with_dish_split(parts: _Parts) -> _Parts:
+    """By itself, "no peanut butter cookies" asks for cookies."""
+    if [meaning.role for _, meaning in parts] == ["without", "thing"]:
+        words, thing = parts[1]
+        if _is_food(words[:-1]) and _is_dish(words[-1:]):
+            return [parts[0], (words[:-1], thing), (words[-1:], thing)]
+    return parts
+
+
+def _negated(parts: _Parts) -> set[int]:
+    """The places of what is to be left out."""
     negated: set[int] = set()
-    for at, (words, meaning) in enumerate(parts):
-        if meaning.role == "without":
-            negated.update(_list_at(parts, range(at + 1, len(parts))))
-        elif meaning.role == "free":
-            negated.update(_list_at(parts, range(at - 1, -1, -1)))
-        elif (
-            meaning.role == "diets"
-            and words[-1] == "free"
-            and at
-            and parts[at - 1][1].role == "joiner"
-        ):
-            before = _list_at(parts, range(at - 2, -1, -1))  # "Nut and dairy free".
-            negated.update(each for each in before if _is_food(parts[each][0]))
+    for at, (words, (role, _)) in enumerate(parts):
+        before, after = range(at - 1, -1, -1), range(at + 1, len(parts))
+        if role == "without":  # With nothing after it, as in "eggs I can't eat", it looks back.
+            negated.update([*_list_at(parts, after)] or _reacted_to(parts, at))
+        elif role == "free":
+            negated.update(_list_at(parts, before))
+        elif role == "reaction":
+            negated.update(_reacted_to(parts, at))
+        elif role == "likewise" and (negated or any("free" in each for each, _ in parts[:at])):
+            is_last_excluded = at - 1 in negated or not _has_role(parts[:at], "joiner")
+            negated.update([] if is_last_excluded else _foods_at(parts, before)[:1])
+        elif role == "diets" and words[-1] == "free" and _has_role(parts[:at][-1:], "joiner"):
+            negated.update(_foods_at(parts, before[1:]))  # "Nut and dairy free".
     return negated
 
 
-def _list_at(parts: list[tuple[Words, _Meaning]], places: range) -> Iterator[int]:
+def _reacted_to(parts: _Parts, at: int) -> list[int]:
+    """The foods that a word such as "allergy" is said of. In doubt, it is every allergen named."""
+    before, after = (
+        _foods_at(parts, list(dropwhile(lambda each: parts[each][1].role == "filler", places)))
+        for places in (range(at - 1, -1, -1), range(at + 1, len(parts)))
+    )
+    allergens = [each for each, (words, _) in enumerate(parts) if _is_allergen(words)]
+    sides = [side for side in (before, after) if side and not _is_dish(parts[side[0]][0])]
+    with_allergens = [side for side in sides if not set(side).isdisjoint(allergens)]
+    return next(iter(with_allergens or sides), allergens or before)
+
+
+def _foods_at(parts: _Parts, places: Sequence[int]) -> list[int]:
+    return [at for at in _list_at(parts, places) if _is_food(parts[at][0])]
+
+
+def _list_at(parts: _Parts, places: Sequence[int]) -> Iterator[int]:
     """The items of a list that starts at the first of `places`. All but the first must be foods."""
     last, joiner, is_closed = None, None, False
+    has_subject = _has_role([p for at, p in enumerate(parts) if at not in places], "thing")
     for at in places:
         words, (role, _) = parts[at]
         if role == "joiner":
+            if last is None and words == (",",):
+                return
             joiner = words
         elif role in ("thing", "courses") and last is None:
             last, joiner = at, None
             yield at
-        elif role == "thing" and joiner and _is_food(words):
-            # "No nuts or eggs, chicken" and "no nuts, cookies" have gone on to what is wanted.
-            if joiner == (",",) and (is_closed or _is_dish(words)):
+        elif role == "thing" and joiner and (_is_food(words) or _describes_next(parts, at)):
+            if joiner == (",",) and _is_wanted(words, is_closed, has_subject, at < places[0]):
                 return
             last, joiner, is_closed = at, None, joiner != (",",)
             yield at
         elif role == "thing" and last == at - 1 and _goes_on(parts[last][0], words):
             last = at
             yield at
-        elif role not in ("article", "with") or (last is not None and not joiner):
+        elif role == "thing" and has_subject and _is_allergen(words):
+            last = at  # "Cookies no peanuts eggs milk".
+            yield at
+        elif role not in ("article", "likewise", "with") or (last is not None and not joiner):
             return
+
+
+def _is_wanted(words: Words, is_closed: bool, has_subject: bool, is_backwards: bool) -> bool:
+    """Whether a food beyond a comma ends a list of what is left out.
+
+    It does in "no nuts, cookies", "no nuts or eggs, chicken" and "pasta, nut allergy".
+    """
+    if _is_allergen(words):
+        return is_closed and not has_subject
+    return is_closed or _is_dish(words) or (is_backwards and not has_subject and words in dishes())
+
+
+def _has_role(parts: _Parts, role: str) -> bool:
+    return any(meaning.role == role for _, meaning in parts)
+
+
+def _describes_next(parts: _Parts, at: int) -> bool:
+    """As the "raw" of "raw tomatoes" does."""
+    following = parts[at + 1][0] if at + 1 < len(parts) else ()
+    return not _is_culinary(parts[at][0]) and _is_food(following) and not _is_dish(following)
+
+
+def _is_allergen(words: Words) -> bool:
+    foods = () if _is_dish(words) else foods_named(" ".join(words))
+    return any(map(is_allergen, foods))
 
 
 def _is_dish(words: Words) -> bool:
@@ -243,7 +305,7 @@ def _goes_on(first: Words, second: Words) -> bool:
 
 
 def _is_food(words: Words) -> bool:
-    return bool(foods_named(" ".join(words)))
+    return bool(words and foods_named(" ".join(words)))
 
 
 def _is_culinary(words: Words) -> bool:

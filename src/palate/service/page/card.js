@@ -2,7 +2,7 @@
 
 import { visitRecipe } from "./address.js";
 import { cook } from "./cook.js";
-import { h, toggle } from "./dom.js";
+import { h, isSecondTap, toggle } from "./dom.js";
 import { points } from "./health.js";
 import { picture } from "./picture.js";
 import { toast } from "./states.js";
@@ -11,17 +11,6 @@ import { duration, facts, spaced, title } from "./words.js";
 /** A button that opens a recipe. `scaled` is as for `visitRecipe`. */
 export function opener(recipe, scaled) {
   return h("button.opener", { onclick: () => visitRecipe(recipe.recipe_id, scaled) }, title(recipe));
-}
-
-const DOUBLE_TAP = { milliseconds: 700, pixels: 30 };
-let lastTap;
-
-/** After a verdict the cards move up, so a second tap on the spot would judge another dish. */
-function isSecondTap({ detail, clientX: x, clientY: y, timeStamp }) {
-  const last = lastTap;
-  lastTap = detail ? { x, y, timeStamp } : null; // A key press has no detail.
-  return Boolean(last && lastTap) && timeStamp - last.timeStamp < DOUBLE_TAP.milliseconds &&
-    Math.hypot(x - last.x, y - last.y) < DOUBLE_TAP.pixels;
 }
 
 function allergens(recipe) {

@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { opener } from "./card.js";
 import { cook } from "./cook.js";
-import { download, fill, h, heading, toggle } from "./dom.js";
+import { download, fill, h, heading, isSecondTap, toggle } from "./dom.js";
 import { obstacles } from "./obstacles.js";
 import { picture } from "./picture.js";
 import { keepingFocus, notice, show, toast } from "./states.js";
@@ -36,7 +36,8 @@ export function restrictionsEditor(catalogue, userId, initial, onChange) {
     function chips(legend, kind, offered) {
       const saved = restrictions[kind];
       const chip = (term) =>
-        toggle("button.chip", capital(spaced(term)), saved.includes(term), (on) => change(kind, term, on));
+        toggle("button.chip", capital(spaced(term)), saved.includes(term), (on, _, event) =>
+          (isSecondTap(event) && !on) || change(kind, term, on));
       return h("fieldset", {}, h("legend", {}, legend), [...new Set([...offered, ...saved])].map(chip));
     }
     keepingFocus(region, () =>
@@ -79,7 +80,7 @@ function starter(recipe, onChange) {
 function opinions(feedback, onChange) {
   const item = (row) =>
     h("li", {}, opener(row),
-      h("button.chip", { onclick: () => judge(row.recipe_id, 0, onChange), "aria-label": `Take back: ${title(row)}` }, "Take back"));
+      h("button.chip", { onclick: (event) => isSecondTap(event) || judge(row.recipe_id, 0, onChange), "aria-label": `Take back: ${title(row)}` }, "Take back"));
   return [[1, "Liked"], [-1, "Not for me"]].map(([opinion, name]) => {
     const rows = feedback.filter((row) => row.opinion === opinion).reverse();
     return rows.length > 0 && h("section.panel", { "aria-label": name }, h("h2", {}, name), h("ul.lines", {}, rows.map(item)));

@@ -30,6 +30,17 @@ export function toggle(selector, label, pressed, onChange, attributes = {}) {
   return button;
 }
 
+const DOUBLE_TAP = { milliseconds: 700, pixels: 30 };
+let lastTap;
+
+/** A second tap on the spot would undo the first, or hit what has moved up into its place. */
+export function isSecondTap({ detail, clientX: x, clientY: y, timeStamp }) {
+  const last = lastTap;
+  lastTap = detail ? { x, y, timeStamp } : null; // A key press has no detail.
+  return Boolean(last && lastTap) && timeStamp - last.timeStamp < DOUBLE_TAP.milliseconds &&
+    Math.hypot(x - last.x, y - last.y) < DOUBLE_TAP.pixels;
+}
+
 export function select(label, choices, value, onChange) {
   const isOffered = choices.some(([each]) => String(each) === String(value));
   const options = [...choices, ...(isOffered ? [] : [[value, String(value)]])].map(([each, text]) =>

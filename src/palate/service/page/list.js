@@ -10,6 +10,7 @@ import { notice, show } from "./states.js";
 import { capital, spaced } from "./words.js";
 
 const PAGE = 12;
+const MOST_PAGES_RESTORED = 20;
 const TYPING_MILLISECONDS = 200;
 const TIMES = [["", "Any time"], [20, "20 minutes"], [30, "30 minutes"], [60, "An hour"]];
 const DEFAULTS = { q: "", health: "0.5", discovery: "0.5", course: "", cuisine: "", minutes: "" };
@@ -33,6 +34,9 @@ function summary({ avoided, understood }, text) {
 
 export function listView(catalogue, leaving) {
   const choices = { ...DEFAULTS, ...Object.fromEntries(address().params) };
+  for (const name of ["health", "discovery", "minutes"]) {
+    if (!(Number(choices[name]) >= 0)) choices[name] = DEFAULTS[name];
+  }
   const results = h("section.results", { "aria-label": "Recipes" });
   let pages = [];
 
@@ -56,7 +60,11 @@ export function listView(catalogue, leaving) {
       const why = text ? "No recipe goes by those words. Try fewer, or others." : "You have seen every dish that fits.";
       return [text && summary(first, text), notice("Nothing fits", first.obstacles.length ? "" : why, [obstacles(first), notes])];
     }
-    const more = last.next_offset !== null && h("button.more", { onclick: () => load(pages.length + 1) }, "Show more");
+    const onclick = () => {
+      record({ pages: pages.length + 1 });
+      load(pages.length + 1);
+    };
+    const more = last.next_offset !== null && h("button.more", { onclick }, "Show more");
     return [summary(first, text), notes, cards(recipes, refresh), more || obstacles(last)];
   }
 
@@ -67,7 +75,7 @@ export function listView(catalogue, leaving) {
   function choose(name, value, isGradual) {
     const isStep = !isGradual || (name === "q" && !choices.q);
     choices[name] = value;
-    record({ [name]: value === DEFAULTS[name] ? null : value }, isStep);
+    record({ [name]: value === DEFAULTS[name] ? null : value, pages: null }, isStep);
     showDials();
     clearTimeout(timer);
     timer = setTimeout(() => load(1, true), isGradual ? TYPING_MILLISECONDS : 0);
@@ -99,6 +107,6 @@ export function listView(catalogue, leaving) {
     dial("discovery", "Crowd-pleasers", "More my own"),
     dial("health", "Just taste", "Healthiest"));
   showDials();
-  refresh();
+  load(Math.min(Math.max(Number(choices.pages) || 1, 1), MOST_PAGES_RESTORED));
   return { refresh, sync: refresh, content: [heading("What to cook next"), controls, results] };
 }

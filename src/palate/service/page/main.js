@@ -9,7 +9,7 @@ import { home } from "./home.js";
 import { householdView, JOIN, joinView } from "./household.js";
 import { listView } from "./list.js";
 import { keepFiles } from "./offline.js";
-import { showRecipe } from "./recipe.js";
+import { refreshRecipe, showRecipe } from "./recipe.js";
 import { shoppingView } from "./shopping.js";
 import { failure, notice } from "./states.js";
 import { resendUnsaved, showUnsaved } from "./unsaved.js";
@@ -103,5 +103,9 @@ addEventListener("recorded", () => {
 });
 addEventListener("pagehide", saveTyped);
 addEventListener("locked", askForKey);
-addEventListener("changed", () => cook.load().then(() => view?.sync?.(), () => {}));
+addEventListener("changed", () => cook.load().then(() => {
+  showUnsaved();
+  view?.sync?.();
+  refreshRecipe();
+}, () => {}));
 start();

@@ -9,12 +9,14 @@ import { ranges } from "./health.js";
 import { isSaidElsewhere } from "./obstacles.js";
 import { picture } from "./picture.js";
 import { show } from "./states.js";
+import { unsavedTerms } from "./unsaved.js";
 import { capital, duration, facts, servings, spaced, title, whole } from "./words.js";
 
 const SWAPS = 3;
 const NUTRIENTS = { sugars: "sugar_g", "saturated fat": "saturated_fat_g", sodium: "sodium_mg" };
 const dialog = document.querySelector("#recipe");
 let openId = null;
+let draw;
 
 dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
 dialog.addEventListener("close", () => {
@@ -32,7 +34,9 @@ function warnings({ conflicts, unreadable }) {
   };
   const { diet, avoid } = cook.restrictions;
   const unchecked = unreadable && diet.length + avoid.length > 0 && h("li", {}, h("b", {}, "Could not be checked against your diet: "), unreadable);
-  return (conflicts.length > 0 || unchecked) && h("ul.warning.conflicts", { role: "alert" }, conflicts.map(conflict), unchecked);
+  const unsaved = unsavedTerms().map((term) => h("li", {}, h("b", {}, `Not checked for ${term}: `), "it could not be saved."));
+  const items = [...conflicts.map(conflict), unchecked, ...unsaved].filter(Boolean);
+  return items.length > 0 && h("ul.warning.conflicts", { role: "alert" }, items);
 }
 
 function allergens({ allergens: findings, unreadable }) {
@@ -117,5 +121,9 @@ export function showRecipe(id, scaled, onVerdict) {
   close.focus();
   dialog.scrollTop = 0;
   const path = `recipes/${encodeURIComponent(id)}?${new URLSearchParams({ user: cook.id })}`;
-  show(region, async (signal) => page(await call("GET", path, undefined, signal), scaled, onVerdict), 3);
+  draw = () => show(region, async (signal) => page(await call("GET", path, undefined, signal), scaled, onVerdict), 3);
+  draw();
 }
+
+/** Check an open recipe again, as the cook's restrictions may have changed. */
+export const refreshRecipe = () => openId !== null && draw();

@@ -7,6 +7,9 @@ const requests = new WeakMap();
 const toaster = document.querySelector("#toast");
 let toastTimer;
 
+// An Undo outlasts the dialog that it was shown in. "close" does not bubble, so it is captured.
+addEventListener("close", () => document.body.append(toaster), { capture: true });
+
 export function notice(title, text, action) {
   return h("div.notice", {}, h("h2", {}, title), text && h("p", {}, text), action);
 }

@@ -10,8 +10,12 @@ const banner = document.querySelector("#unsaved");
 const read = () => JSON.parse(localStorage.getItem(UNSAVED)) ?? [];
 const isSame = (one) => (other) => one.term === other.term && one.userId === other.userId;
 
+const suggestion = ({ problem }) => problem?.match(/Did you mean '(.+?)'/)?.[1];
+
+/** Saving a term also settles a mistyped one that the server took to mean it. */
 function set(change, problem) {
-  const others = read().filter((each) => !isSame(change)(each));
+  const isSettled = (each) => isSame(change)(each) || (!problem && isSame(change)({ ...each, term: suggestion(each) }));
+  const others = read().filter((each) => !isSettled(each));
   localStorage.setItem(UNSAVED, JSON.stringify(problem ? [...others, { ...change, problem }] : others));
   showUnsaved();
 }
@@ -36,9 +40,14 @@ export function showUnsaved() {
   fill(banner, read().filter((each) => each.problem).map((change) =>
     h("p.warning", {},
       h("b", {}, `Not saved: ${change.wanted ? "" : "removing "}${spaced(change.term)}. `), `${change.problem} `,
-      h("button.chip", { onclick: () => retry(change) }, "Try again"), " ",
+      suggestion(change)
+        ? h("button.chip", { onclick: () => retry({ ...change, term: suggestion(change) }) }, `Add ${suggestion(change)}`)
+        : h("button.chip", { onclick: () => retry(change) }, "Try again"), " ",
       h("button.chip", { onclick: () => set(change, null) }, "Give up"))));
 }
 
-/** Send again what an earlier visit left on its way. */
-export const resendUnsaved = () => Promise.all(read().filter((each) => !each.problem).map(saveRestriction));
+/** This cook's diets and allergens that the server does not know of. */
+export const unsavedTerms = () => read().filter((each) => each.wanted && each.userId === cook.id).map((each) => spaced(each.term));
+
+/** Send again what an earlier visit could not save. */
+export const resendUnsaved = () => Promise.all(read().map(saveRestriction));
