@@ -104,8 +104,7 @@ export function listView(catalogue, leaving) {
     menu("Course", "course", named("Any course", catalogue.courses)),
     menu("Cuisine", "cuisine", named("Any cuisine", catalogue.cuisines)),
     menu("Ready in", "minutes", catalogue.timed ? TIMES : []),
-    dial("discovery", "Crowd-pleasers", "More my own"),
-    dial("health", "Just taste", "Healthiest"));
+    h("div.controls.dials", {}, dial("discovery", "Crowd-pleasers", "More my own"), dial("health", "Just taste", "Healthiest")));
   showDials();
   load(Math.min(Math.max(Number(choices.pages) || 1, 1), MOST_PAGES_RESTORED));
   return { refresh, sync: refresh, content: [heading("What to cook next"), controls, results] };
