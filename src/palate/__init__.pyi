@@ -12,6 +12,7 @@ from .evaluation.tuning import tune as tune
 from .food.ingredients import Ingredient as Ingredient
 from .food.ingredients import parse_ingredient as parse_ingredient
 from .food.nutrition.estimates import estimate_nutrition as estimate_nutrition
+from .models.training import from_vectors as from_vectors
 from .models.training import train as train
 from .planning.plan import Plan as Plan
 from .planning.planner import plan as plan
@@ -19,5 +20,6 @@ from .planning.query import PlanQuery as PlanQuery
 from .ranking.query import Options as Options
 from .ranking.recommender import Recommender as Recommender
 from .ranking.recommender import load as load
+from .ranking.releases import rollback as rollback
 from .ranking.results import Answer as Answer
 from .ranking.results import Recommendation as Recommendation

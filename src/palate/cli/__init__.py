@@ -19,6 +19,7 @@ COMMANDS = {
     "demo": "training",
     "inspect": "data",
     "train": "training",
+    "rollback": "training",
     "recommend": "lists",
     "similar": "lists",
     "search": "lists",

@@ -88,10 +88,11 @@ def simulate(
 
 def summary(data: Dataset) -> str:
     likes, seen, dislikes = map(data.count, (Opinion.LIKE, Opinion.SEEN, Opinion.DISLIKE))
+    weak = int(((data.strengths > 0) & ~data.liked).sum())
     return (
         f"Read {len(data.recipes):,} recipes and {len(data.user_ids):,} users ({data.layout} "
         f"layout): {likes:,} likes, {seen:,} only seen, {dislikes:,} dislikes."
-    )
+    ) + f" Of those seen, {weak:,} count as part of a like." * (weak > 0)
 
 
 def withheld(count: int) -> str:

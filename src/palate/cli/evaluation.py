@@ -8,7 +8,7 @@ from cyclopts import Parameter
 import palate
 from palate.cli import output
 from palate.cli.allocator import reused_memory
-from palate.cli.flags import OutputFlags, ReadingFlags, Several, TrainingFlags, pairs
+from palate.cli.flags import Files, OutputFlags, ReadingFlags, Several, TrainingFlags, pairs
 from palate.cli.terminal import print_table, say, tell
 from palate.errors import PalateError
 from palate.evaluation.holdout import export_split
@@ -18,14 +18,13 @@ Protocol = Annotated[
     str | None,
     Parameter(
         help="random, time, published, new-users, new-recipes, sampled, mkcln or cghf. The "
-        "default is time where there are dates, and random elsewhere."
+        "default is published with a split column, time with dates, and random elsewhere."
     ),
 ]
 Ray = Annotated[
     str | None,
     Parameter(help="auto, or a Ray cluster's address: run several trainings at once."),
 ]
-Files = Annotated[list[Path] | None, Parameter(consume_multiple=1)]
 
 
 @reused_memory()
@@ -53,7 +52,7 @@ def evaluate(
 
     Args:
         data: A folder, a zip or one file. Its layout is recognised.
-        model: Names from docs/models.md. The default is blend.
+        model: Names from docs/models.md, or model folders to test on newer rows. Default blend.
         lists: Your own model's user_id, recipe_id and rank, made on the output of `palate split`.
         k: The list lengths to measure at. The default is 5 10 20 50.
         seeds: How many times to train each model, on the same split.

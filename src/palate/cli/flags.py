@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from palate.ranking.recommender import Recommender
 
 Several = Annotated[list[str], Parameter(consume_multiple=1, show_default=False)]
+Files = Annotated[list[Path] | None, Parameter(consume_multiple=1)]
 Database = Annotated[str | None, Parameter(env_var="PALATE_DATABASE")]
 
 
@@ -38,7 +39,7 @@ class ReadingFlags:
     """
     Attributes:
         column: OURS=THEIRS, for a column with another name, such as user_id=eater.
-        event: NAME=like, NAME=dislike or NAME=ignore, for each value of the event column.
+        event: NAME=like, dislike, unlike, seen, ignore or a weight such as 0.2, for each event.
         rating_scale: A range such as 1-10, or thumbs. Five stars need none.
         glossary: A table of what unread words mean. By default, glossary.csv beside the data.
         estimate: Estimate missing nutrients from the ingredient lines.

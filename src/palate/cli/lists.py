@@ -9,9 +9,10 @@ import polars as pl
 from cyclopts import Parameter
 
 from palate.cli import output
-from palate.cli.flags import OutputFlags, ReadingFlags
+from palate.cli.flags import Files, OutputFlags, ReadingFlags
 from palate.cli.options import ListFlags, TasteFlags, given_options
 from palate.cli.terminal import print_columns, print_table, tell
+from palate.data.reading import read_ids
 from palate.errors import PalateError
 from palate.food.nutrients import estimates_in_words
 from palate.ranking.results import Answer, Recommendation
@@ -29,6 +30,8 @@ def recommend(
     taste: TasteFlags = TasteFlags(),
     all_users: bool = False,
     histories: Path | None = None,
+    users: Path | None = None,
+    sent: Files = None,
     reasons: bool = False,
     ray: str | None = None,
     k: Count = None,
@@ -45,20 +48,27 @@ def recommend(
         user: A user of the training data. An unknown one gets popular recipes.
         all_users: Make a list for every user of the training data.
         histories: Make a list for every user in this interactions table.
+        users: Make a list for each user_id in this table, such as a mail's subscribers.
+        sent: Tables of user_id and recipe_id, such as earlier lists. Nobody gets one again.
         reasons: Give reasons for many users too, which is slower.
         ray: A Ray cluster's address, to spread the lists of many users over.
     """
-    if sum(map(bool, (user is not None or given_options(taste), all_users, histories))) > 1:
-        raise PalateError("Give one of --all-users, --histories, or --user and --liked.")
-    if ray and not (all_users or histories):
-        raise PalateError("--ray is for --all-users or --histories.")
+    if (
+        sum(map(bool, (user is not None or given_options(taste), all_users or users, histories)))
+        > 1
+    ):
+        raise PalateError("Give one of --all-users or --users, --histories, or --user and --liked.")
+    is_batch = all_users or users or histories
+    if (ray or sent) and not is_batch:
+        raise PalateError("--ray and --sent are for --all-users, --users or --histories.")
     output.check_ending(to.out, to.format)
     log = choice.reading.read(histories) if histories else None
     if histories:  # The flags for reading describe that table, and no other.
         choice = replace(choice, reading=ReadingFlags())
     recommender = choice.load(model)
     options: dict[str, Any] = choice.options() | {"k": k, "offset": offset}
-    if all_users or histories:
+    if is_batch:
+        options |= {"users": users and read_ids("users", users, "user_id")["user_id"], "sent": sent}
         answers = recommender.recommend_all(log, reasons=reasons, ray=ray, **options)
         print_answers(answers, to, many=True)
     else:

@@ -1,4 +1,4 @@
-"""`train` and `demo`."""
+"""`train`, `rollback` and `demo`."""
 
 import shlex
 import sys
@@ -16,7 +16,8 @@ from palate.cli.lists import print_answers
 from palate.cli.terminal import print_table, say, tell
 from palate.data.dataset import Dataset
 from palate.food.allergens import NOT_RECOGNISED
-from palate.ranking.recommender import Recommender
+from palate.ranking.recommender import Recommender, live_model
+from palate.ranking.releases import Served, erase_from_earlier
 from palate.store.link import remember, store_of
 from palate.trained import folder
 from palate.trained.model import Record, glossary_in
@@ -30,6 +31,7 @@ def train(
     *,
     out: Path,
     model: str = "blend",
+    force: bool = False,
     stored: DatabaseFlags = DatabaseFlags(),
     training: TrainingFlags = TrainingFlags(),
     reading: ReadingFlags = ReadingFlags(),
@@ -43,8 +45,9 @@ def train(
 
     Args:
         data: A folder, a zip or one file. Its layout is recognised.
-        out: The model folder. A model that is already there is replaced once the new one is whole.
+        out: The model folder. A model that is already there is kept, for `palate rollback`.
         model: blend, mkcln, cghf, or another from docs/models.md.
+        force: Replace that model although likes, users, recipes or accuracy fall by over half.
     """
     folder.check_destination(out)
     store = None if stored.no_database else store_of(out, stored.database)
@@ -56,12 +59,29 @@ def train(
         from palate.store.merging import merged
 
         dataset = merged(dataset, store)
-    trained = _train(dataset, out, model, training)
+    deleted = store.deleted_users() if store else []
+    served = Served.at(out, deleted)
+    trained = _train(dataset, out, model, training, None if force else served)
     if store is not None:
         remember(out, store)
+        erase_from_earlier(out, deleted)
+    if served:
+        tell(served.changes_in(live_model(trained).trained.model))
     if unread := dataset.described["unreadable"].str.starts_with(NOT_RECOGNISED).sum():
         tell(f"{withheld(int(unread))} `palate inspect` lists the causes.")
     _print_figures(trained.record)
+
+
+def rollback(model: Path, /, *, stored: DatabaseFlags = DatabaseFlags()) -> None:
+    """Go back to the version that was there before the last training. A running service follows.
+
+    Example: `palate rollback model`
+
+    Args:
+        model: A model folder.
+    """
+    version = palate.rollback(model, False if stored.no_database else stored.database)
+    tell(f"{model} is back at {version}.")
 
 
 def demo(
@@ -98,13 +118,20 @@ def demo(
         serving.serve(out, port=port, new_database=new_database)
 
 
-def _train(data: Dataset, out: Path, model: str, flags: TrainingFlags) -> Recommender:
+def _train(
+    data: Dataset, out: Path, model: str, flags: TrainingFlags, served: Served | None = None
+) -> Recommender:
+    """The new model is saved only if it passes the checks against the `served` one."""
     tell(summary(data))
+    if served:
+        served.check_data(data)
     start = time.perf_counter()
     with reused_memory():
         trained = palate.train(
             data, model, settings=flags.settings(), seed=flags.seed, device=flags.device
         )
+    if served:
+        served.check_model(trained.record)
     trained.save(out)
     tell(f"Trained {trained.record.model} in {time.perf_counter() - start:.0f} s. Saved to {out}.")
     return trained

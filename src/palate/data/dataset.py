@@ -1,7 +1,8 @@
 """Recipes and interactions in clean tables, with the findings from reading them."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -13,7 +14,7 @@ from palate.data.ids import indices_of
 from palate.data.schema import Opinion
 from palate.errors import PalateError
 from palate.food.glossary import NO_GLOSSARY, Glossary
-from palate.scoring.arrays import Flags, Ints
+from palate.scoring.arrays import Flags, Floats, Ints
 from palate.writing import replacing
 
 EXAMPLES = 3
@@ -53,6 +54,8 @@ class Dataset:
     """None if none was given."""
     estimates: bool = True
     """Whether missing nutrients are estimated, here and in recipes that the service adds."""
+    events: Mapping[str, str] = field(default_factory=dict)
+    """What each event means, here and when the service is told of one."""
 
     @cached_property
     def user_ids(self) -> pl.Series:
@@ -73,6 +76,15 @@ class Dataset:
     def liked(self) -> Flags:
         """For each interaction, whether it is a like."""
         return (self.interactions["opinion"] == Opinion.LIKE).to_numpy()
+
+    @cached_property
+    def strengths(self) -> Floats:
+        """For each interaction, how much of a like it is: its events' weight, or else 1 or 0."""
+        return (
+            self.interactions["weight"]
+            .fill_null(pl.Series(self.liked, dtype=pl.Float32))
+            .to_numpy()
+        )
 
     @cached_property
     def described(self) -> pl.DataFrame:
@@ -114,4 +126,4 @@ def write_table(table: pl.DataFrame, path: Path) -> None:
 def write_tables(data: Dataset, folder: Path) -> None:
     """Write both tables. `opinion` is dropped, so it must be derivable from the ratings."""
     write_table(data.recipes, folder / "recipes.parquet")
-    write_table(data.interactions.drop("opinion"), folder / "interactions.parquet")
+    write_table(data.interactions.drop("opinion", "weight"), folder / "interactions.parquet")

@@ -8,15 +8,18 @@ import polars as pl
 
 from palate.data.dataset import Dataset
 from palate.data.estimation import with_estimates, without_estimates
+from palate.data.events import meanings_of
 from palate.data.layouts.collection import OWNER
 from palate.data.layouts.discovery import Tables, adapted, tables_at
 from palate.data.schema import INTERACTIONS
+from palate.data.tables.cells import keep_identified
 from palate.data.tables.columns import GLOSSARY, TABLES, ColumnAliases
 from palate.data.tables.files import File, files_at
 from palate.data.tables.formats import open_file, open_frame
 from palate.data.tables.glossary import read_glossary
 from palate.data.tables.interactions import IDS, STARS, read_interactions, scale_named
 from palate.data.tables.recipes import read_recipes, with_all_columns
+from palate.data.tables.sheet import Sheet
 from palate.errors import PalateError
 
 
@@ -25,7 +28,7 @@ def read(
     *,
     recipes: object = None,
     interactions: object = None,
-    events: Mapping[str, str] | None = None,
+    events: Mapping[str, str | float] | None = None,
     columns: Mapping[str, str] | None = None,
     rating_scale: str | None = None,
     glossary: str | os.PathLike[str] | None = None,
@@ -37,7 +40,8 @@ def read(
         source: A folder, a zip or one file. Its layout is recognised.
         recipes: A pandas or polars frame, in place of that table's file.
         interactions: Likewise.
-        events: What each value of the `event` column means: "like", "dislike" or "ignore".
+        events: What each value of the `event` column means: a weight from 0 to 1, "like",
+            "dislike", "unlike", "seen" or "ignore".
         columns: From palate's name for a column to yours, such as `{"user_id": "eater"}`.
         rating_scale: A range such as "1-10", or "thumbs". Five stars need none.
         glossary: A table of what unread words mean, in place of a `glossary` file in `source`.
@@ -47,7 +51,7 @@ def read(
         PalateError: The input cannot be read without guessing. What could be read, but was
             skipped or doubted, is in the dataset's `findings`.
     """
-    aliases = ColumnAliases(columns or {})
+    aliases, known_events = ColumnAliases(columns or {}), meanings_of(events or {})
     scale = None if rating_scale is None else scale_named(rating_scale)
     tables = Tables() if source is None else _open(source, aliases)
     for table, frame in zip(TABLES, (recipes, interactions), strict=True):
@@ -61,7 +65,7 @@ def read(
     catalogue = read_recipes(sheets["recipes"], aliases) if "recipes" in sheets else None
     log = INTERACTIONS.to_frame()
     if "interactions" in sheets:
-        log = read_interactions(sheets["interactions"], aliases, catalogue, events or {}, scale)
+        log = read_interactions(sheets["interactions"], aliases, catalogue, known_events, scale)
     if OWNER in sheets:
         own = read_interactions(sheets[OWNER], ColumnAliases(), catalogue, {}, STARS)
         log = pl.concat([own.join(log, on=IDS, how="anti", maintain_order="left"), log])
@@ -73,7 +77,33 @@ def read(
         sheets[GLOSSARY] = open_file(file, ColumnAliases())[0]
         meanings = read_glossary(sheets[GLOSSARY])
     findings = [finding for sheet in sheets.values() for finding in sheet.findings]
-    return Dataset(catalogue, log, (*findings, *tables.findings), layout, meanings, estimate)
+    findings += tables.findings
+    return Dataset(catalogue, log, tuple(findings), layout, meanings, estimate, known_events)
+
+
+def open_table(name: str, source: object) -> Sheet:
+    """A file with one table, or a frame. `name` is what messages call it."""
+    if not isinstance(source, str | os.PathLike):
+        return open_frame(name, source)
+    path = Path(source)
+    try:
+        sheets = open_file(File(path, path.read_bytes), ColumnAliases())
+    except OSError as error:
+        raise PalateError(f"Cannot open {path}: {error.strerror}.") from error
+    if len(sheets) != 1:
+        raise PalateError(f"{path} has {len(sheets)} tables. Give a file with the {name} alone.")
+    return sheets[0]
+
+
+def read_ids(name: str, source: object, *columns: str) -> pl.DataFrame:
+    """The distinct rows of a table's id `columns`. Its other columns are ignored."""
+    sheet = open_table(name, source)
+    sheet.select("interactions", ColumnAliases())
+    if missing := [column for column in columns if column not in sheet.cells]:
+        raise PalateError(f"{sheet.source} needs a column {missing[0]!r}.")
+    sheet.cells = sheet.cells.select(columns)
+    keep_identified(sheet, *columns)
+    return sheet.cells.select(columns).unique(maintain_order=True)
 
 
 def _glossary_file(path: str | os.PathLike[str]) -> File:

@@ -74,5 +74,7 @@ INTERACTIONS = pl.Schema(
         "opinion": pl.Int8(),
         # "train", "validation" or "test", where the data came with a published split.
         "split": pl.String(),
+        # What the row's events add up to, from 0 to 1. Null for a row that comes from no event.
+        "weight": pl.Float32(),
     }
 )

@@ -1,10 +1,34 @@
-"""Choosing the interactions to hold out."""
+"""Choosing the interactions to hold out, or to leave out."""
+
+import logging
 
 import numpy as np
 import polars as pl
 
 from palate.data.dataset import Dataset
 from palate.scoring.arrays import Flags, Floats, Ints
+
+log = logging.getLogger(__name__)
+ALWAYS_KEPT, PEER_RANK, PEER_FACTOR = 2000, 10, 4
+"""An account keeps the first many rows, or that factor times those of the account at that rank."""
+
+
+def without_excess(data: Dataset) -> Dataset:
+    """With an account that dwarfs all others, as a crawler's does, cut to a random sample."""
+    sizes = np.bincount(data.user_rows)
+    peer = np.sort(sizes)[::-1][min(PEER_RANK, len(sizes) // 2 + 1) - 1] if len(sizes) else 0
+    most = max(ALWAYS_KEPT, PEER_FACTOR * peer)
+    if not (sizes > most).any():
+        return data
+    example, count = data.user_ids[int(sizes.argmax())], (sizes > most).sum()
+    log.warning(
+        "Accounts cut to about %s rows: %s (%r has %s).",
+        f"{most:,}",
+        count,
+        example,
+        f"{sizes.max():,}",
+    )
+    return data.keep(shuffled(data, 0) * sizes[data.user_rows] < most)
 
 
 def by_user(data: Dataset, share: float, seed: int, most_users: int | None = None) -> Flags:

@@ -2,21 +2,35 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from palate.data.dataset import Dataset
+import numpy as np
+import polars as pl
+
+from palate.data.dataset import Dataset, dataset_for
 from palate.errors import PalateError
+from palate.evaluation.protocols import newer_than
 from palate.evaluation.report.document import write_page
 from palate.evaluation.report.sections import comparison_page
 from palate.evaluation.results import POPULARITY, Results
 from palate.evaluation.runs import Context, Cutoffs, Device, Job, run_jobs, run_model, seeds_from
-from palate.evaluation.scorers import ModelFactory, OwnModel, Scorer, own_model, read_lists
+from palate.evaluation.scorers import (
+    ModelFactory,
+    OwnModel,
+    Scorer,
+    from_folder,
+    own_model,
+    read_lists,
+)
 from palate.evaluation.settings import Provenance, settings_by_model, unseen_holdout
+from palate.models.registry import MODELS
 from palate.models.run import Run
 from palate.ranking.query import read_toml
+from palate.scoring.arrays import Flags
+from palate.trained.model import TrainedModel
 from palate.workers import workers
 
 File = str | os.PathLike[str]
@@ -32,7 +46,7 @@ class Comparison(Results):
 
 def evaluate(
     data: Dataset,
-    models: str | Sequence[str] = (),
+    models: File | Sequence[File] = (),
     *,
     scorers: Mapping[str, OwnModel] | None = None,
     lists: Mapping[str, object] | None = None,
@@ -52,13 +66,14 @@ def evaluate(
 
     Args:
         data: From `palate.read` or `palate.simulate`.
-        models: Names in the table of models. With no model of any kind, "blend".
+        models: Names in the table of models, or model folders. With no model of any kind, "blend".
+            A folder is not trained again, and is tested on the rows that it has not seen.
         scorers: Your own models, by name. Each takes a `Dataset` to learn from and a seed, and
             returns a function from a list of user ids to their scores: a row for each id and a
             column for each row of that data set's `recipes`.
         lists: Files or frames of `user_id`, `recipe_id`, and `rank` or `score`, by name. Make them
             on `palate.split` with the same protocol and seed.
-        protocol: How rows are held out. None is "time" if the dates allow it, or else "random".
+        protocol: How rows are held out. None chooses as `palate.split` does.
         k: The list lengths to measure at.
         seed: Chooses the split, and is the first seed that models are trained with.
         seeds: How many times to train each model, on the same split.
@@ -71,23 +86,32 @@ def evaluate(
         progress: Show a bar on standard error, if that is a terminal or a notebook.
     """
     scorers, lists = scorers or {}, lists or {}
-    asked = [models] if isinstance(models, str) else list(models)
-    if not all(isinstance(name, str) for name in asked):
+    given = [models] if isinstance(models, str) or not isinstance(models, Iterable) else [*models]
+    if not all(isinstance(name, str | os.PathLike) for name in given):
         raise PalateError("models takes names. Give a function as scorers={'name': function}.")
+    saved = {str(each): TrainedModel.load(Path(each)) for each in given if _is_folder(each)}
+    asked = [str(each) for each in given if str(each) not in saved]
     files = [config] if isinstance(config, str | os.PathLike) else config
     layers = [*map(read_toml, files), settings or {}]
     asked += [tuned.model for layer in layers if (tuned := Provenance.of(layer))]
-    asked = asked if asked or scorers or lists else ["blend"]
+    asked = asked if asked or scorers or lists or saved else ["blend"]
     names = list(dict.fromkeys([*map(str.lower, asked), POPULARITY]))
-    for name, count in Counter([*names, *scorers, *lists]).items():
+    for name, count in Counter([*names, *scorers, *lists, *saved]).items():
         if count > 1:
             raise PalateError(f"Two models are called {name!r}. Give yours another name.")
     cutoffs = Cutoffs((k,) if isinstance(k, int) else tuple(sorted(set(k))))
     every_seed = seeds_from(seed, seeds)
     typed = settings_by_model(names, layers)
-    holdout = unseen_holdout(data, protocol, seed, layers)
+    if saved and protocol is None:
+        rows = dataset_for("An evaluation", data).interactions
+        holdout = newer_than(data, _seen_by(saved.values(), rows), seed)
+    else:
+        holdout = unseen_holdout(data, protocol, seed, layers)
+    if _seen_by(saved.values(), holdout.test).any():
+        raise PalateError("A saved model was trained on held-out rows. Leave the protocol out.")
 
     ready = {name: _ready(read_lists(source, holdout)) for name, source in lists.items()}
+    ready |= {name: partial(from_folder, model) for name, model in saved.items()}
     jobs = [Job(name, name, typed[name], each) for name in names for each in every_seed]
     with workers(ray) as pool:
         context = Context(holdout, cutoffs, Device.on(pool, device), progress, with_defaults=True)
@@ -101,6 +125,21 @@ def evaluate(
     for job in jobs:
         results.setdefault(job.label, []).append(ended[job])
     return Comparison.of(holdout, cutoffs, results)
+
+
+def _is_folder(model: File) -> bool:
+    return not isinstance(model, str) or (model.lower() not in MODELS and Path(model).is_dir())
+
+
+def _seen_by(models: Iterable[TrainedModel], rows: pl.DataFrame) -> Flags:
+    seen = np.zeros(len(rows), bool)
+    for model in models:
+        users, recipes = (
+            model.users.rows_of(rows["user_id"]),
+            model.catalogue.rows_of(rows["recipe_id"]),
+        )
+        seen |= model.users.entries_of(users, recipes) >= 0
+    return seen
 
 
 def _ready(trained: Scorer) -> ModelFactory:

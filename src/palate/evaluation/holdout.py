@@ -183,4 +183,4 @@ def export_split(holdout: Holdout, folder: Path) -> None:
 def _in_stars(rows: pl.DataFrame) -> pl.DataFrame:
     """An opinion that came from an event becomes stars, so that the file needs no mapping."""
     stars = pl.col("opinion").replace_strict(STARS, default=None, return_dtype=pl.Float32)
-    return rows.with_columns(pl.col("rating").fill_null(stars)).drop("opinion")
+    return rows.with_columns(pl.col("rating").fill_null(stars)).drop("opinion", "weight")

@@ -26,7 +26,8 @@ def split(data: Dataset, protocol: str | None = None, seed: int = 0) -> Holdout:
 
     Args:
         data: From `palate.read` or `palate.simulate`.
-        protocol: A name in `PROTOCOLS`. None is "time" if the dates allow it, or else "random".
+        protocol: A name in `PROTOCOLS`. None is "published" if a `split` column marks test rows,
+            or else "time" if the dates allow it, or else "random".
         seed: The same seed gives the same split.
     """
     data = dataset_for("An evaluation", data)
@@ -38,14 +39,30 @@ def split(data: Dataset, protocol: str | None = None, seed: int = 0) -> Holdout:
         return _by_default(data, seed)
     if protocol.lower() not in PROTOCOLS:
         raise unknown("protocol", protocol, PROTOCOLS)
-    chosen = PROTOCOLS[protocol.lower()]
-    division = chosen.divide(data, seed)
-    holdout = Holdout(division.train, division.known, division.test, chosen, seed)
+    return _held_out(splits.without_excess(data), PROTOCOLS[protocol.lower()], seed)
+
+
+def newer_than(data: Dataset, seen: Flags, seed: int) -> Holdout:
+    """Hold out the rows that saved models have not `seen`."""
+    if not (data.liked & ~seen).any():
+        raise PalateError("The saved models were trained on every like here. Give newer rows.")
+    summary = "the rows that no saved model was trained on are held out."
+    protocol = Protocol("newer", summary, lambda data, _: _rows_held(data, ~seen))
+    return _held_out(data, protocol, seed)
+
+
+def _held_out(data: Dataset, protocol: Protocol, seed: int) -> Holdout:
+    division = protocol.divide(data, seed)
+    holdout = Holdout(division.train, division.known, division.test, protocol, seed)
     _check_size(holdout)
     return holdout
 
 
 def _by_default(data: Dataset, seed: int) -> Holdout:
+    if data.interactions["split"].eq_missing("test").any():
+        return split(data, "published", seed)
+    if data.interactions["split"].count():
+        log.warning("The split column marks no row as test, so it is not used.")
     if data.interactions["date"].count():
         try:
             return split(data, "time", seed)

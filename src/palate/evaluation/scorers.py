@@ -1,10 +1,8 @@
 """One interface over built-in models, users' own models and saved lists."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,10 +12,9 @@ from numpy.typing import ArrayLike
 from palate.data.dataset import Dataset
 from palate.data.features import describe
 from palate.data.ids import indices_of
+from palate.data.reading import open_table
 from palate.data.tables import cells
 from palate.data.tables.columns import ColumnAliases
-from palate.data.tables.files import File
-from palate.data.tables.formats import open_file, open_frame
 from palate.data.tables.numbers import numbers
 from palate.data.tables.sheet import Sheet
 from palate.errors import PalateError
@@ -115,6 +112,18 @@ def own_model(model: OwnModel, holdout: Holdout, run: Run) -> Scorer:
     return Scorer(scores)
 
 
+def from_folder(model: TrainedModel, holdout: Holdout, run: Run) -> Scorer:
+    """A saved model, told of the known rows and recipes as the service would tell it."""
+    known = holdout.known
+    lacking = known.described.filter(model.catalogue.rows_of(known.recipes["recipe_id"]) < 0)
+    model = model.with_recipes(lacking) if len(lacking) else model
+    rows = model.catalogue.rows_of(known.recipes["recipe_id"])
+    users = Users.of(model, known.user_ids, *encoded(model, known.user_ids, known.interactions))
+    scores = _dense(Vectors(users.vectors, model.recipe_vectors[rows], model.bias[rows]))
+    served = with_popular_fallback(scores, users.personal, model.catalogue.like_counts[rows])
+    return Scorer(scores, model.record.settings, served=served)
+
+
 @dataclass(frozen=True, eq=False)
 class SavedModel:
     """A fit as it would answer from a model folder, with new users and recipes taken in."""
@@ -170,7 +179,7 @@ def read_lists(source: object, holdout: Holdout) -> Scorer:
     """A file or frame of `user_id`, `recipe_id`, and `rank` or else `score`."""
     if holdout.protocol.negatives:
         raise PalateError("Sampled negatives need scores, not lists. Choose another protocol.")
-    sheet = _open(source)
+    sheet = open_table("lists", source)
     _read_cells(sheet)
     users, recipes = _numbered(sheet, holdout)
     entries = Csr.from_pairs(users, np.arange(len(users)), len(holdout.known.user_ids))
@@ -190,19 +199,6 @@ def read_lists(source: object, holdout: Holdout) -> Scorer:
         return block
 
     return Scorer(scores, depth=int(lengths.max()))
-
-
-def _open(source: object) -> Sheet:
-    if not isinstance(source, str | os.PathLike):
-        return open_frame("lists", source)
-    path = Path(source)
-    try:
-        sheets = open_file(File(path, path.read_bytes), ColumnAliases())
-    except OSError as error:
-        raise PalateError(f"Cannot open {path}: {error.strerror}.") from error
-    if len(sheets) != 1:
-        raise PalateError(f"{path} has {len(sheets)} tables. Give a file with the lists alone.")
-    return sheets[0]
 
 
 def _read_cells(sheet: Sheet) -> None:

@@ -8,14 +8,12 @@ from palate.data import splits
 from palate.data.dataset import Dataset
 from palate.data.features import RELATIONS
 from palate.food.nutrients import NUTRIENTS
-from palate.models.graph import Graph
+from palate.models.graph import FOUR_STAR_WEIGHT, Graph
 from palate.models.validation import FEWEST_USERS, MOST_USERS
 from palate.scoring.arrays import Flags, Ints
 from palate.trained.content import Content, Tfidf
 
 VALIDATION_SHARE = 0.15
-FOUR_STAR_WEIGHT = 0.75
-"""Five stars, and a like with no stars, weigh 1."""
 
 
 def graph_of(data: Dataset, seed: int = 0) -> Graph:
@@ -36,7 +34,7 @@ def graph_of(data: Dataset, seed: int = 0) -> Graph:
         nutrients=data.recipes.select(NUTRIENTS).to_numpy(),
         users=data.user_rows,
         recipes=data.recipe_rows,
-        weights=(weights * data.liked).astype(np.float32),
+        weights=(weights * data.strengths).astype(np.float32),
         ages=splits.ages(data).astype(np.float32),
         held_out=_validation_rows(data, seed),
     )
@@ -55,7 +53,7 @@ def _shuffled(columns: Ints) -> Ints:
 def _validation_rows(data: Dataset, seed: int) -> Flags:
     """The latest rows, if enough users have likes on both sides of that moment."""
     latest = splits.by_time(data, VALIDATION_SHARE)
-    before, after = (data.user_rows[data.liked & rows] for rows in (~latest, latest))
+    before, after = (data.user_rows[(data.strengths > 0) & rows] for rows in (~latest, latest))
     if len(np.intersect1d(before, after)) >= max(FEWEST_USERS, min(len(data.user_ids) / 10, 1000)):
         return latest
     return splits.by_user(data, VALIDATION_SHARE, seed, MOST_USERS)

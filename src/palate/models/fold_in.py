@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from palate.models.graph import Graph
-from palate.scoring.arrays import Floats, Vectors
+from palate.scoring.arrays import LIKE_WEIGHT, Floats, Vectors
 from palate.trained.users import SHRINKAGE, FoldIn, raw_item_terms
 
 MAPPED_TERMS = 4096
@@ -55,10 +55,11 @@ def fit_fold_in(graph: Graph, vectors: Vectors, seed: int) -> FoldIn:
 
 
 def _random_parts(likes: sparse.csr_array, rng: np.random.Generator) -> sparse.csr_array:
-    """A random part of each row, as ones. Its expected size is log-uniform from 1 to the whole."""
+    """A random part of each row, with 1 for a like. Its expected size is log-uniform."""
     sizes = np.diff(likes.indptr)
     shares = sizes ** (rng.random(len(sizes)) - 1)
     kept = (rng.random(likes.nnz) < np.repeat(shares, sizes)).astype(np.float32)
+    kept *= np.where(likes.data >= LIKE_WEIGHT, 1, likes.data)
     parts = sparse.csr_array((kept, likes.indices, likes.indptr), likes.shape)
     parts.eliminate_zeros()
     return parts

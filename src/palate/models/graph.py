@@ -9,7 +9,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from palate.scoring.arrays import Flags, Floats, Ints
+from palate.scoring.arrays import LIKE_WEIGHT, Flags, Floats, Ints
+
+FOUR_STAR_WEIGHT = 0.75
+"""Five stars, and a like with no stars, weigh 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +45,9 @@ class Graph:
 
     @cached_property
     def like_counts(self) -> Ints:
-        """How many users like each recipe."""
-        return np.bincount(self.likes.indices, minlength=self.shape[1])
+        """How many users like each recipe. Weaker events count as that part of a like."""
+        worth = np.where(self.likes.data >= LIKE_WEIGHT, 1, self.likes.data)
+        return np.bincount(self.likes.indices, worth, self.shape[1]).round().astype(np.int64)
 
     def has_entity(self) -> sparse.csr_array:
         """(recipes, the entities of all relations)."""

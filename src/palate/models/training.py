@@ -6,10 +6,13 @@ from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from palate.data.dataset import Dataset, dataset_for
+from palate.data.splits import without_excess
 from palate.errors import PalateError
 from palate.food.glossary import NO_GLOSSARY
 from palate.models.building import graph_of
@@ -24,10 +27,11 @@ from palate.models.validation import Validation
 from palate.ranking.live import LiveModel
 from palate.ranking.pipeline import Pipeline
 from palate.ranking.recommender import Recommender
+from palate.scoring.arrays import Floats, Vectors
 from palate.trained.catalogue import Catalogue
 from palate.trained.content import Tfidf
 from palate.trained.model import Record, TrainedModel
-from palate.trained.users import Histories, UserFactors, history_dates
+from palate.trained.users import Histories, UserFactors, history_dates, weights_of
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +55,12 @@ def train(
         device: "auto", "cpu", "cuda" or "cuda:N".
         progress: Show a bar on standard error, if that is a terminal or a notebook.
     """
-    data = dataset_for("train", data)
+    data = without_excess(dataset_for("train", data))
+    if not isinstance(model, str):
+        raise PalateError(
+            "train takes a model's name. To serve your own model, give its vectors to "
+            "palate.from_vectors. To measure it, use palate.evaluate(data, scorers=...)."
+        )
     name, chosen = model.lower(), model_named(model)
     if not chosen.servable:
         raise PalateError(
@@ -77,11 +86,59 @@ def train(
     return Recommender(LiveModel(Pipeline(trained_model(data, graph, fit, record))))
 
 
+def from_vectors(
+    data: Dataset,
+    users: ArrayLike,
+    recipes: ArrayLike,
+    bias: ArrayLike | None = None,
+    *,
+    name: str = "own",
+) -> Recommender:
+    """Serve vectors that you trained yourself. The score is their inner product, plus the bias.
+
+    Args:
+        data: What they were trained on.
+        users: (users, dimensions), in the order of `data.user_ids`.
+        recipes: (recipes, dimensions), in the order of `data.recipes`.
+        bias: One number for each recipe, if your model has one.
+        name: What the model's record calls it.
+    """
+    data = dataset_for("from_vectors", data)
+    count = len(data.recipes)
+    of_recipes = _checked("recipes", recipes, (count, -1))
+    of_users = _checked("users", users, (len(data.user_ids), of_recipes.shape[1]))
+    vectors = Vectors(
+        of_users, of_recipes, _checked("bias", np.zeros(count) if bias is None else bias, (count,))
+    )
+    record = Record(name, {}, 0, {name: None, "popularity": None}, version("palate"))
+    model = trained_model(data, graph_of(data), Fit(vectors, None, None), record)
+    return Recommender(LiveModel(Pipeline(model)))
+
+
+def _checked(name: str, given: ArrayLike, shape: tuple[int, ...]) -> Floats:
+    """A size of -1 is any but 0."""
+    try:
+        array = np.array(given, np.float32, order="C")
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise PalateError(f"{name} must be an array of numbers: {error}") from None
+    sizes = zip(array.shape, shape, strict=False)
+    if array.ndim != len(shape) or not all(
+        own > 0 if size < 0 else own == size for own, size in sizes
+    ):
+        wanted = str(shape).replace("-1", "dimensions")
+        raise PalateError(f"{name} has the shape {array.shape}, and the data need {wanted}.")
+    if not np.isfinite(array).all():
+        raise PalateError(f"{name} holds NaN or an infinite number.")
+    return array
+
+
 def trained_model(data: Dataset, graph: Graph, fit: Fit[Any], record: Record) -> TrainedModel:
     vectors = fit.servable_vectors.centred()
     recipes = data.described.with_columns(likes=pl.Series(graph.like_counts))
     opinions = data.interactions["opinion"].to_numpy()
-    histories = Histories.of(graph.users, graph.recipes, opinions, graph.shape[0])
+    histories = Histories.of(
+        graph.users, graph.recipes, opinions, graph.shape[0], weights_of(data.interactions)
+    )
     fold_in = fit_fold_in(graph, vectors, record.seed)
     dates = history_dates(graph.users, graph.recipes, data.interactions["date"])
     return TrainedModel(
@@ -93,6 +150,7 @@ def trained_model(data: Dataset, graph: Graph, fit: Fit[Any], record: Record) ->
         fit_content_map(graph, vectors),
         data.glossary or NO_GLOSSARY,
         data.estimates,
+        data.events,
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from palate.models.graph import Graph
 from palate.models.run import Fit, S
-from palate.scoring.arrays import Csr, Ints, Scores, Vectors
+from palate.scoring.arrays import LIKE_WEIGHT, Csr, Ints, Scores, Vectors
 from palate.scoring.metrics import hits, ndcg
 from palate.scoring.topk import best_lists
 
@@ -36,7 +36,10 @@ class Validation:
     @classmethod
     def of(cls, graph: Graph) -> Self | None:
         """None if the graph holds out too little."""
-        liked = graph.held_out & (graph.weights > 0)
+        # The aim is to foresee likes, unless the site has hardly anything but views.
+        is_like = graph.weights >= LIKE_WEIGHT
+        has_likes = len(np.unique(graph.users[graph.held_out & is_like])) >= 2 * FEWEST_USERS
+        liked = graph.held_out & (is_like if has_likes else graph.weights > 0)
         trained = graph.users[~graph.held_out & (graph.weights > 0)]
         users = np.intersect1d(graph.users[liked], trained)
         if len(users) < FEWEST_USERS:

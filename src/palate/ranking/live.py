@@ -4,25 +4,28 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
-from threading import Lock
-from typing import TYPE_CHECKING, Any
+from threading import Lock, Thread
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from palate.data.dataset import EXAMPLES
-from palate.data.schema import INTERACTIONS, Opinion
+from palate.data.events import PAIR
+from palate.data.ids import indices_of
+from palate.data.reading import read_ids
+from palate.data.schema import INTERACTIONS
 from palate.errors import PalateError
 from palate.ranking.candidates import FIRST_ROUND
 from palate.ranking.conflicts import conflicts_of
 from palate.ranking.eligibility import Eligibility
+from palate.ranking.histories import FIELDS, with_events, with_stored
 from palate.ranking.pipeline import Pipeline
 from palate.ranking.query import BatchQuery, O, Options, Query, SavedTerm, SimilarQuery
 from palate.ranking.results import Answer, notes_on_histories
 from palate.ranking.users import Users, encoded
-from palate.scoring.arrays import Ints
+from palate.scoring.arrays import Csr, Ints
 from palate.store.merging import newest, recipes_to_add
 from palate.store.records import Changes, Posted, Restrictions, StoredUser
 from palate.trained.catalogue import Details
@@ -32,9 +35,10 @@ if TYPE_CHECKING:
     from palate.store.store import Store
 
 log = logging.getLogger(__name__)
-_FIELDS = {Opinion.LIKE: "liked", Opinion.DISLIKE: "disliked", Opinion.SEEN: "seen"}
-_NAMING_RECIPES = (*_FIELDS.values(), "exclude")
+_NAMING_RECIPES = (*FIELDS.values(), "exclude")
 _USERS_AT_A_TIME = 10_000
+FEWEST_TO_LAG = 5000
+"""A smaller catalogue takes in a recipe so quickly that requests wait for it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +63,13 @@ class Snapshot:
 
     def without_dropped(self, options: O) -> O:
         """An app may go on naming a dropped recipe for years, which is no error."""
-        kept = {
+        kept: dict[str, object] = {
             name: tuple(recipe for recipe in recipes if recipe not in self.dropped)
             for name, recipes in vars(options).items()
             if name in _NAMING_RECIPES and not self.dropped.isdisjoint(recipes)
         }
+        if not self.dropped.isdisjoint(weights := vars(options).get("weights", {})):
+            kept["weights"] = {id_: weights[id_] for id_ in weights if id_ not in self.dropped}
         return options.model_copy(update=kept) if kept else options
 
 
@@ -75,19 +81,27 @@ class LiveModel:
     ) -> None:
         """With `warm`, each snapshot's caches are filled at once, which `is_quick` counts on."""
         self.trained, self.store, self._warm = trained, store, warm
-        self._lock = Lock()
+        self._lock, self._interim_lock = Lock(), Lock()
+        self._interim: tuple[Snapshot, frozenset[str]] | None = None
         self.snapshot = Snapshot(Changes(-1, [], frozenset()), trained)
         self.current()
 
     def current(self) -> Snapshot:
         return self._snapshot_at(self.store.user(None).revision) if self.store else self.snapshot
 
-    def prepare(self, query: O, user: StoredUser | None = None) -> tuple[Pipeline, O]:
-        """The pipeline to ask, and the query with its user's restrictions and feedback added."""
+    def prepare(
+        self, query: O, user: StoredUser | None = None, *, may_lag: bool = False
+    ) -> tuple[Pipeline, O]:
+        """The pipeline to ask, and the query with its user's restrictions and feedback added.
+
+        If it `may_lag`, it does not wait for a large catalogue to take in recipes that were just
+        posted, unless it names one. Until then those are left out, in their old versions too.
+        """
         if self.store is None:
             return self.trained, query
         user = user or self.store.user(getattr(query, "user", None))
-        snapshot = self._snapshot_at(user.revision)
+        interim = self._interim_at(user.revision, query) if may_lag else None
+        snapshot = interim or self._snapshot_at(user.revision)
         query = _restricted(snapshot.without_dropped(query), user.restrictions)
         if isinstance(query, SimilarQuery) and query.recipe in snapshot.dropped:
             raise PalateError(f"The recipe {query.recipe!r} is retired.")
@@ -95,9 +109,9 @@ class LiveModel:
             known = snapshot.pipeline.catalogue
             disliked = (id_ for id_, said in user.opinions.items() if said < 0 and id_ in known)
             query = query.model_copy(update={"exclude": (*query.exclude, *disliked)})
-        if isinstance(query, Query) and (user.opinions or user.deleted):
+        if isinstance(query, Query) and (user.opinions or user.events or user.deleted):
             return snapshot.pipeline, query.model_copy(
-                update=_history(snapshot.pipeline.model, query, user)
+                update=with_stored(snapshot.pipeline.model, query, user)
             )
         return snapshot.pipeline, query
 
@@ -113,7 +127,7 @@ class LiveModel:
         if snapshot.changes.revision != user.revision or query.end > FIRST_ROUND:
             return False
         pipeline, query = snapshot.pipeline, snapshot.without_dropped(query)
-        named = query.liked + query.disliked + query.seen + query.exclude
+        named = query.liked + query.disliked + query.seen + query.exclude + tuple(query.weights)
         by_id = all(reference in pipeline.catalogue for reference in named)
         return by_id and pipeline.filters.are_cached(_restricted(query, user.restrictions))
 
@@ -126,6 +140,10 @@ class LiveModel:
         if given is not None and given.is_empty():
             raise PalateError("The histories have no rows. They need user_id and recipe_id.")
         ids, interactions, deleted = self._everyone(pipeline.model, given)
+        if query.users is not None:
+            asked = pl.Series(query.users, dtype=pl.String).unique().sort()
+            ids = asked.filter(asked.is_in(ids.implode()) | ~asked.is_in(deleted))
+            interactions = interactions.filter(pl.col("user_id").is_in(ids.implode()))
         if ids.is_empty():
             untrained = "This model was trained without users. Give liked recipes."
             raise PalateError(
@@ -134,7 +152,13 @@ class LiveModel:
         notes = notes_on_histories(pipeline.catalogue, interactions["recipe_id"])
         rows, new = encoded(pipeline.model, ids, interactions, deleted)
         return pipeline.recommend_all(
-            query, ids, rows, new, self._groups(pipeline, ids, query), notes
+            query,
+            ids,
+            rows,
+            new,
+            _sent(pipeline, ids, query.sent),
+            self._groups(pipeline, ids, query),
+            notes,
         )
 
     def trained_users(self) -> pl.Series:
@@ -172,6 +196,8 @@ class LiveModel:
             rows["date"].to_numpy(),
         )
         rows = rows.filter(is_deleted | ~pl.Series(outdated))
+        if self.store and len(events := self.store.events()):
+            rows = with_events(model, rows, events, deleted)
         if given is None:
             ids = pl.concat([self.trained_users(), rows["user_id"]])
         else:
@@ -195,12 +221,51 @@ class LiveModel:
                 examples = ", ".join(map(repr, ids.gather(indices[:EXAMPLES])))
                 log.warning("Users who get no list: %s (%s). %s", len(indices), examples, error)
 
+    def knowing(self, recipe_id: str) -> Snapshot:
+        """A snapshot that can tell whether there is such a recipe. No id is ever forgotten."""
+        return self.snapshot if recipe_id in self.snapshot.pipeline.catalogue else self.current()
+
     def _snapshot_at(self, revision: int) -> Snapshot:
         if self.store and self.snapshot.changes.revision != revision:
             with self._lock:
                 if self.snapshot.changes.revision != revision:
                     self.snapshot = self._revised(self.store.changes())
         return self.snapshot
+
+    def _interim_at(self, revision: int, query: Options) -> Snapshot | None:
+        """The last snapshot less all that has changed since, while a thread makes the next."""
+        snapshot = self.snapshot
+        is_small = len(snapshot.pipeline.catalogue) < FEWEST_TO_LAG
+        if self.store is None or is_small or snapshot.changes.revision >= revision:
+            return None
+        with self._interim_lock:
+            if self._interim is None or self._interim[0].changes.revision < revision:
+                changes = self.store.changes()
+                pending = frozenset(
+                    each.recipe_id
+                    for each in changes.added
+                    if each.revision > snapshot.changes.revision
+                )
+                pipeline = snapshot.pipeline.with_retired(
+                    self.trained.retired | changes.retired | pending
+                )
+                self._interim = Snapshot(changes, pipeline), pending
+                Thread(target=self._catch_up, daemon=True).start()
+            interim, pending = self._interim
+        named = (vars(query).get(name) or () for name in (*_NAMING_RECIPES, "among", "weights"))
+        is_named = any(
+            not pending.isdisjoint(each) for each in (*named, [vars(query).get("recipe")])
+        )
+        return None if is_named else interim
+
+    def _catch_up(self) -> None:
+        try:
+            self.current()
+        except PalateError as error:  # The next request tries again.
+            log.error("%s", error)
+        finally:
+            with self._interim_lock:
+                self._interim = None
 
     def _revised(self, changes: Changes) -> Snapshot:
         pipeline = self.snapshot.pipeline
@@ -210,6 +275,16 @@ class LiveModel:
         if self._warm:
             pipeline.warm_up()
         return Snapshot(changes, pipeline.with_retired(self.trained.retired | changes.retired))
+
+
+def _sent(pipeline: Pipeline, ids: pl.Series, sources: object) -> Csr:
+    """Each user's recipes in some files or frames."""
+    several = sources if isinstance(sources, list | tuple) else [sources] * (sources is not None)
+    tables = [read_ids("sent recipes", source, *PAIR) for source in several]
+    sent = pl.concat([INTERACTIONS.to_frame().select(PAIR), *tables]).unique()
+    users, recipes = indices_of(sent["user_id"], ids), pipeline.catalogue.rows_of(sent["recipe_id"])
+    known = (users >= 0) & (recipes >= 0)
+    return Csr.from_pairs(users[known], recipes[known], len(ids))
 
 
 def _with_posted(trained: Pipeline, posted: list[Posted]) -> Pipeline:
@@ -230,20 +305,3 @@ def _restricted(options: O, saved: Restrictions) -> O:
         return options
     avoid = tuple(map(SavedTerm, saved.avoid))
     return options.within(Options.model_construct(diet=saved.diet, avoid=avoid))
-
-
-def _history(model: TrainedModel, query: Query, user: StoredUser) -> dict[str, Any]:
-    """The query's fields with the stored opinions added. Those that it gives itself win."""
-    catalogue = model.catalogue
-    named = *catalogue.find(query.liked + query.disliked), *catalogue.find_known(query.seen)[0]
-    given = {catalogue.ids[row] for row in named}
-    stored = [id_ for id_ in user.opinions if id_ in catalogue and id_ not in given]
-    row = -1 if query.afresh or user.deleted else model.users.row_of(query.user)
-    if row >= 0 and model.users.dates is not None:
-        dates = np.array([user.dates[id_] for id_ in stored], "datetime64[us]")
-        outdated = model.users.rated_later(np.full(len(stored), row), catalogue.find(stored), dates)
-        stored = list(compress(stored, ~outdated))
-    lists = {opinion.value: list(getattr(query, name)) for opinion, name in _FIELDS.items()}
-    for recipe_id in stored:
-        lists[user.opinions[recipe_id]].append(recipe_id)
-    return {name: tuple(lists[opinion]) for opinion, name in _FIELDS.items()} | {"afresh": row < 0}

@@ -19,7 +19,7 @@ from palate.ranking.search.index import TextIndex
 from palate.ranking.starters import starters
 from palate.ranking.swaps import Swaps
 from palate.ranking.users import Users
-from palate.scoring.arrays import Flags, Ints
+from palate.scoring.arrays import Csr, Flags, Ints
 from palate.scoring.topk import Candidates
 from palate.trained.model import TrainedModel
 from palate.trained.users import Histories
@@ -47,7 +47,8 @@ class Pipeline:
         eligibility = self.eligibility(query)
         lists, explain = self.ranker.for_users(users, query, eligibility.flags)
         notes = results.notes_on_user(self.catalogue, query, users)
-        return Answer.of(users.ids, lists, explain, eligibility, notes)
+        answer = Answer.of(users.ids, lists, explain, eligibility, notes)
+        return replace(answer, is_popular=not users.personal[0])
 
     def recommend_all(
         self,
@@ -55,6 +56,7 @@ class Pipeline:
         ids: pl.Series,
         rows: Ints,
         new: Histories,
+        sent: Csr,
         groups: Iterable[tuple[Ints, Eligibility]],
         notes: Sequence[str],
     ) -> Iterator[Answer]:
@@ -65,14 +67,20 @@ class Pipeline:
         from palate.workers import workers
         from palate.workers.pool import Threads
 
-        options = query.model_copy(update={"among": None, "histories": None})  # Both are large.
+        large = ("among", "histories", "users", "sent")
+        options = query.model_copy(update=dict.fromkeys(large))
         size = max(1, CANDIDATES_AT_A_TIME // candidate_count(query.end))
         with workers(query.ray) if query.ray else nullcontext(Threads()) as pool:
             for group, eligibility in groups:
                 batches = np.split(group, range(size, len(group), size))
                 jobs = (
                     _BatchJob(
-                        ids.gather(batch), rows[batch], new.take(batch), options, eligibility.flags
+                        ids.gather(batch),
+                        rows[batch],
+                        new.take(batch),
+                        sent.take(batch),
+                        options,
+                        eligibility.flags,
                     )
                     for batch in batches
                 )
@@ -151,6 +159,7 @@ class _BatchJob:
     ids: pl.Series
     rows: Ints
     new: Histories
+    sent: Csr
     query: BatchQuery
     eligible: Flags | None
 
@@ -158,7 +167,7 @@ class _BatchJob:
 def _run_batch(pipeline: Pipeline, job: _BatchJob) -> tuple[Candidates, list[Reason], bool]:
     """The lists, any reasons, and whether every list is personal."""
     users = Users.of(pipeline.model, job.ids, job.rows, job.new)
-    lists, explain = pipeline.ranker.for_users(users, job.query, job.eligible)
+    lists, explain = pipeline.ranker.for_users(users, job.query, job.eligible, job.sent)
     return lists, explain() if job.query.reasons else [], bool(users.personal.all())
 
 

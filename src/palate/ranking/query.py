@@ -91,6 +91,7 @@ GivenDataset = Annotated[
     InstanceOf[Dataset], BeforeValidator(partial(dataset_for, "recommend_all"))
 ]
 NonNegative = Annotated[float, Field(ge=0)]
+Weight = Annotated[float, Field(ge=0, le=1)]
 Appetite = Annotated[float, Field(ge=0.25, le=3)]
 Quotas = Annotated[dict[Term, Annotated[int, Field(ge=0, le=MOST_MEALS)]], Field(max_length=10)]
 
@@ -235,6 +236,7 @@ class Query(PersonalOptions):
         description="An unknown one gets popular recipes.",
     )
     seen: Recipes = option((), "Recipes that they neither liked nor disliked.")
+    weights: dict[str, Weight] = option({}, "For a recipe that they only viewed, say: from 0 to 1.")
     afresh: bool = option(False, "Ignore what training learned of the user.")
 
 
@@ -242,6 +244,8 @@ class BatchQuery(Options):
     """Lists for every user of a model or of `histories`, whose rows add to those of training."""
 
     histories: GivenDataset | None = Field(default=None, kw_only=False)
+    users: Among = option(None, "Only these users. Those that the model lacks get popular recipes.")
+    sent: Any = option(None, "Files or frames of user_id and recipe_id: what each is not to get.")
     reasons: bool = option(False, "Give reasons for many users too, which is slower.")
     ray: str | None = option(None, "A Ray cluster's address, to spread many users' lists over.")
 

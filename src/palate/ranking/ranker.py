@@ -23,7 +23,7 @@ from palate.ranking.rerankers import Condiments, Crowding, HealthDial, Leanings,
 from palate.ranking.similarity import Similarity
 from palate.ranking.traits import Traits
 from palate.ranking.users import Users
-from palate.scoring.arrays import Csr, Flags
+from palate.scoring.arrays import Csr, Flags, Ints, pair_keys, split_keys
 from palate.scoring.single import top_by_score
 from palate.scoring.topk import Candidates
 from palate.trained.model import TrainedModel
@@ -39,14 +39,16 @@ class Ranker:
     model: TrainedModel
 
     def for_users(
-        self, users: Users, options: Options, eligible: Flags | None
+        self, users: Users, options: Options, eligible: Flags | None, sent: Csr | None = None
     ) -> tuple[Candidates, Callable[[], list[Reason]]]:
         """Each user's page, and a function that gives its reasons if they are wanted.
 
-        A user's history is left out or, with `repeats`, all of it but their likes.
+        A user's history is left out or, with `repeats`, all of it but their likes. So is `sent`.
         """
         histories, discovery = users.histories, options.discovery
         seen = histories.rows.where(histories.opinions <= 0) if options.repeats else histories.rows
+        if sent is not None and len(sent.items):
+            seen = _with_pairs(seen, sent.owners, sent.items)
         rerankers, preferences = self._dials(options), None
         if discovery and self._has_traits:
             preferences = self._profiler.preferences(
@@ -55,7 +57,7 @@ class Ranker:
             rerankers = self._personal(preferences, histories.liked, options) + rerankers
 
         def candidates(places: int, listed: Pool | None) -> Pool:
-            left_out = seen if listed is None else _with_listed(seen, listed)
+            left_out = seen if listed is None else _with_pairs(seen, listed.users, listed.recipes)
             request = Request(users, places, discovery, left_out, eligible)
             if preferences is None:
                 return self.retriever.pool(request)
@@ -157,6 +159,7 @@ def _page(
     return listed.take(listed.places() >= options.offset) if options.offset else listed
 
 
-def _with_listed(seen: Csr, listed: Pool) -> Csr:
-    owners, items = np.append(seen.owners, listed.users), np.append(seen.items, listed.recipes)
+def _with_pairs(seen: Csr, users: Ints, recipes: Ints) -> Csr:
+    keys = pair_keys(np.append(seen.owners, users), np.append(seen.items, recipes))
+    owners, items = split_keys(np.unique(keys))
     return Csr.from_pairs(owners, items, len(seen))

@@ -56,9 +56,11 @@ class Explainer:
         cuts = listed.users.searchsorted(np.arange(len(liked) + 1)).tolist()
         for user, vector in enumerate(users.vectors):
             own = liked.items[liked.span(user)]
+            span = users.histories.rows.span(user)
+            viewed = users.histories.rows.items[span][users.histories.opinions[span] == 0]
             for start in range(cuts[user], cuts[user + 1], RECIPES_AT_A_TIME):
                 part = listed.take(slice(start, min(start + RECIPES_AT_A_TIME, cuts[user + 1])))
-                reasons += self._for_places(part, vector, own, interests)
+                reasons += self._for_places(part, vector, own, interests, viewed)
         return reasons
 
     def for_similar(self, recipe: int, original: int) -> Reason:
@@ -68,7 +70,7 @@ class Explainer:
         return Reason("A dish of the same style" if described else "Liked by the same people")
 
     def _for_places(
-        self, listed: Pool, vector: Floats, liked: Ints, interests: Interests | None
+        self, listed: Pool, vector: Floats, liked: Ints, interests: Interests | None, viewed: Ints
     ) -> Iterator[Reason]:
         """For places of one user.
 
@@ -98,7 +100,7 @@ class Explainer:
             text = (
                 self._plain(recipe, suits)
                 if cause is None
-                else self._naming(cause, recipe, is_new=source == NEW)
+                else self._naming(cause, recipe, is_new=source == NEW, is_liked=cause not in viewed)
             )
             because = () if cause is None else (cause,)
             yield Reason(f"{text}; a healthier pick" if promoted else text, because)
@@ -114,10 +116,11 @@ class Explainer:
                 return int(like)
         return None
 
-    def _naming(self, like: int, recipe: int, *, is_new: bool) -> str:
+    def _naming(self, like: int, recipe: int, *, is_new: bool, is_liked: bool) -> str:
         if like == recipe:
             return "You liked it before"
-        text = f"{'New, and you' if is_new else 'You'} liked {self.catalogue.title(like)}"
+        verb = "liked" if is_liked else "looked at"
+        text = f"{'New, and you' if is_new else 'You'} {verb} {self.catalogue.title(like)}"
         return f"{text}; {shared}" if (shared := self._in_common(recipe, like)) else text
 
     def _plain(self, recipe: int, is_personal: bool) -> str:

@@ -12,8 +12,9 @@ from palate.food.glossary import NO_GLOSSARY
 from palate.ranking.live import LiveModel
 from palate.ranking.pipeline import Pipeline
 from palate.ranking.query import BatchQuery, Query, SearchQuery, SimilarQuery, keywords_of
+from palate.ranking.releases import erase_from_earlier
 from palate.ranking.results import Answer
-from palate.store.link import Location, remember, store_of
+from palate.store.link import Location, chosen_store, remember
 from palate.trained.catalogue import Details
 from palate.trained.model import Record, TrainedModel
 
@@ -78,10 +79,11 @@ class Recommender:
         return Recommender(LiveModel(smaller, self._live.store))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write a model folder, which remembers any database. One that is there is replaced."""
+        """Write a model folder, which remembers any database, and keeps its last model."""
         self._live.trained.model.save(Path(folder))
-        if self._live.store:
-            remember(Path(folder), self._live.store)
+        if store := self._live.store:
+            remember(Path(folder), store)
+            erase_from_earlier(Path(folder), store.deleted_users())
 
     def export(self, folder: str | os.PathLike[str]) -> None:
         """Write `users.parquet` and `recipes.parquet`. The vectors' inner product is the score."""
@@ -118,9 +120,7 @@ def load(
     """
     path = Path(folder)
     trained = Pipeline(TrainedModel.load(path))
-    if database is None:
-        database = os.environ.get("PALATE_DATABASE")
-    store = None if database is False else store_of(path, database)
+    store = chosen_store(path, database)
     if store:
         remember(path, store, replace=False)
     return Recommender(LiveModel(trained, store))

@@ -1,5 +1,6 @@
 """Candidates as callers get them, and the notes that come with them."""
 
+import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -104,6 +105,8 @@ class Answer(Sequence[Recommendation]):
     """For a search: what was looked for, and each filter that its text asked for."""
     obstacles: tuple[Obstacle, ...] = ()
     """For a short list: the filters that are in the way."""
+    is_popular: bool = False
+    """True for one user's list if their taste is unknown, so that it is only what is popular."""
 
     @classmethod
     def of(
@@ -126,6 +129,16 @@ class Answer(Sequence[Recommendation]):
             if is_short and len(users) == 1
             else answer
         )
+
+    @property
+    def version(self) -> str | None:
+        """The model's, as its folder names it. None for one that was not loaded from a folder."""
+        return self._catalogue.version
+
+    @cached_property
+    def list_id(self) -> str:
+        """For feedback to name, so that the service can tell which lists lead to a like."""
+        return new_list_id(self.version)
 
     @cached_property
     def ids(self) -> list[str]:
@@ -183,6 +196,11 @@ class Answer(Sequence[Recommendation]):
     def __repr__(self) -> str:
         shown = self.table.select("rank", "recipe_id", "name", "score", "health")
         return "\n".join([repr(shown), *self.notes])
+
+
+def new_list_id(version: str | None) -> str:
+    """It starts with the version, so that no list has to be stored."""
+    return f"{version or 'unsaved'}.{secrets.token_hex(8)}"
 
 
 def notes_on_user(catalogue: Catalogue, query: Query, user: Users) -> list[str]:

@@ -11,9 +11,9 @@ from palate.data.ids import indices_of
 from palate.data.schema import Opinion
 from palate.errors import PalateError
 from palate.ranking.query import Query
-from palate.scoring.arrays import Csr, Flags, Floats, Ints
+from palate.scoring.arrays import LIKE_WEIGHT, Csr, Flags, Floats, Ints
 from palate.trained.model import TrainedModel
-from palate.trained.users import Histories
+from palate.trained.users import Histories, weights_of
 
 _OPINIONS = np.array([Opinion.SEEN, Opinion.LIKE, Opinion.DISLIKE], np.int8)
 _NO_INTERACTIONS = Histories(Csr.single(np.zeros(0, int)), _OPINIONS[:0])
@@ -41,7 +41,7 @@ class Users:
         known = np.flatnonzero(rows >= 0)
         stored = model.users.histories.take(rows[known])
         offsets = stored.rows.offsets[known.searchsorted(np.arange(len(rows) + 1))]
-        before = Histories(Csr(offsets, stored.rows.items), stored.opinions)
+        before = Histories(Csr(offsets, stored.rows.items), stored.opinions, stored.weights)
         vectors = np.zeros((len(rows), model.recipe_vectors.shape[1]), np.float32)
         vectors[known] = model.users.vectors[rows[known]]
         personal = before.liked.sizes > 0
@@ -50,12 +50,7 @@ class Users:
 
         after = new
         if len(known):
-            after = Histories.of(
-                np.concatenate([before.rows.owners, new.rows.owners]),
-                np.concatenate([before.rows.items, new.rows.items]),
-                np.concatenate([before.opinions, new.opinions]),
-                len(rows),
-            )
+            after = before.then(new)
             vectors -= model.folded_in(before)
             vectors[~personal] = 0  # Training learned nothing of a user without likes.
         vectors += model.folded_in(after)
@@ -74,6 +69,11 @@ class Users:
                 raise PalateError(f"{model.catalogue.title(min(both))} is both liked and disliked.")
             recipes, opinions = np.concatenate(named), _OPINIONS.repeat(list(map(len, named)))
             new = Histories.of(np.zeros(len(recipes), int), recipes, opinions, 1)
+        if query.weights:
+            weights = np.array(list(query.weights.values()), np.float32)
+            recipes = model.catalogue.find(list(query.weights))
+            opinions = (weights >= LIKE_WEIGHT).astype(np.int8)
+            new = Histories.of(np.zeros(len(recipes), int), recipes, opinions, 1, weights).then(new)
         row = -1 if query.afresh else model.users.row_of(query.user)
         return cls.of(model, pl.Series([query.user], dtype=pl.String), np.array([row]), new)
 
@@ -88,5 +88,6 @@ def encoded(
     users = indices_of(interactions["user_id"], ids)
     recipes = model.catalogue.rows_of(interactions["recipe_id"])
     known, opinions = recipes >= 0, interactions["opinion"].to_numpy()
-    new = Histories.of(users[known], recipes[known], opinions[known], len(ids))
+    weights = weights_of(interactions.filter(known))
+    new = Histories.of(users[known], recipes[known], opinions[known], len(ids), weights)
     return np.where(ids.is_in(list(afresh)), -1, model.users.rows_of(ids)), new

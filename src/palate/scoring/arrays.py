@@ -17,6 +17,9 @@ FEWEST_TO_PACK = 400
 Scores = Callable[[Ints], Floats]
 """For a model that is not an inner product: from user rows to (len(users), recipes) scores."""
 
+LIKE_WEIGHT = 0.5
+"""An interaction of this weight is a like. One with less is only seen, but tells of taste."""
+
 
 def pair_keys(users: Ints, recipes: Ints) -> Ints:
     """One number for each pair, which sorts by user and then by recipe."""

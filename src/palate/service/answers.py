@@ -10,7 +10,8 @@ from pydantic import TypeAdapter
 from palate.ranking.live import LiveModel
 from palate.ranking.pipeline import Pipeline
 from palate.ranking.query import Query
-from palate.ranking.results import Answer, Obstacle, RecipeChange, Recommendation
+from palate.ranking.results import Answer, Obstacle, RecipeChange, Recommendation, new_list_id
+from palate.service.metrics import ListMetrics, Shown
 from palate.service.settings import MOST_OFFSET
 from palate.store.store import Store
 from palate.trained.model import TrainedModel
@@ -27,9 +28,18 @@ class AnswerBody:
     changes: tuple[RecipeChange, ...]
     understood: tuple[str, ...]
     obstacles: tuple[Obstacle, ...]
+    version: str | None
+    list_id: str
 
 
 _ANSWER = TypeAdapter(AnswerBody)
+
+
+@dataclass(frozen=True)
+class _Cached:
+    start: bytes
+    """The body up to its list id, which is new each time."""
+    shown: Shown
 
 
 def body_of(answer: Answer) -> bytes:
@@ -42,6 +52,8 @@ def body_of(answer: Answer) -> bytes:
         answer.changes,
         answer.understood,
         answer.obstacles,
+        answer.version,
+        answer.list_id,
     )
     return _ANSWER.dump_json(body)
 
@@ -55,7 +67,9 @@ class AnswerCache:
 
     def __init__(self, model: TrainedModel, store: Store) -> None:
         self.live, self._store = LiveModel(Pipeline(model), store, warm=True), store
-        self._bodies: LRUCache[bytes, bytes] = LRUCache(CACHE_BYTES, len)
+        self._bodies: LRUCache[bytes, _Cached] = LRUCache(CACHE_BYTES, lambda each: len(each.start))
+        self.version = model.catalogue.version
+        self._metrics = ListMetrics(model.catalogue)
 
     async def recommend(self, query: Query) -> bytes:
         """Quick work stays on the event loop, where it costs less than a change of thread."""
@@ -65,13 +79,16 @@ class AnswerCache:
         else:
             stored = await to_thread.run_sync(store.user, query.user)
         key = blake2b(ascii((vars(query), stored)).encode()).digest()
-        if (body := self._bodies.get(key)) is not None:
-            return body
 
-        def answer() -> bytes:
-            return body_of(Pipeline.recommend(*live.prepare(query, stored)))
+        def answer() -> _Cached:
+            found = Pipeline.recommend(*live.prepare(query, stored, may_lag=True))
+            start = body_of(found).removesuffix(f'{found.list_id}"}}'.encode())
+            return _Cached(start, self._metrics.shown(found))
 
-        body = answer() if live.is_quick(query, stored) else await to_thread.run_sync(answer)
-        if len(body) <= CACHE_BYTES:
-            self._bodies[key] = body
-        return body
+        if (cached := self._bodies.get(key)) is None:
+            is_current = live.snapshot.changes.revision == stored.revision
+            cached = answer() if live.is_quick(query, stored) else await to_thread.run_sync(answer)
+            if is_current and len(cached.start) <= CACHE_BYTES:
+                self._bodies[key] = cached
+        self._metrics.count(cached.shown)
+        return cached.start + f'{new_list_id(self.version)}"}}'.encode()

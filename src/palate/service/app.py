@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from palate.service.guard import Guard
 from palate.service.metrics import Timing
 from palate.service.problems import HANDLERS, ErrorBody
-from palate.service.routes import households, lists, plans, recipes, status, users
+from palate.service.routes import feedback, households, lists, plans, recipes, status, users
 from palate.service.settings import Settings
 from palate.service.worker import Worker
 
@@ -36,7 +36,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.worker = Worker(settings)
     app.include_router(lists.router)
     app.include_router(users.restrictions_router)  # First, or an id would swallow the suffix.
-    for routes in (users, recipes, plans, households, status):
+    for routes in (users, feedback, recipes, plans, households, status):
         app.include_router(routes.router)
     app.add_api_route("/", _page, include_in_schema=False, name="page")
     app.add_api_route("/worker.js", _service_worker, include_in_schema=False, name="page")

@@ -6,8 +6,10 @@ from typing import Annotated, Any, Self
 from pydantic import (
     BaseModel,
     ConfigDict,
+    Discriminator,
     Field,
     StrictBool,
+    Tag,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -23,6 +25,7 @@ from palate.ranking.query import (
     SearchQuery,
     SimilarQuery,
     Terms,
+    Weight,
     option,
 )
 from palate.service import settings
@@ -38,7 +41,9 @@ Line = Annotated[str, Field(max_length=500)]
 Link = Annotated[str, Field(max_length=2000, pattern=r"^https?://\S+$")]
 Amount = Annotated[float, Field(ge=0, le=1e6)]
 
-_LONGEST = dict.fromkeys(("liked", "disliked", "seen", "exclude"), settings.MOST_NAMED_RECIPES)
+_LONGEST = dict.fromkeys(
+    ("liked", "disliked", "seen", "weights", "exclude"), settings.MOST_NAMED_RECIPES
+)
 _LONGEST["among"] = settings.MOST_AMONG
 
 
@@ -98,12 +103,21 @@ class _Body(BaseModel):
 
 
 class FeedbackBody(_Body):
-    """Give either `rating` or `liked`."""
+    """Give one of `rating`, `liked` and `event`."""
 
     user_id: Id
     recipe_id: Id
     rating: float | None = Field(None, ge=1, le=5, description="Stars; three is only seen.")
     liked: StrictBool | None = None
+    event: Id | None = Field(
+        None, description="One that training had a meaning for, or like, dislike, unlike or seen."
+    )
+    weight: Weight | None = Field(None, description="Of the event, in place of that meaning.")
+    date: datetime.datetime | None = Field(
+        None, description="When it happened. By default now, and UTC unless it says."
+    )
+    event_id: Id | None = Field(None, description="Yours. Events with the same one count once.")
+    list_id: Id | None = Field(None, description="That of the list which led to it.")
 
     @field_validator("rating", mode="before")
     @classmethod
@@ -114,9 +128,27 @@ class FeedbackBody(_Body):
 
     @model_validator(mode="after")
     def _says_one_thing(self) -> Self:
-        if (self.rating is None) == (self.liked is None):
-            raise ValueError("give either rating or liked")
+        if (self.rating, self.liked, self.event).count(None) != 2:
+            raise ValueError("give either rating or liked, or else an event")
+        if self.weight is not None and self.event is None:
+            raise ValueError("a weight is for an event")
         return self
+
+    @field_validator("date")
+    @classmethod
+    def _in_utc(cls, date: datetime.datetime | None) -> datetime.datetime | None:
+        if date is not None and not 1970 <= date.year < 9000:
+            raise ValueError("give a date from 1970 on")
+        return date and date.replace(tzinfo=date.tzinfo or datetime.UTC).astimezone(datetime.UTC)
+
+
+FeedbackBatch = Annotated[
+    list[FeedbackBody], Field(min_length=1, max_length=settings.MOST_FEEDBACK)
+]
+FeedbackBodies = Annotated[
+    Annotated[FeedbackBody, Tag("one")] | Annotated[FeedbackBatch, Tag("batch")],
+    Discriminator(lambda body: "batch" if isinstance(body, list) else "one"),
+]
 
 
 class RestrictionsBody(_Body):

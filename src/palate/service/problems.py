@@ -41,7 +41,10 @@ async def _unavailable(_: Request, error: UnavailableError) -> Response:
 
 async def _invalid(_: Request, error: RequestValidationError) -> Response:
     first = error.errors()[0]
-    place = ".".join(map(str, first["loc"][1:])) or "The body"
+    place = (
+        ".".join(str(each) for each in first["loc"][1:] if each not in ("one", "batch"))
+        or "The body"
+    )
     if first["type"] == "json_invalid":
         return problem(422, f"The body is not JSON, at character {place}: {first['ctx']['error']}.")
     if isinstance(first.get("input"), bytes):

@@ -13,6 +13,7 @@ MOST_NAMED_RECIPES = 500
 """In each of `liked`, `disliked`, `seen` and `exclude`."""
 MOST_AMONG = 20_000
 MOST_ADDED_RECIPES = 500
+MOST_FEEDBACK = 1000
 MOST_PLAN_SECONDS = 10
 MOST_PLANS = 4
 """On one worker: one being solved, and the rest waiting."""

@@ -214,12 +214,17 @@ def _restrict_permissions(name: str) -> None:
             path.chmod(path.stat().st_mode & ~stat.S_IRWXO)
 
 
+def inserting(connection: Connection, table: Table) -> Any:
+    """The dialect's own INSERT, which can say what to do on a conflict."""
+    return import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
+
+
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     """Insert or update. An existing row keeps its values in any columns that `rows` omits.
 
     The row is locked until the transaction ends, even if `rows` has only its key.
     """
-    insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
+    insert = inserting(connection, table)
     given = {name: insert.excluded[name] for name in rows[0]}
     statement = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=given)
     connection.execute(statement, rows)

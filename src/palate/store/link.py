@@ -9,7 +9,7 @@ import logging
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from palate.errors import PalateError
 from palate.writing import replacing
@@ -55,6 +55,13 @@ def store_of(folder: Path, given: Location | None = None) -> "Store | None":
         if given is None:  # The file at the default path is not a palate database.
             return None
         raise PalateError(f"{error} `palate serve` makes one.") from None
+
+
+def chosen_store(folder: Path, given: Location | Literal[False] | None) -> "Store | None":
+    """As `store_of`, for a caller in Python. False is none, and None defers to the environment."""
+    if given is False:
+        return None
+    return store_of(folder, os.environ.get("PALATE_DATABASE") if given is None else given)
 
 
 def served_store(folder: Path, given: Location | None, *, create: bool, anew: bool) -> "Store":

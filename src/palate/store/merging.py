@@ -14,6 +14,7 @@ import polars as pl
 
 from palate.data.dataset import EXAMPLES, Dataset
 from palate.data.estimation import with_estimates
+from palate.data.events import PAIR, with_later_events
 from palate.data.schema import EVIDENCE, INTERACTIONS, MERGED, RECIPES
 from palate.store.records import Posted, rows_by_id, version_of
 
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 Row = Mapping[str, Any]
-_PAIR = ("user_id", "recipe_id")
 
 
 def merged(data: Dataset, store: "Store") -> Dataset:
@@ -49,17 +49,20 @@ def merged(data: Dataset, store: "Store") -> Dataset:
     recipes = recipes.filter(~pl.col("recipe_id").is_in(list(changes.retired)))
 
     earlier = data.interactions.filter(~pl.col("user_id").is_in(store.deleted_users()))
-    rows = newest(earlier, store.interactions())
+    rows = with_later_events(newest(earlier, store.interactions()), store.events(data.events))
     rows = rows.join(recipes, on="recipe_id", how="semi", maintain_order="left")
     return replace(data, recipes=recipes, interactions=rows)
 
 
 def newest(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
-    """Keep the later row for each user and recipe. On a tie or a missing date, `second` wins."""
-    dates = first.select(*_PAIR, rival="date")
-    second = second.join(dates, on=_PAIR, how="left", maintain_order="left")
+    """Keep the later row for each user and recipe. On a tie or a missing date, `second` wins.
+
+    It also wins over a row of events, as what a user says outranks what they do.
+    """
+    dates = first.select(*PAIR, rival=pl.when(pl.col("weight").is_null()).then("date"))
+    second = second.join(dates, on=PAIR, how="left", maintain_order="left")
     second = second.filter((pl.col("date") >= pl.col("rival")).fill_null(True)).drop("rival")
-    return pl.concat([first.join(second, on=_PAIR, how="anti", maintain_order="left"), second])
+    return pl.concat([first.join(second, on=PAIR, how="anti", maintain_order="left"), second])
 
 
 def recipes_to_add(

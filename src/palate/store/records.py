@@ -28,6 +28,18 @@ class Feedback:
 
 
 @dataclass(frozen=True)
+class Event:
+    user_id: str
+    recipe_id: str
+    event: str
+    key: str
+    """Two events that also agree in the fields above are one."""
+    opinion: Opinion
+    weight: float
+    date: datetime
+
+
+@dataclass(frozen=True)
 class Restrictions:
     diet: tuple[str, ...] = ()
     avoid: tuple[str, ...] = ()
@@ -46,6 +58,10 @@ class StoredUser:
     """True once they have been deleted: what a model learned of them is not to be used."""
     revision: int
     """The catalogue's revision, read here to save a second query."""
+    ratings: dict[str, float] = field(default_factory=dict)
+    """The stars of those opinions that have any."""
+    events: tuple[tuple[str, int, datetime, float], ...] = ()
+    """The recipe id, opinion, date and weight of each."""
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,32 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict
-from datetime import UTC
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import polars as pl
-from sqlalchemy import Connection, bindparam, null, select, type_coerce, union_all
+from sqlalchemy import (
+    Column,
+    CompoundSelect,
+    Connection,
+    bindparam,
+    false,
+    null,
+    select,
+    true,
+    type_coerce,
+    union_all,
+)
 
+from palate.data.events import effect_of
 from palate.data.schema import INTERACTIONS, Opinion
-from palate.store.database import Database, UnstorableError, upsert
+from palate.store.database import Database, UnstorableError, inserting, upsert
 from palate.store.households import Households, leave
 from palate.store.records import (
     Changes,
+    Event,
     Feedback,
     Posted,
     Restrictions,
@@ -21,22 +35,34 @@ from palate.store.records import (
     rows_by_id,
     version_of,
 )
-from palate.store.tables import feedback, recipes, state, users
+from palate.store.tables import events, feedback, liked_lists, recipes, state, users
 
 _ROWS_AT_A_TIME = 100_000
+_LIST_MEMORY = timedelta(30)
 _MOST_VERSIONS = 100
 """How many earlier versions a posted recipe remembers."""
 _USER = bindparam("user", type_=users.c.user_id.type)
 _NO_DATE = type_coerce(null(), feedback.c.date.type)
-_USER_ROWS = union_all(
+_NO_NUMBER = type_coerce(null(), events.c.weight.type)
+_USER_ROWS: CompoundSelect[Any] = union_all(
     select(
-        state.c.revision, users.c.restrictions, users.c.deleted, null(), null(), _NO_DATE
+        state.c.revision,
+        users.c.restrictions,
+        users.c.deleted,
+        null(),
+        null(),
+        _NO_DATE,
+        _NO_NUMBER,
+        false(),
     ).select_from(state.outerjoin(users, users.c.user_id == _USER)),
-    select(null(), null(), null(), feedback.c.recipe_id, feedback.c.opinion, feedback.c.date).where(
-        feedback.c.user_id == _USER
+    *(
+        select(
+            null(), null(), null(), *table.c["recipe_id", "opinion", "date", number], flag
+        ).where(table.c.user_id == _USER)
+        for table, number, flag in ((feedback, "rating", false()), (events, "weight", true()))
     ),
 )
-"""One row for the user and one per opinion, in a single statement for a consistent snapshot."""
+"""A row for the user, each opinion and each event, in one statement for a consistent snapshot."""
 
 
 class Store:
@@ -51,10 +77,23 @@ class Store:
         except UnstorableError:  # An id that cannot be encoded has no stored rows.
             return self.user(None)
         revision, restrictions, deleted, *_ = next(row for row in rows if row[0] is not None)
-        said = [row[3:] for row in rows if row[0] is None]
-        opinions = {recipe: opinion for recipe, opinion, _ in said}
-        dates = {recipe: date for recipe, _, date in said}
-        return StoredUser(opinions, dates, _restrictions(restrictions), bool(deleted), revision)
+        said = [row[3:7] for row in rows if row[0] is None and not row[7]]
+        return StoredUser(
+            {recipe: opinion for recipe, opinion, _, _ in said},
+            {recipe: date for recipe, _, date, _ in said},
+            _restrictions(restrictions),
+            bool(deleted),
+            revision,
+            {recipe: stars for recipe, _, _, stars in said if stars is not None},
+            tuple(tuple(row[3:7]) for row in rows if row[7]),
+        )
+
+    def events_of(self, user_id: str) -> list[Event]:
+        """The oldest first."""
+        own = select(events).where(events.c.user_id == user_id).order_by(events.c.date)
+        with self.database.reading() as connection:
+            rows = connection.execute(own).all()
+        return [Event(**row._asdict() | {"date": row.date.replace(tzinfo=UTC)}) for row in rows]
 
     def feedback_of(self, user_id: str) -> list[Feedback]:
         """The oldest first."""
@@ -68,17 +107,42 @@ class Store:
 
     def interactions(self) -> pl.DataFrame:
         """Everyone's feedback, in the columns of `INTERACTIONS`."""
-        schema = {column.name: INTERACTIONS[column.name] for column in feedback.columns}
+        return self._table(*feedback.columns).match_to_schema(
+            INTERACTIONS, missing_columns="insert"
+        )
+
+    def events(self, meanings: Mapping[str, str] | None = None) -> pl.DataFrame:
+        """Everyone's events, likewise. `meanings` win over what an event meant when it came."""
+        table = self._table(*(column for column in events.columns if column.name != "key"))
+        for event, meaning in (meanings or {}).items():
+            is_it, effect = pl.col("event") == event, effect_of(meaning)
+            if effect is None:
+                table = table.filter(~is_it)
+            else:
+                table = table.with_columns(
+                    pl.when(is_it)
+                    .then(pl.lit(value, INTERACTIONS[name]))
+                    .otherwise(name)
+                    .alias(name)
+                    for name, value in (
+                        ("opinion", effect.opinion.value),
+                        ("weight", effect.weight),
+                    )
+                )
+        return table.drop("event").match_to_schema(INTERACTIONS, missing_columns="insert")
+
+    def _table(self, *columns: Column[Any]) -> pl.DataFrame:
+        schema = {column.name: INTERACTIONS.get(column.name, pl.String()) for column in columns}
         with self.database.reading() as connection:
-            streaming = select(feedback).execution_options(yield_per=_ROWS_AT_A_TIME)
-            result = connection.execute(streaming)
+            result = connection.execute(
+                select(*columns).execution_options(yield_per=_ROWS_AT_A_TIME)
+            )
             parts = [
                 pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
                 for rows in result.partitions()
             ]
         # Sort on the client: a long ORDER BY would trip the timeout for a silent server.
-        table = pl.concat([pl.DataFrame(schema=schema), *parts]).sort("user_id", "recipe_id")
-        return table.match_to_schema(INTERACTIONS, missing_columns="insert")
+        return pl.concat([pl.DataFrame(schema=schema), *parts]).sort(pl.all())
 
     def restrictions(self) -> dict[str, Restrictions]:
         """For each user who has saved any."""
@@ -104,14 +168,38 @@ class Store:
         ]
         return Changes(revision, added, frozenset(row.recipe_id for row in rows if row.retired))
 
-    def record(self, given: Feedback) -> None:
-        date = given.date.astimezone(UTC).replace(tzinfo=None)
+    def record(self, *given: Feedback | Event) -> None:
+        """All or none. An event that is there already stays, and so does a later opinion."""
+        rows = [
+            (each, asdict(each) | {"date": each.date.astimezone(UTC).replace(tzinfo=None)})
+            for each in given
+        ]
+        # In one order, so that two batches cannot each hold a row that the other waits for.
+        rows.sort(key=lambda row: (row[0].user_id, row[0].recipe_id, row[1]["date"]))
         with self.database.writing() as connection:
-            upsert(connection, feedback, [asdict(given) | {"date": date}])
+            insert = inserting(connection, feedback)
+            newer = insert.on_conflict_do_update(
+                index_elements=list(feedback.primary_key),
+                set_=dict(insert.excluded),
+                where=insert.excluded.date >= feedback.c.date,
+            )
+            once = inserting(connection, events).on_conflict_do_nothing()
+            for each, row in rows:
+                connection.execute(once if isinstance(each, Event) else newer, row)
+
+    def note_liked_lists(self, list_ids: Collection[str]) -> list[str]:
+        """Those that had not led to a like before."""
+        now = datetime.now(UTC).replace(tzinfo=None)
+        with self.database.writing() as connection:
+            connection.execute(liked_lists.delete().where(liked_lists.c.date < now - _LIST_MEMORY))
+            rows = [{"list_id": each, "date": now} for each in sorted(list_ids)]
+            insert = inserting(connection, liked_lists).values(rows).on_conflict_do_nothing()
+            return list(connection.scalars(insert.returning(liked_lists.c.list_id)))
 
     def withdraw(self, user_id: str, recipe_id: str) -> None:
         with self.database.writing() as connection:
-            connection.execute(feedback.delete().filter_by(user_id=user_id, recipe_id=recipe_id))
+            for table in (feedback, events):
+                connection.execute(table.delete().filter_by(user_id=user_id, recipe_id=recipe_id))
 
     def restrict(self, user_id: str, restrictions: Restrictions) -> None:
         with self.database.writing() as connection:
@@ -136,7 +224,8 @@ class Store:
             )  # Locks the user first, as joining does.
             leave(connection, user_id)
             upsert(connection, users, [{"user_id": user_id, "restrictions": None, "deleted": True}])
-            connection.execute(feedback.delete().filter_by(user_id=user_id))
+            for table in (feedback, events):
+                connection.execute(table.delete().filter_by(user_id=user_id))
         self.database.erase_log()
 
     def add_recipes(self, table: pl.DataFrame, served: pl.DataFrame) -> None:

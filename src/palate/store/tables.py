@@ -58,6 +58,24 @@ recipes = Table(
     Column("absorbed", Boolean, nullable=False, server_default=false()),
     Column("rival", JSON(none_as_null=True)),
 )
+events = Table(
+    "palate_events",
+    metadata,
+    Column("user_id", Text, primary_key=True),
+    Column("recipe_id", Text, primary_key=True),
+    Column("event", Text, primary_key=True),
+    Column("key", Text, primary_key=True),  # A retry has the same one.
+    Column("opinion", SmallInteger, nullable=False),  # With `weight`, its `events.Effect`.
+    Column("weight", Double, nullable=False),
+    Column("date", DateTime, nullable=False),  # UTC.
+    sqlite_with_rowid=False,
+)
+liked_lists = Table(
+    "palate_liked_lists",  # So that a list counts once in the metrics.
+    metadata,
+    Column("list_id", Text, primary_key=True),
+    Column("date", DateTime, nullable=False, index=True),
+)
 households = Table(
     "palate_households",
     metadata,

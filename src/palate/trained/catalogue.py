@@ -34,6 +34,8 @@ class Catalogue:
     recipes: pl.DataFrame
     """Described and screened, with a count of `likes`. `added` flags any that training lacked."""
     tfidf: Tfidf
+    version: str | None = None
+    """That of the model folder which it was loaded from."""
 
     def __reduce__(self) -> tuple[type["Catalogue"], tuple[pl.DataFrame, Tfidf]]:
         return Catalogue, (self.recipes, self.tfidf)  # Without what it has cached.

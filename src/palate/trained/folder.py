@@ -2,6 +2,7 @@
 
 The files lie in a version folder. A pointer file names that folder and holds their checksums.
 Saving writes a new version and then replaces the pointer, so a reader sees one whole model.
+The pointer also lists the earlier versions that are kept.
 A version may later gain derived tables, which have their checksums in their names.
 """
 
@@ -31,11 +32,15 @@ from palate.writing import replacing
 log = logging.getLogger(__name__)
 FORMAT = 2
 """Format 1 lacks only parts that have a default, and is read as it is."""
+KEPT_VERSIONS = 2
+"""Earlier ones, besides the current."""
 POINTER = "palate-model.json"
 _LOCK = ".palate-model.lock"
 _CHUNK = 1 << 18
 _VERSION = re.compile(r"version-[0-9a-f]{16}")
 _PART = re.compile(r"\w+\.(json|parquet|npy)")
+Version = dict[str, Any]
+"""Its name under "version", and its "checksums"."""
 
 
 def check_destination(folder: Path) -> None:
@@ -53,23 +58,29 @@ def check_destination(folder: Path) -> None:
 
 
 def write(folder: Path, parts: Mapping[str, Any]) -> None:
-    """Save each part in the format that its name ends in."""
-    from filelock import FileLock
-
+    """Save each part in the format that its name ends in. The model that is there is kept."""
     check_destination(folder)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / _LOCK):
-            _replace_version(folder, parts)
-    except OSError as error:
-        raise PalateError(
-            f"Cannot save to {folder}: {error.strerror}. Any earlier model there is unharmed."
-        ) from error
+    _revise(folder, lambda versions: [_new_version(folder, parts), *versions[:KEPT_VERSIONS]])
 
 
-def read(folder: Path) -> tuple[str, dict[str, Any]]:
-    """The name of the current version, and its parts."""
-    pointer = _pointer(folder)
+def versions(folder: Path) -> list[str]:
+    """The current one's name, then those of the earlier ones, the latest first."""
+    return [each["version"] for each in _versions(folder)]
+
+
+def rewrite(folder: Path, version: str, parts: Mapping[str, Any] | None) -> None:
+    """Put other parts in a version's place or, with None, drop it."""
+
+    def revised(versions: list[Version]) -> list[Version]:
+        new = [] if parts is None else [_new_version(folder, parts)]
+        return [each for old in versions for each in (new if old["version"] == version else [old])]
+
+    _revise(folder, revised)
+
+
+def read(folder: Path, back: int = 0) -> tuple[str, dict[str, Any]]:
+    """The name of the current version, or of the one so many before it, and its parts."""
+    pointer = _versions(folder)[back]
     while True:
         try:
             names, read_part = pointer["checksums"], partial(_read_part, folder, pointer["version"])
@@ -77,16 +88,16 @@ def read(folder: Path) -> tuple[str, dict[str, Any]]:
                 parts = pool.map(read_part, names, names.values())
                 return pointer["version"], dict(zip(names, parts, strict=True))
         except OSError as error:
-            pointer, earlier = _pointer(folder), pointer
+            pointer, earlier = _versions(folder)[back], pointer
             if pointer == earlier:  # Otherwise a save removed that version meanwhile.
                 raise damaged(folder, f"cannot read {error.filename}: {error.strerror}") from error
 
 
-def read_one(folder: Path, name: str) -> Any:
-    """One part of the current version, or None if there is no such part or no model."""
+def read_one(folder: Path, name: str, back: int = 0) -> Any:
+    """One part of a version, or None if there is no such part or no model."""
     if not (folder / POINTER).exists():
         return None
-    pointer = _pointer(folder)
+    pointer = _versions(folder)[back]
     if name not in pointer["checksums"]:
         return None
     try:
@@ -124,22 +135,41 @@ def _is_ours(path: Path) -> bool:
     return path.name in (_LOCK, LINK_FILE) or bool(_VERSION.fullmatch(path.name))
 
 
-def _replace_version(folder: Path, parts: Mapping[str, Any]) -> None:
+def _revise(folder: Path, revised: Callable[[list[Version]], list[Version]]) -> None:
+    """Change the list of versions in one step, and then remove those that it has lost."""
+    from filelock import FileLock
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / _LOCK):
+            known: list[Version] = []
+            with suppress(PalateError):  # There may be no model yet, or a damaged one.
+                known = _versions(folder)
+            current, *earlier = kept = revised(known)
+            draft = folder / current["version"] / POINTER
+            _write_part(draft, {"format": FORMAT, **current, "earlier": earlier})
+            draft.replace(folder / POINTER)
+            _flush_folder(folder)
+            names = {each["version"] for each in kept}
+            for path in folder.iterdir():
+                if _VERSION.fullmatch(path.name) and path.name not in names:
+                    shutil.rmtree(path, ignore_errors=True)
+    except OSError as error:
+        raise PalateError(
+            f"Cannot save to {folder}: {error.strerror}. Any earlier model there is unharmed."
+        ) from error
+
+
+def _new_version(folder: Path, parts: Mapping[str, Any]) -> Version:
     version = folder / f"version-{secrets.token_hex(8)}"
     version.mkdir()
     try:
         checksums = {name: _write_part(version / name, part) for name, part in parts.items()}
-        pointer = {"format": FORMAT, "version": version.name, "checksums": checksums}
-        _write_part(version / POINTER, pointer)
         _flush_folder(version)
     except BaseException:
         shutil.rmtree(version, ignore_errors=True)
         raise
-    (version / POINTER).replace(folder / POINTER)
-    _flush_folder(folder)
-    for path in folder.iterdir():
-        if _VERSION.fullmatch(path.name) and path != version:
-            shutil.rmtree(path, ignore_errors=True)
+    return {"version": version.name, "checksums": checksums}
 
 
 class _Checksummed:
@@ -188,7 +218,7 @@ def _flush_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def _pointer(folder: Path) -> dict[str, Any]:
+def _versions(folder: Path) -> list[Version]:
     path = folder / POINTER
     if not folder.exists():
         raise PalateError(
@@ -203,9 +233,16 @@ def _pointer(folder: Path) -> dict[str, Any]:
                 f"The model in {folder} has format {pointer['format']}, and this palate reads "
                 f"formats up to {FORMAT}. Upgrade palate."
             )
-        names = pointer["checksums"].keys()
-        if _VERSION.fullmatch(pointer["version"]) and all(map(_PART.fullmatch, names)):
-            return pointer
+        found = [
+            {"version": each["version"], "checksums": dict(each["checksums"])}
+            for each in (pointer, *pointer.get("earlier", ()))
+        ]
+        names = (name for each in found for name in dict(each["checksums"]))
+        if all(_VERSION.fullmatch(each["version"]) for each in found) and all(
+            map(_PART.fullmatch, names)
+        ):
+            # A pointer that was copied to another machine may list versions that were not.
+            return [found[0], *(each for each in found[1:] if (folder / each["version"]).is_dir())]
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         pass
     raise damaged(folder, f"{POINTER} cannot be read")

@@ -1,8 +1,8 @@
 """All that training leaves behind: how it is laid out in a model folder, and exported."""
 
 import logging
-from collections.abc import Collection
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -51,6 +51,8 @@ class TrainedModel:
     """It applies to added recipes too, and whenever the recipes are screened again."""
     estimates: bool = False
     """Whether recipes from the database get their missing nutrients estimated."""
+    events: Mapping[str, str] = field(default_factory=dict)
+    """What each event meant in training."""
 
     @property
     def vectors(self) -> Vectors:
@@ -73,7 +75,7 @@ class TrainedModel:
             return self
         recipes = self.catalogue.recipes
         recipes = with_screening(recipes, screening_columns(recipes, glossary))
-        return replace(self, catalogue=Catalogue(recipes, self.catalogue.tfidf), glossary=glossary)
+        return replace(self, catalogue=replace(self.catalogue, recipes=recipes), glossary=glossary)
 
     def with_recipes(self, recipes: pl.DataFrame) -> Self:
         """Add described recipes. One whose id is known keeps its vector and likes."""
@@ -93,7 +95,7 @@ class TrainedModel:
             both = both[order]
         return replace(
             self,
-            catalogue=Catalogue(both, self.catalogue.tfidf),
+            catalogue=replace(self.catalogue, recipes=both),
             recipe_vectors=np.vstack([self.recipe_vectors, mapped[:, :-1]]),
             bias=np.concatenate([self.bias, mapped[:, -1]]),
         )
@@ -117,6 +119,10 @@ class TrainedModel:
                 table.write_parquet(draft)
 
     def save(self, path: Path) -> None:
+        folder.write(path, self.parts())
+
+    def parts(self) -> dict[str, Any]:
+        """By the names of their files."""
         users, tfidf = self.users, self.catalogue.tfidf
         parts = {
             "record.json": asdict(self.record),
@@ -139,11 +145,16 @@ class TrainedModel:
             parts[_ESTIMATES] = {"nutrients": True}
         if users.dates is not None:
             parts["history_dates.npy"] = users.dates
-        folder.write(path, parts)
+        if users.histories.weights is not None:
+            parts["history_weights.npy"] = users.histories.weights
+        if self.events:
+            parts["events.json"] = dict(self.events)
+        return parts
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        version, parts = folder.read(path)
+    def load(cls, path: Path, back: int = 0) -> Self:
+        """The current version, or the one so many before it."""
+        version, parts = folder.read(path, back)
         try:
             terms, fold_in = parts["terms.parquet"], parts["history_map.npy"]
             rows = Csr(parts["history_offsets.npy"], parts["history_recipes.npy"])
@@ -155,11 +166,13 @@ class TrainedModel:
                 recipes = _screened_again(recipes, glossary, path, version)
             return cls(
                 Record(**parts["record.json"]),
-                Catalogue(recipes, tfidf),
+                Catalogue(recipes, tfidf, version),
                 UserFactors(
                     parts["users.parquet"]["user_id"],
                     parts["user_vectors.npy"],
-                    Histories(rows, parts["history_opinions.npy"]),
+                    Histories(
+                        rows, parts["history_opinions.npy"], parts.get("history_weights.npy")
+                    ),
                     FoldIn(fold_in[-1], fold_in[:-1]),
                     parts.get("history_dates.npy"),
                 ),
@@ -168,6 +181,7 @@ class TrainedModel:
                 parts["content_map.npy"],
                 glossary,
                 _ESTIMATES in parts,
+                parts.get("events.json", {}),
             )
         except KeyError as error:
             raise folder.damaged(path, f"{folder.POINTER} does not list {error}") from None

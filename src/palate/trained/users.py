@@ -1,7 +1,8 @@
 """What a model knows of its users, and fold-in: a vector for a user from their history alone."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Self
@@ -30,6 +31,14 @@ def raw_item_terms(recipe_vectors: Floats, like_counts: Ints) -> Floats:
     return recipe_vectors * (1 / (like_counts + TYPICAL_LIKES)).astype(np.float32)[:, None]
 
 
+def weights_of(interactions: pl.DataFrame) -> Floats | None:
+    """`Histories.weights` for a table's rows. A like without stars is as an event of weight 1."""
+    if not interactions["weight"].count():
+        return None
+    plain = pl.when(pl.col("rating").is_null()).then(pl.col("opinion").clip(0).cast(pl.Float32))
+    return interactions.select(pl.col("weight").fill_null(plain)).to_series().to_numpy()
+
+
 def history_dates(users: Ints, recipes: Ints, dates: pl.Series) -> Dates | None:
     """The dates of distinct pairs, in the order of `Histories.of`.
 
@@ -47,27 +56,75 @@ class Histories:
 
     rows: Csr
     opinions: Ints
+    weights: Floats | None = None
+    """What each entry's events add up to, with NaN for stars. None if there are no events."""
 
     @classmethod
-    def of(cls, users: Ints, recipes: Ints, opinions: Ints, count: int) -> Self:
+    def of(
+        cls, users: Ints, recipes: Ints, opinions: Ints, count: int, weights: Floats | None = None
+    ) -> Self:
         """The last of a user's rows for a recipe wins."""
         if not len(users):
             return cls(Csr(np.zeros(count + 1, int), recipes), opinions)
         keys = pair_keys(users, recipes)
         kept = len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
-        return cls(Csr.from_pairs(users[kept], recipes[kept], count), opinions[kept])
+        return cls(
+            Csr.from_pairs(users[kept], recipes[kept], count),
+            opinions[kept],
+            None if weights is None else weights[kept],
+        )
 
     def take(self, users: Ints) -> Self:
+        entries: slice | Ints
         if len(users) == 1:
-            span = self.rows.span(users[0])
-            return type(self)(Csr.single(self.rows.items[span]), self.opinions[span])
-        entries = self.rows.positions(users)
-        rows = Csr(entries.offsets, self.rows.items[entries.items])
-        return type(self)(rows, self.opinions[entries.items])
+            entries = self.rows.span(users[0])
+            rows = Csr.single(self.rows.items[entries])
+        else:
+            positions = self.rows.positions(users)
+            entries = positions.items
+            rows = Csr(positions.offsets, self.rows.items[entries])
+        return type(self)(
+            rows, self.opinions[entries], None if self.weights is None else self.weights[entries]
+        )
+
+    def then(self, later: Self) -> Self:
+        """The same users' histories with later entries, which win."""
+        both, has_weights = (self, later), self.weights is not None or later.weights is not None
+        return self.of(
+            np.concatenate([each.rows.owners for each in both]),
+            np.concatenate([each.rows.items for each in both]),
+            np.concatenate([each.opinions for each in both]),
+            len(self.rows),
+            np.concatenate([each.event_weights for each in both]) if has_weights else None,
+        )
+
+    @property
+    def event_weights(self) -> Floats:
+        return (
+            np.full(len(self.opinions), np.nan, np.float32)
+            if self.weights is None
+            else self.weights
+        )
+
+    @cached_property
+    def strengths(self) -> Floats:
+        """1 for a like, the weight of weaker events, and `DISLIKE_WEIGHT` for a dislike."""
+        stated = np.where(self.opinions < 0, DISLIKE_WEIGHT, self.opinions).astype(np.float32)
+        if self.weights is None:
+            return stated
+        return np.where(self.opinions == Opinion.SEEN, np.nan_to_num(self.weights), stated)
 
     @cached_property
     def liked(self) -> Csr:
-        return self.rows.where(self.opinions == Opinion.LIKE)
+        """The likes, and as many weaker entries as they are worth: one in five views of 0.2."""
+        is_liked = self.opinions == Opinion.LIKE
+        if self.weights is not None:
+            weak = np.where(self.opinions == Opinion.SEEN, self.strengths, 0).astype(float)
+            totals = np.append(0, weak.cumsum())
+            starts = totals[self.rows.offsets[:-1]][self.rows.owners]
+            before, after = (np.ceil(each - starts - 1e-4) for each in (totals[:-1], totals[1:]))
+            is_liked |= after > before
+        return self.rows.where(is_liked)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,12 +141,17 @@ class FoldIn:
         return item_terms
 
     def vectors(self, histories: Histories, recipe_vectors: Floats, like_counts: Ints) -> Floats:
-        rated = histories.opinions != Opinion.SEEN
-        rows = histories.rows.where(rated)
+        counts = histories.strengths != 0
+        rows, strengths = histories.rows.where(counts), histories.strengths[counts]
         item_terms = self.item_terms(recipe_vectors[rows.items], like_counts[rows.items])
-        item_terms[histories.opinions[rated] == Opinion.DISLIKE] *= DISLIKE_WEIGHT
-        lengths = np.maximum(rows.sizes, SHORTEST_HISTORY)
-        scales = lengths / np.maximum(rows.sizes, 1) / (lengths + SHRINKAGE)
+        item_terms *= strengths[:, None]
+        sizes = (
+            rows.sizes
+            if histories.weights is None
+            else rows.sums(np.where(strengths < 0, 1, strengths))
+        )
+        lengths = np.maximum(sizes, SHORTEST_HISTORY)
+        scales = lengths / np.maximum(sizes, 1) / (lengths + SHRINKAGE)
         means = rows.sums(item_terms) * scales.astype(np.float32)[:, None]
         vectors: Floats = means @ self.matrix
         return vectors
@@ -107,16 +169,38 @@ class UserFactors:
     dates: Dates | None = None
     """For each entry of `histories`, if any has a date."""
 
-    def rated_later(self, users: Ints, recipes: Ints, dates: Dates) -> Flags:
-        """For each rating, whether training had a later one. An unknown user's row is -1."""
-        known = np.unique(users[users >= 0])
-        if self.dates is None or not len(known):
-            return np.zeros(len(users), bool)
+    def entries_of(self, users: Ints, recipes: Ints) -> Ints:
+        """Each pair's place in `histories`, or -1. So is the row of an unknown user or recipe."""
+        is_known = (users >= 0) & (recipes >= 0)
+        known = np.unique(users[is_known])
         entries = self.histories.rows.positions(known)
+        if not len(entries.items):
+            return np.full(len(users), -1)
         keys = pair_keys(known[entries.owners], self.histories.rows.items[entries.items])
-        wanted = pair_keys(users, recipes)
+        wanted = pair_keys(users.clip(min=0), recipes.clip(min=0))
         at = keys.searchsorted(wanted).clip(max=len(keys) - 1)
-        return (keys[at] == wanted) & (self.dates[entries.items[at]] > dates)
+        return np.where(is_known & (keys[at] == wanted), entries.items[at], -1)
+
+    def rated_later(self, users: Ints, recipes: Ints, dates: Dates) -> Flags:
+        """For each rating, whether training had a later one. An event is no rating."""
+        if self.dates is None or not len(self.dates):
+            return np.zeros(len(users), bool)
+        entries, weights = self.entries_of(users, recipes), self.histories.weights
+        is_rating = True if weights is None else np.isnan(weights[entries])
+        return np.asarray((entries >= 0) & is_rating & (self.dates[entries] > dates))
+
+    def without(self, user_ids: Collection[str]) -> Self:
+        kept = np.flatnonzero(~self.ids.is_in(list(user_ids)))
+        dates = (
+            None if self.dates is None else self.dates[self.histories.rows.positions(kept).items]
+        )
+        return replace(
+            self,
+            ids=self.ids[kept],
+            vectors=self.vectors[kept],
+            histories=self.histories.take(kept),
+            dates=dates,
+        )
 
     def rows_of(self, ids: pl.Series) -> Ints:
         """Each id's row, or -1."""

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from palate.data.events import Effect, added_up, effect_of
 from palate.data.schema import FEWEST_STARS_LIKED, INTERACTIONS, MOST_STARS_DISLIKED, Opinion
 from palate.data.tables import cells
 from palate.data.tables.columns import ColumnAliases, lexicon
 from palate.data.tables.dates import dates
 from palate.data.tables.numbers import numbers
 from palate.data.tables.sheet import Sheet
-from palate.errors import PalateError, unknown
+from palate.errors import PalateError
 
 IDS = ("user_id", "recipe_id")
-_MEANINGS = {"like": Opinion.LIKE, "dislike": Opinion.DISLIKE, "ignore": None}
 
 _OUT_OF = r"\s*(?:/|out of|of)\s*([3-9]|[1-9]\d{1,3})(?: stars)?$"
 _IS_BARE = pl.col("rating").is_null() & pl.col("event").is_null()
@@ -68,12 +68,18 @@ def read_interactions(
 
     # In a column of "yes" and "no", a blank must not count as a like.
     bare = Opinion.SEEN if scale.is_thumbs else Opinion.LIKE
-    sheet.cells = sheet.cells.with_columns(opinion=_opinion(_meanings(sheet, events), bare))
+    effects = _effects(sheet, events)
+    weights = {event: effect.weight for event, effect in effects.items()}
+    weight = pl.col("event").replace_strict(weights, default=None, return_dtype=pl.Float32)
+    sheet.cells = sheet.cells.with_columns(
+        opinion=_opinion(effects, bare), weight=pl.when(pl.col("rating").is_null()).then(weight)
+    )
     sheet.skip(sheet.cells["opinion"].is_null(), sheet.cells["event"], "the event is ignored")
     if sheet.cells.is_empty():
         raise PalateError(f"{sheet.source} has only ignored events. Map one of them to like.")
     if recipes is not None:
         _keep_known_recipes(sheet, recipes)
+    _add_up_events(sheet)
     _keep_latest(sheet)
     if "rating" in given and bare is Opinion.LIKE:
         is_bare = sheet.cells.select(_IS_BARE).to_series()
@@ -100,27 +106,24 @@ def _splits(sheet: Sheet) -> pl.Series:
     return splits
 
 
-def _meanings(sheet: Sheet, events: Mapping[str, str]) -> dict[str, Opinion | None]:
-    meanings = {}
-    for event, meaning in events.items():
-        if meaning not in _MEANINGS:
-            raise unknown("event meaning", str(meaning), _MEANINGS)
-        meanings[str(event).strip().lower()] = _MEANINGS[meaning]
+def _effects(sheet: Sheet, meanings: Mapping[str, str]) -> dict[str, Effect]:
+    """Of the events that are not ignored."""
     counts = sheet.cells["event"].drop_nulls().value_counts().sort("event")
     unmapped = [(event, count) for event, count in counts.iter_rows() if event not in meanings]
     if unmapped:
         listed = ", ".join(f"{event!r} ({count:,})" for event, count in unmapped[:20])
         raise PalateError(
             f"{sheet.source}, column 'event' has {len(unmapped):,} unmapped: {listed}. Say what "
-            "each event means with --event NAME=like|dislike|ignore, or in Python with "
-            f"events={{{unmapped[0][0]!r}: 'like', ...}}."
+            "each event means with --event NAME=like|dislike|unlike|seen|ignore or a weight, "
+            f"as in view=0.2, or in Python with events={{{unmapped[0][0]!r}: 'like', ...}}."
         )
-    return meanings
+    return {event: effect for event, each in meanings.items() if (effect := effect_of(each))}
 
 
-def _opinion(meanings: Mapping[str, Opinion | None], bare: Opinion) -> pl.Expr:
+def _opinion(effects: Mapping[str, Effect], bare: Opinion) -> pl.Expr:
     """Stars outrank an event in the same row, and 3.5 and 2.5 stars count as only seen."""
     rating, event = pl.col("rating"), pl.col("event")
+    meanings = {name: effect.opinion.value for name, effect in effects.items()}
     return (
         pl.when(rating >= FEWEST_STARS_LIKED)
         .then(Opinion.LIKE.value)
@@ -151,10 +154,21 @@ def _keep_known_recipes(sheet: Sheet, recipes: pl.DataFrame) -> None:
     sheet.skip(~known, written, "the recipe is not in the recipes table")
 
 
+def _add_up_events(sheet: Sheet) -> None:
+    """Put what a user's events for a recipe come to in the last of them, and drop the others."""
+    rows = sheet.cells.with_row_index("index")
+    events = rows.drop_nulls("weight").sort("date", maintain_order=True)
+    if len(events):
+        summed = added_up(events.select("index", *IDS, "opinion", "weight"))
+        rows = rows.update(summed, on="index")
+        is_kept = pl.col("weight").is_null() | pl.col("index").is_in(summed["index"].implode())
+        sheet.cells = rows.filter(is_kept).drop("index")
+
+
 def _keep_latest(sheet: Sheet) -> None:
     """Keep each user's last row for a recipe, by date and then file order. Undated is oldest.
 
-    A row with neither rating nor event says less than any other, and never replaces one.
+    A rating outranks any event, and an event outranks a row with neither.
     """
     pair = pl.struct(IDS)
     # Hashes single out the few rows that may repeat, so that only those are sorted.
@@ -164,7 +178,7 @@ def _keep_latest(sheet: Sheet) -> None:
     outdated = (
         sheet.cells.with_row_index()
         .filter(hashes.is_in(repeated.implode()))
-        .sort(~_IS_BARE, "date", "index")
+        .sort(pl.col("rating").is_not_null(), ~_IS_BARE, "date", "index")
         .filter(~pair.is_last_distinct())
     )
     where = pl.repeat(False, sheet.cells.height, eager=True).scatter(outdated["index"], True)

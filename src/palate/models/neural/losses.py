@@ -9,6 +9,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
+from palate.models.graph import FOUR_STAR_WEIGHT
 from palate.models.neural.edges import Edges
 from palate.models.neural.network import Output
 from palate.models.neural.operators import edge_dot, edge_sum, gram, select
@@ -36,7 +37,8 @@ def squared_loss(output: Output, likes: Edges, like_weight: float) -> Tensor:
     """Squared error over every user and recipe, for each like.
 
     A like should score 1, and counts 1 + `like_weight` × its edge weight. Any other cell should
-    score 0, and counts 1. Gram matrices give the sum over all cells without visiting them.
+    score 0, and counts 1. An edge that is weaker than four stars is in that part a like, and in
+    the rest an empty cell. Gram matrices give the sum over all cells without visiting them.
     """
     users, recipes, bias = output.users, output.recipes, output.bias
     all_cells = (
@@ -45,8 +47,10 @@ def squared_loss(output: Output, likes: Edges, like_weight: float) -> Tensor:
         + len(users) * (bias @ bias)
     )
     scores = edge_dot(likes, users, recipes) + edge_sum(likes, bias.new_zeros(len(users)), bias)
-    liked_cells = (1 + like_weight * likes.weights) * (1 - scores).square() - scores.square()
-    return (all_cells + liked_cells.sum()) / len(scores)
+    confidence = 1 + like_weight * likes.weights.clamp(min=FOUR_STAR_WEIGHT)
+    liked_cells = confidence * (1 - scores).square() - scores.square()
+    shares = (likes.weights / FOUR_STAR_WEIGHT).clamp(max=1)
+    return (all_cells + (shares * liked_cells).sum()) / len(scores)
 
 
 def distance_bias(recipes: Tensor) -> Tensor:
@@ -128,8 +132,9 @@ def noise_level(likes: sparse.csr_array) -> float:
     L2 on both factors of a product removes the singular values below its weight, so this is the
     scale of a good weight.
     """
-    degrees = [np.bincount(nodes).astype(float) for nodes in likes.nonzero()]
-    return float(sum(np.sqrt(degree @ degree / likes.nnz) for degree in degrees))
+    variances = np.minimum(likes.data / FOUR_STAR_WEIGHT, 1).astype(float) ** 2
+    degrees = [np.bincount(nodes, variances) for nodes in likes.nonzero()]
+    return float(sum(np.sqrt(degree @ degree / variances.sum()) for degree in degrees))
 
 
 OBJECTIVES: dict[str, type[Pairwise | Squared]] = {"pairwise": Pairwise, "squared": Squared}

@@ -36,7 +36,7 @@ export function verdicts(recipe, onChange) {
   async function say(opinion, isUndo) {
     const before = cook.opinions.get(id) ?? 0;
     try {
-      await cook.judge(id, opinion);
+      await cook.judge(id, opinion, recipe.list_id);
     } catch (error) {
       toast(`Not saved. ${error.message}`);
       return;

@@ -59,9 +59,9 @@ export const cook = {
   },
 
   /** An opinion of 0 takes back the earlier one. */
-  async judge(recipeId, opinion) {
+  async judge(recipeId, opinion, listId) {
     const pair = { user_id: this.id, recipe_id: recipeId };
-    if (opinion) await call("POST", "feedback", { ...pair, liked: opinion > 0 });
+    if (opinion) await call("POST", "feedback", { ...pair, liked: opinion > 0, list_id: listId });
     else await call("DELETE", `feedback?${new URLSearchParams(pair)}`);
     this.opinions.set(recipeId, opinion);
     announce();

@@ -54,7 +54,7 @@ export function listView(catalogue, leaving) {
 
   function content() {
     const [first, last, text] = [pages[0], pages.at(-1), choices.q.trim()];
-    const recipes = pages.flatMap((page) => page.recipes);
+    const recipes = pages.flatMap(({ recipes: own, list_id }) => own.map((recipe) => ({ ...recipe, list_id })));
     const notes = first.notes.filter((note) => !isSaidElsewhere(note)).map((note) => h("p.small.note", {}, note));
     if (!recipes.length) {
       const why = text ? "No recipe goes by those words. Try fewer, or others." : "You have seen every dish that fits.";

@@ -19,19 +19,19 @@ async def recommendations(query: RecommendationBody, request: Request) -> Respon
 @router.post("/v1/similar", response_model=AnswerBody)
 def similar(query: SimilarBody, request: Request) -> Response:
     """Recipes like one recipe or, with `healthier`, healthier ones of the same kind."""
-    return _json(body_of(Pipeline.similar(*worker_of(request).live.prepare(query))))
+    return _json(body_of(Pipeline.similar(*worker_of(request).live.prepare(query, may_lag=True))))
 
 
 @router.post("/v1/search", response_model=AnswerBody)
 def search(query: SearchBody, request: Request) -> Response:
     """The recipes that match what a cook typed. `understood` says how the text was read."""
-    return _json(body_of(Pipeline.search(*worker_of(request).live.prepare(query))))
+    return _json(body_of(Pipeline.search(*worker_of(request).live.prepare(query, may_lag=True))))
 
 
 @router.post("/v1/starters", response_model=AnswerBody)
 def starters(query: RecommendationBody, request: Request) -> Response:
     """Dishes for a newcomer to pick from: one of each cuisine or kind, and unlike each other."""
-    return _json(body_of(Pipeline.starters(*worker_of(request).live.prepare(query))))
+    return _json(body_of(Pipeline.starters(*worker_of(request).live.prepare(query, may_lag=True))))
 
 
 def _json(body: bytes) -> Response:

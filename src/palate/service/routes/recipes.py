@@ -34,8 +34,7 @@ def recipe(recipe_id: Id, request: Request, user: Id | None = None) -> Details:
 
     Its `conflicts` are with the saved restrictions of `user`.
     """
-    snapshot = snapshot_with(recipe_id, request)
-    if recipe_id in snapshot.changes.retired:
+    if recipe_id in snapshot_with(recipe_id, request).changes.retired:
         raise HTTPException(404, f"The recipe {recipe_id!r} is retired.")
     return worker_of(request).live.details(recipe_id, user)
 
@@ -47,6 +46,7 @@ def add_recipes(body: RecipesBody, request: Request) -> Added:
     data = read(recipes=given, estimate=False)  # The store keeps only what was stated.
     worker = worker_of(request)
     worker.store.add_recipes(data.recipes, worker.live.trained.catalogue.recipes)
+    worker.live.current()  # Other requests do not wait for this, so this one does.
     return Added(data.recipes["recipe_id"].to_list(), [str(each) for each in data.findings])
 
 

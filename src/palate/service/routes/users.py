@@ -1,7 +1,6 @@
-"""A user's feedback and restrictions, and the export and deletion of their data."""
+"""A user's restrictions, and the export and deletion of their data."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from itertools import accumulate
 
 from fastapi import APIRouter, HTTPException, Request
@@ -12,11 +11,10 @@ from starlette.types import Scope
 from palate.data.schema import Opinion
 from palate.ranking.query import MOST_TERMS, Options, Query, SavedTerm, parse
 from palate.ranking.users import Users
-from palate.service.bodies import FeedbackBody, Id, RestrictionsBody, RestrictionsChangeBody
-from palate.service.routes.recipes import snapshot_with
+from palate.service.bodies import Id, RestrictionsBody, RestrictionsChangeBody
 from palate.service.worker import worker_of
 from palate.store.households import StoredHousehold
-from palate.store.records import Feedback, Restrictions, StoredUser
+from palate.store.records import Event, Feedback, Restrictions, StoredUser
 from palate.trained.model import TrainedModel
 
 _RESTRICTIONS = "/v1/users/{user_id:path}/restrictions"
@@ -44,28 +42,10 @@ class UserData:
     user_id: str
     restrictions: Restrictions
     feedback: list[NamedFeedback]
+    events: list[Event]
     trained_on: dict[str, Opinion]
     trained_on_names: dict[str, str]
     household: StoredHousehold | None
-
-
-@router.post("/v1/feedback")
-def feedback(body: FeedbackBody, request: Request) -> Feedback:
-    """Say what a user made of a recipe. It replaces whatever they said of it before."""
-    snapshot_with(body.recipe_id, request)
-    if body.rating is None:
-        opinion = Opinion.LIKE if body.liked else Opinion.DISLIKE
-        given = Feedback(body.user_id, body.recipe_id, opinion, None, datetime.now(UTC))
-    else:
-        given = Feedback.of_stars(body.user_id, body.recipe_id, body.rating, datetime.now(UTC))
-    worker_of(request).store.record(given)
-    return given
-
-
-@router.delete("/v1/feedback", status_code=204)
-def withdraw_feedback(user_id: Id, recipe_id: Id, request: Request) -> None:
-    """Take back stored feedback. What the model was trained on stays until it is retrained."""
-    worker_of(request).store.withdraw(user_id, recipe_id)
 
 
 @restrictions_router.put(_RESTRICTIONS)
@@ -131,7 +111,7 @@ def export_user(user_id: Id, request: Request) -> UserData:
     """All that is held on a user. An opinion is 1 for a like, 0 for seen and -1 for a dislike."""
     worker, stored = worker_of(request), _stored_user(user_id, request, ends_path=True)
     trained_on = {} if stored.deleted else _history(worker.live.snapshot.pipeline.model, user_id)
-    catalogue = worker.live.current().pipeline.catalogue
+    catalogue = worker.live.snapshot.pipeline.catalogue
 
     def name(recipe_id: str) -> str | None:
         return catalogue.title(catalogue.find([recipe_id])[0]) if recipe_id in catalogue else None
@@ -139,9 +119,10 @@ def export_user(user_id: Id, request: Request) -> UserData:
     given = worker.store.feedback_of(user_id) if stored.opinions else []
     feedback = [NamedFeedback(**vars(each), name=name(each.recipe_id)) for each in given]
     names = {recipe_id: name(recipe_id) or recipe_id for recipe_id in trained_on}
+    events = worker.store.events_of(user_id) if stored.events else []
     households = worker.store.households
     household = households.read(found) if (found := households.id_for(user_id)) else None
-    return UserData(user_id, stored.restrictions, feedback, trained_on, names, household)
+    return UserData(user_id, stored.restrictions, feedback, events, trained_on, names, household)
 
 
 @router.delete("/v1/users/{user_id:path}", status_code=204)
@@ -157,7 +138,11 @@ def _stored_user(user_id: str, request: Request, *, ends_path: bool = False) -> 
 
     def has_rows(user: str, stored: StoredUser) -> bool:
         is_trained = not stored.deleted and worker.live.trained.model.users.row_of(user) >= 0
-        return is_trained or bool(stored.opinions) or stored.restrictions != Restrictions()
+        return (
+            is_trained
+            or bool(stored.opinions or stored.events)
+            or stored.restrictions != Restrictions()
+        )
 
     stored = worker.store.user(user_id)
     is_escaped = b"%2f" in request.scope["raw_path"].lower().split(b"/")[-1 if ends_path else -2]
