@@ -67,8 +67,18 @@ def cluster():
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database(request, tmp_path):
     """Where an empty database of each kind is."""
+    return _new_database(request, tmp_path)
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def module_database(request, tmp_path_factory):
+    """The same, for a file's tests to share."""
+    return _new_database(request, tmp_path_factory.mktemp("database"))
+
+
+def _new_database(request, folder):
     if request.param == "sqlite":
-        return f"sqlite:///{tmp_path}/feedback.sqlite"
+        return f"sqlite:///{folder}/feedback.sqlite"
     url, name = request.getfixturevalue("cluster"), f"test_{secrets.token_hex(4)}"
     psycopg = pytest.importorskip("psycopg")
     with psycopg.connect(url, autocommit=True) as connection:

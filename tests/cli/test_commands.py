@@ -154,7 +154,7 @@ def test_ctrl_c_in_training_leaves_the_saved_model(run, demo_model, tmp_path, mo
     (tmp_path / "log.csv").write_text("user_id,recipe_id\na,x\nb,y\n")
     monkeypatch.setattr(Trainer, "step", interrupt)
     status, _, err = run(
-        "train", tmp_path / "log.csv", "--out", tmp_path / "model", "--model", "mkcln"
+        "train", tmp_path / "log.csv", "--out", tmp_path / "model", "--model", "mkcln", "--force"
     )
     assert status == 130
     assert "Stopped" in err

@@ -154,7 +154,7 @@ def test_mealie(folder, zipped):
     ]
     columns = ("tags", "minutes", "servings", "calories", "sodium_mg", "per_serving")
     assert data.recipes.select(columns).row(0) == (["Quick"], 60, 2, 610, 840, None)
-    assert data.interactions.rows() == [("owner", "pasta", 2, None, -1, None)]
+    assert data.interactions.rows() == [("owner", "pasta", 2, None, -1, None, None)]
 
     guests = pl.DataFrame({"user_id": ["ann"], "recipe_id": "tart", "rating": 8})
     log = read(path, interactions=guests, rating_scale="1-10").interactions

@@ -87,7 +87,7 @@ def test_workbook(tmp_path):
     data = read(tmp_path / "log.xlsx")
 
     assert data.interactions.rows() == [
-        ("007", "123456789012", 4.5, datetime(2024, 2, 1, 18, 30), 1, None)
+        ("007", "123456789012", 4.5, datetime(2024, 2, 1, 18, 30), 1, None, None)
     ]
     assert [finding.examples for finding in data.findings] == [("row 2",), ("Notes",), ("row 6",)]
 

@@ -117,7 +117,9 @@ def test_foodcom_reviews(folder):
         (["flour"], False, ["Cheese", "< 60 Mins"], False),
         (None, False, ["Cheese"], False),
     ]
-    assert data.interactions.rows() == [("33", "2", None, datetime(2009, 5, 6, 7, 8, 9), 1, None)]
+    assert data.interactions.rows() == [
+        ("33", "2", None, datetime(2009, 5, 6, 7, 8, 9), 1, None, None)
+    ]
 
 
 def test_foodcom_reviews_as_parquet(tmp_path):

@@ -29,7 +29,7 @@ def test_folder_joins_tables_of_different_formats(tmp_path):
 
     assert (data.recipes.schema, data.interactions.schema) == (RECIPES, INTERACTIONS)
     assert data.recipes.select("recipe_id", "name").rows() == [("007", "Soup"), ("7", "Pie")]
-    assert data.interactions.rows() == [("ann", "7", None, None, 1, None)]
+    assert data.interactions.rows() == [("ann", "7", None, None, 1, None, None)]
     assert [finding.examples for finding in data.findings] == [("'chef'",), ("row 2: '8'",)]
 
 

@@ -63,3 +63,23 @@ def test_a_long_table_for_a_person_has_every_row_in_columns(run, demo_folder, de
     found = pl.DataFrame(rows, ["user_id", "rank", "recipe_id"], orient="row")
     assert status == 0
     assert_frame_equal(found, table.select(found.columns).cast(pl.String))
+
+
+def test_subscribers_get_nothing_that_they_were_sent(run, demo_folder, demo_model, tmp_path):
+    (tmp_path / "users.csv").write_text("user_id,email\nu17,a@example.org\nnew,\nu17,\nu3,\n")
+    weeks, plain = [], ("--discovery", 0)
+    for week in range(3):
+        out, sent = tmp_path / f"week{week}.csv", ["--sent", *weeks] if weeks else []
+        flags = ("--users", tmp_path / "users.csv", "-k", 2, "--out", out, *plain, *sent)
+        assert run("recommend", demo_folder, *flags)[0] == 0
+        weeks.append(out)
+    mails = pl.concat(pl.read_csv(week)["user_id", "recipe_id"] for week in weeks)
+    assert set(mails["user_id"]) == {"u17", "u3", "new"}
+    for user in ("u17", "u3", "new"):
+        best = demo_model.recommend(user, k=6, discovery=0).ids
+        assert mails.filter(user_id=user)["recipe_id"].to_list() == best
+
+
+def test_a_table_of_what_was_sent_needs_both_ids(demo_model):
+    with pytest.raises(palate.PalateError, match="recipe_id"):
+        demo_model.recommend_all(sent=pl.DataFrame({"user_id": ["u3"]}))

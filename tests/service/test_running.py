@@ -170,8 +170,10 @@ async def test_a_retired_recipe_may_be_named_after_training_has_left_it_out(app,
 
     app.state.worker.store.retire("gone")
     plain = await ask("recommendations", liked=["beef-lasagne"])
-    named = await ask("recommendations", liked=["gone", "beef-lasagne"], exclude=["gone"])
-    assert (named.status_code, named.json()) == (200, plain.json())
+    gone = {"exclude": ["gone"], "weights": {"gone": 0.2}}
+    named = await ask("recommendations", liked=["gone", "beef-lasagne"], **gone)
+    assert named.status_code == 200
+    assert named.json() | {"list_id": ""} == plain.json() | {"list_id": ""}
     plan = await ask("plans", days=1, meals="dinner", disliked="gone", exclude="gone")
     assert plan.status_code == 200
     assert (await ask("feedback", user_id="ann", recipe_id="gone", rating=5)).status_code == 200

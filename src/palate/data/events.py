@@ -10,7 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from palate.data.schema import Opinion
-from palate.errors import PalateError
+from palate.errors import PalateError, unknown
 from palate.scoring.arrays import LIKE_WEIGHT
 
 PAIR = ("user_id", "recipe_id")
@@ -47,10 +47,8 @@ def effect_of(meaning: str | float) -> Effect | None:
     except ValueError:
         weight = math.nan
     if not 0 <= weight <= 1:
-        raise PalateError(
-            f"Unknown event meaning {meaning!r}. Give a weight from 0 to 1, "
-            f"or one of: {', '.join(EFFECTS)}."
-        )
+        error = unknown("event meaning", str(meaning), EFFECTS)
+        raise PalateError(f"{error} A weight from 0 to 1 is also a meaning.")
     return Effect(Opinion(weight >= LIKE_WEIGHT), weight)
 
 

@@ -81,7 +81,9 @@ def with_events(
         weight=pl.Series(weights, nan_to_null=True),
         date=None if users.dates is None else users.dates[entries],
     ).with_columns(rating=pl.when(pl.col("weight").is_null()).then(_ANY_STARS))
-    return with_later_events(pl.concat([rows, _as_interactions(trained)]), events)
+    rows = with_later_events(pl.concat([rows, _as_interactions(trained)]), events)
+    # Training's ratings were needed to outrank events, but they are not new.
+    return rows.join(trained.drop_nulls("rating"), on=PAIR, how="anti", maintain_order="left")
 
 
 def _table(user_id: str, rows: Collection[tuple[Any, ...]], number: str) -> pl.DataFrame:

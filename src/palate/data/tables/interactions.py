@@ -160,9 +160,8 @@ def _add_up_events(sheet: Sheet) -> None:
     events = rows.drop_nulls("weight").sort("date", maintain_order=True)
     if len(events):
         summed = added_up(events.select("index", *IDS, "opinion", "weight"))
-        rows = rows.update(summed, on="index")
-        is_kept = pl.col("weight").is_null() | pl.col("index").is_in(summed["index"].implode())
-        sheet.cells = rows.filter(is_kept).drop("index")
+        sheet.cells = rows.update(summed, on="index").drop("index")
+        sheet.keep(rows["weight"].is_null() | rows["index"].is_in(summed["index"].implode()))
 
 
 def _keep_latest(sheet: Sheet) -> None:
