@@ -6,18 +6,17 @@ import numpy as np
 import polars as pl
 
 from palate.data.dataset import Dataset
-from palate.scoring.arrays import Flags, Floats, Ints
+from palate.scoring.arrays import Flags, Floats, Ints, largest_usual
 
 log = logging.getLogger(__name__)
-ALWAYS_KEPT, PEER_RANK, PEER_FACTOR = 2000, 10, 4
-"""An account keeps the first many rows, or that factor times those of the account at that rank."""
+ALWAYS_KEPT = 2000
+"""An account with no more rows than this is never cut."""
 
 
 def without_excess(data: Dataset) -> Dataset:
     """With an account that dwarfs all others, as a crawler's does, cut to a random sample."""
     sizes = np.bincount(data.user_rows)
-    peer = np.sort(sizes)[::-1][min(PEER_RANK, len(sizes) // 2 + 1) - 1] if len(sizes) else 0
-    most = max(ALWAYS_KEPT, PEER_FACTOR * peer)
+    most = max(ALWAYS_KEPT, int(largest_usual(sizes)))
     if not (sizes > most).any():
         return data
     example, count = data.user_ids[int(sizes.argmax())], (sizes > most).sum()

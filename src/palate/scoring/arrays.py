@@ -19,6 +19,16 @@ Scores = Callable[[Ints], Floats]
 
 LIKE_WEIGHT = 0.5
 """An interaction of this weight is a like. One with less is only seen, but tells of taste."""
+PEER_RANK, PEER_FACTOR = 10, 4
+
+
+def largest_usual(sizes: Ints | Floats) -> float:
+    """The size above which an account is an outlier: four times that of the tenth largest.
+
+    With fewer than twenty accounts, the median takes the place of the tenth.
+    """
+    largest = np.sort(sizes[sizes > 0])[::-1][: 2 * PEER_RANK - 1]
+    return PEER_FACTOR * float(largest[len(largest) // 2]) if len(largest) else 0
 
 
 def pair_keys(users: Ints, recipes: Ints) -> Ints:

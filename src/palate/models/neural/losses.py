@@ -15,6 +15,7 @@ from palate.models.neural.network import Output
 from palate.models.neural.operators import edge_dot, edge_sum, gram, select
 from palate.models.neural.sampling import Batch, Sampler
 from palate.models.neural.settings import NetworkSettings
+from palate.scoring.arrays import largest_usual
 
 _NOTHING = -1e9
 """Stands for log 0, whose gradient would be NaN."""
@@ -130,10 +131,14 @@ def noise_level(likes: sparse.csr_array) -> float:
     """About the largest singular value that chance alone gives a matrix with these degrees.
 
     L2 on both factors of a product removes the singular values below its weight, so this is the
-    scale of a good weight.
+    scale of a good weight. An outsize account counts as a usual one, or it alone would set a weight
+    that removes everyone else's taste.
     """
     variances = np.minimum(likes.data / FOUR_STAR_WEIGHT, 1).astype(float) ** 2
-    degrees = [np.bincount(nodes, variances) for nodes in likes.nonzero()]
+    users, recipes = likes.nonzero()
+    sizes = np.bincount(users, variances)
+    variances *= np.minimum(largest_usual(sizes) / sizes[users], 1)
+    degrees = [np.bincount(nodes, variances) for nodes in (users, recipes)]
     return float(sum(np.sqrt(degree @ degree / variances.sum()) for degree in degrees))
 
 
