@@ -44,7 +44,7 @@ _MOST_VERSIONS = 100
 _USER = bindparam("user", type_=users.c.user_id.type)
 _NO_DATE = type_coerce(null(), feedback.c.date.type)
 _NO_NUMBER = type_coerce(null(), events.c.weight.type)
-_USER_ROWS: CompoundSelect[*tuple[Any, ...]] = union_all(
+_USER_ROWS: "CompoundSelect[*tuple[Any, ...]]" = union_all(
     select(
         state.c.revision,
         users.c.restrictions,
