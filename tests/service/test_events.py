@@ -220,3 +220,13 @@ def test_a_running_service_follows_a_rollback(site, data, run):
     assert site.ids(user="salad-fan3") == site.ids(user="nobody")
     assert "salad-fan3" not in palate.load(site.folder, database=False).users
     site.delete("/v1/recipes/soup")
+
+
+def test_a_like_of_a_table_without_events_can_be_taken_back(planted, tmp_path):
+    likes = planted.interactions.select("user_id", "recipe_id")
+    user, recipe = likes.row(0)
+    palate.train(palate.read(recipes=planted.recipes, interactions=likes), "als").save(tmp_path)
+    with Server(tmp_path, "--database", tmp_path.with_suffix(".db")) as server:
+        assert recipe in scores(server, user=user, repeats=True, k=100)
+        send(server, event(user, recipe, "unlike"))
+        assert recipe not in scores(server, user=user, repeats=True, k=100)

@@ -33,7 +33,7 @@ def raw_item_terms(recipe_vectors: Floats, like_counts: Ints) -> Floats:
 
 def weights_of(interactions: pl.DataFrame) -> Floats | None:
     """`Histories.weights` for a table's rows. A like without stars is as an event of weight 1."""
-    if not interactions["weight"].count():
+    if not interactions["rating"].null_count():
         return None
     plain = pl.when(pl.col("rating").is_null()).then(pl.col("opinion").clip(0).cast(pl.Float32))
     return interactions.select(pl.col("weight").fill_null(plain)).to_series().to_numpy()
@@ -57,7 +57,7 @@ class Histories:
     rows: Csr
     opinions: Ints
     weights: Floats | None = None
-    """What each entry's events add up to, with NaN for stars. None if there are no events."""
+    """What each entry's events add up to, with NaN for stars. None if all have stars."""
 
     @classmethod
     def of(
