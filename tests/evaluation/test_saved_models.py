@@ -28,8 +28,8 @@ def test_a_saved_model_is_measured_on_the_rows_that_it_has_not_seen(planted, sav
     comparison = palate.evaluate(planted, saved)
     assert len(comparison.holdout.test) == 180
     figures = dict(comparison.table["model", "ndcg@10"].rows())
-    assert figures[str(saved)] == pytest.approx(sum(gains) / 90)
-    assert figures[str(saved)] > 2 * figures["popularity"]
+    assert figures["night"] == pytest.approx(sum(gains) / 90)
+    assert figures["night"] > 2 * figures["popularity"]
 
 
 def test_a_saved_model_is_never_tested_on_its_training_rows(planted, saved):
@@ -45,10 +45,10 @@ def test_the_command_takes_a_folder_and_writes_its_report(planted, saved, run, t
     status, out, messages = run("evaluate", tmp_path / "log.csv", *flags)
     assert status == 0, messages
     assert pl.read_csv(out.encode())["model", "protocol"].rows() == [
-        (str(saved), "newer"),
+        ("night", "newer"),
         ("popularity", "newer"),
     ]
-    assert str(saved) in (tmp_path / "report.html").read_text()
+    assert "night" in (tmp_path / "report.html").read_text()
 
 
 def test_a_split_column_is_used_unless_a_protocol_is_named(planted):

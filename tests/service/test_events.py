@@ -76,8 +76,8 @@ def scores(site, **query):
 
 
 def is_served(site, version):
-    """Each request has its own connection, so so many in a row reach both workers."""
-    return all(site.get("/readyz").json()["version"] == version for _ in range(20))
+    """By both workers."""
+    return site.log.count(f"Now serving {version}") == 2
 
 
 def test_views_alone_give_a_personal_list(site):

@@ -89,8 +89,8 @@ def evaluate(
     given = [models] if isinstance(models, str) or not isinstance(models, Iterable) else [*models]
     if not all(isinstance(name, str | os.PathLike) for name in given):
         raise PalateError("models takes names. Give a function as scorers={'name': function}.")
-    saved = {str(each): TrainedModel.load(Path(each)) for each in given if _is_folder(each)}
-    asked = [str(each) for each in given if str(each) not in saved]
+    saved = _by_name([Path(each) for each in given if _is_folder(each)])
+    asked = [str(each) for each in given if not _is_folder(each)]
     files = [config] if isinstance(config, str | os.PathLike) else config
     layers = [*map(read_toml, files), settings or {}]
     asked += [tuned.model for layer in layers if (tuned := Provenance.of(layer))]
@@ -129,6 +129,15 @@ def evaluate(
 
 def _is_folder(model: File) -> bool:
     return not isinstance(model, str) or (model.lower() not in MODELS and Path(model).is_dir())
+
+
+def _by_name(folders: Sequence[Path]) -> dict[str, TrainedModel]:
+    """A folder goes by its own name or, where another model has that, by its whole path."""
+    counts = Counter([*MODELS, "", *(each.name for each in folders)])
+    return {
+        each.name if counts[each.name] == 1 else str(each.absolute()): TrainedModel.load(each)
+        for each in folders
+    }
 
 
 def _seen_by(models: Iterable[TrainedModel], rows: pl.DataFrame) -> Flags:

@@ -69,7 +69,7 @@ class Worker:
             log.error("Keeping the earlier model. %s", error)
             self.stale = True
         else:
-            log.warning("Now serving the newly saved model in %s.", self._folder)
+            log.warning("Now serving %s of %s.", self.answers.version, self._folder)
             self._pointer, self.stale = pointer, False
         RELOADS.labels("failed" if self.stale else "loaded").inc()
 
