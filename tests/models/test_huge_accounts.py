@@ -19,6 +19,7 @@ def test_a_crawler_is_cut_and_everyone_else_keeps_their_taste(planted, caplog):
     assert len(kept.filter(pl.col("user_id") != "bot")) == 900
     model = palate.train(data, "als", settings={"dimensions": 4})
     assert "'bot' has 30,000" in caplog.text
+    assert set(model.recommend("bot").ids) <= set(planted.recipes["recipe_id"])
     for user in planted.user_ids[::9]:
         listed = model.recommend(user, k=5, discovery=0).ids
         assert set(map(group_of, listed)) == {group_of(user)}

@@ -55,7 +55,7 @@ def train(
         device: "auto", "cpu", "cuda" or "cuda:N".
         progress: Show a bar on standard error, if that is a terminal or a notebook.
     """
-    data = without_excess(dataset_for("train", data))
+    data = dataset_for("train", data)
     if not isinstance(model, str):
         raise PalateError(
             "train takes a model's name. To serve your own model, give its vectors to "
@@ -71,7 +71,7 @@ def train(
     # numpy's idle BLAS threads spin, and would take the cores from torch's.
     with progress_bar(progress) as report, threadpool_limits(1, "blas"):
         run = Run(seed, device_named(device), report)
-        graph = graph_of(data, seed)
+        graph = graph_of(without_excess(data), seed)
         if not graph.likes.nnz:
             if not data.described["terms"].list.len().sum():
                 raise PalateError("There is nothing to learn from: no likes, names or ingredients.")
@@ -137,10 +137,10 @@ def trained_model(data: Dataset, graph: Graph, fit: Fit[Any], record: Record) ->
     recipes = data.described.with_columns(likes=pl.Series(graph.like_counts))
     opinions = data.interactions["opinion"].to_numpy()
     histories = Histories.of(
-        graph.users, graph.recipes, opinions, graph.shape[0], weights_of(data.interactions)
+        data.user_rows, data.recipe_rows, opinions, graph.shape[0], weights_of(data.interactions)
     )
     fold_in = fit_fold_in(graph, vectors, record.seed)
-    dates = history_dates(graph.users, graph.recipes, data.interactions["date"])
+    dates = history_dates(data.user_rows, data.recipe_rows, data.interactions["date"])
     return TrainedModel(
         record,
         Catalogue(recipes, Tfidf.of(recipes["terms"])),
