@@ -15,18 +15,16 @@ from palate.ranking.candidates import Request, Retriever
 from palate.ranking.eligibility import Filter
 from palate.ranking.query import Options, SavedTerm, SearchQuery
 from palate.ranking.search.index import TextIndex, food_phrases, food_terms, pantry_staples
-from palate.ranking.search.understanding import (
+from palate.ranking.search.lexicon import (
     FOOD_FAMILIES,
     LISTS,
-    Concept,
-    Need,
-    Understanding,
     classes,
     dishes,
     is_named_for_food,
     related,
     synonyms,
 )
+from palate.ranking.search.understanding import Concept, Need, Understanding
 from palate.ranking.users import Users
 from palate.scoring.arrays import Csr, Flags, Floats, Ints
 from palate.scoring.topk import Candidates
