@@ -8,7 +8,7 @@ import polars as pl
 
 from palate.data.dataset import Dataset
 from palate.data.estimation import with_estimates, without_estimates
-from palate.data.events import meanings_of
+from palate.data.events import PAIR, meanings_of
 from palate.data.layouts.collection import OWNER
 from palate.data.layouts.discovery import Tables, adapted, tables_at
 from palate.data.schema import INTERACTIONS
@@ -17,7 +17,7 @@ from palate.data.tables.columns import GLOSSARY, TABLES, ColumnAliases
 from palate.data.tables.files import File, files_at
 from palate.data.tables.formats import open_file, open_frame
 from palate.data.tables.glossary import read_glossary
-from palate.data.tables.interactions import IDS, STARS, read_interactions, scale_named
+from palate.data.tables.interactions import STARS, read_interactions, scale_named
 from palate.data.tables.recipes import read_recipes, with_all_columns
 from palate.data.tables.sheet import Sheet
 from palate.errors import PalateError
@@ -68,7 +68,7 @@ def read(
         log = read_interactions(sheets["interactions"], aliases, catalogue, known_events, scale)
     if OWNER in sheets:
         own = read_interactions(sheets[OWNER], ColumnAliases(), catalogue, {}, STARS)
-        log = pl.concat([own.join(log, on=IDS, how="anti", maintain_order="left"), log])
+        log = pl.concat([own.join(log, on=PAIR, how="anti", maintain_order="left"), log])
     if catalogue is None:
         catalogue = with_all_columns(log.select(pl.col("recipe_id").unique().sort()))
     catalogue = with_estimates(catalogue) if estimate else without_estimates(catalogue)

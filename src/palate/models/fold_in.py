@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import linalg, sparse
 
-from palate.models.graph import Graph
-from palate.scoring.arrays import LIKE_WEIGHT, Floats, Vectors
+from palate.models.graph import Graph, worth_in_likes
+from palate.scoring.arrays import Floats, Vectors
 from palate.trained.users import SHRINKAGE, FoldIn, raw_item_terms
 
 MAPPED_TERMS = 4096
@@ -59,7 +59,7 @@ def _random_parts(likes: sparse.csr_array, rng: np.random.Generator) -> sparse.c
     sizes = np.diff(likes.indptr)
     shares = sizes ** (rng.random(len(sizes)) - 1)
     kept = (rng.random(likes.nnz) < np.repeat(shares, sizes)).astype(np.float32)
-    kept *= np.where(likes.data >= LIKE_WEIGHT, 1, likes.data)
+    kept *= worth_in_likes(likes.data)
     parts = sparse.csr_array((kept, likes.indices, likes.indptr), likes.shape)
     parts.eliminate_zeros()
     return parts

@@ -15,6 +15,11 @@ FOUR_STAR_WEIGHT = 0.75
 """Five stars, and a like with no stars, weigh 1."""
 
 
+def worth_in_likes(weights: Floats) -> Floats:
+    """1 for the edge of a like, and its own weight for a weaker one."""
+    return np.where(weights >= LIKE_WEIGHT, 1, weights)
+
+
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Users, recipes and entities, each numbered from zero."""
@@ -46,7 +51,7 @@ class Graph:
     @cached_property
     def like_counts(self) -> Ints:
         """How many users like each recipe. Weaker events count as that part of a like."""
-        worth = np.where(self.likes.data >= LIKE_WEIGHT, 1, self.likes.data)
+        worth = worth_in_likes(self.likes.data)
         return np.bincount(self.likes.indices, worth, self.shape[1]).round().astype(np.int64)
 
     def has_entity(self) -> sparse.csr_array:

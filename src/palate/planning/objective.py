@@ -11,7 +11,7 @@ import polars as pl
 from palate.planning.plates import SIDE_TASTE, dishes_of, per_plate
 from palate.planning.problem import Problem
 from palate.planning.programme import Programme
-from palate.planning.recipes import CALORIE_TOLERANCE
+from palate.planning.recipes import DAY_TOLERANCE
 from palate.planning.shopping import perishables_in
 from palate.planning.variety import caps_on, sharing
 from palate.ranking.query import DEFAULT_HEALTH
@@ -53,7 +53,7 @@ LIGHT_TASTE = 0.3
 """How much the taste of a breakfast or snack counts beside a main's."""
 FAIRNESS = 0.7
 """The share of a household's taste that is that of its least pleased member."""
-DAY_TOLERANCE, WEEK_TOLERANCE = CALORIE_TOLERANCE - 0.005, 0.05
+WEEK_TOLERANCE = 0.05
 """Several days are held nearer to their calories than one is, so that each can be near too."""
 
 CLASH_PENALTY = 1

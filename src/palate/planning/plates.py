@@ -9,7 +9,7 @@ from palate.errors import PalateError
 from palate.planning.portions import portion_options
 from palate.planning.problem import Problem
 from palate.planning.query import Pin, source_of
-from palate.planning.recipes import CALORIE_TOLERANCE, MEALS
+from palate.planning.recipes import DAY_TOLERANCE, MEALS
 from palate.planning.sides import goes_with
 from palate.ranking.query import DEFAULT_CALORIES
 from palate.scoring.arrays import Flags, Floats, Ints
@@ -151,7 +151,7 @@ def _with_sides(
 
 
 def _size_penalty(problem: Problem, meal: str, energy: Floats) -> Floats:
-    tolerance = MEAL_TOLERANCE if len(problem.query.meals) > 1 else CALORIE_TOLERANCE - 0.005
+    tolerance = MEAL_TOLERANCE if len(problem.query.meals) > 1 else DAY_TOLERANCE
     off = abs(energy / problem.targets[meal] - 1)
     return SIZE_PENALTY * np.where(off > tolerance, off - 0.7 * tolerance, 0)
 

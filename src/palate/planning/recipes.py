@@ -25,6 +25,8 @@ STARCHY_DISHES: dict[str, list[str]] = _LISTED["starches"]
 
 CALORIE_TOLERANCE = 0.1
 """How far a day may be from its target, as a share of it."""
+DAY_TOLERANCE = CALORIE_TOLERANCE - 0.005
+"""The solver aims a little inside that."""
 MARGIN = 0.015
 """Each limit is drawn in by this share, so that a plan that just fails it is still in range."""
 LEAST_KNOWN = 0.25

@@ -70,7 +70,7 @@ class Households:
         if known := self.id_for(founder.user_id):
             return known
         with self._database.writing() as connection:
-            _lock_user(connection, founder.user_id)
+            lock_user(connection, founder.user_id)
             if known := _id_for(connection, founder.user_id):
                 return known
             household_id = secrets.token_urlsafe(16)
@@ -85,7 +85,7 @@ class Households:
     def join(self, household_id: str, user_id: str, fields: Mapping[str, Any], most: int) -> None:
         """Change a member's `fields`, or add them. A user leaves any other household by joining."""
         with self._database.writing() as connection:
-            _lock_user(connection, user_id)
+            lock_user(connection, user_id)
             revision = _next_revision(connection, household_id)
             row = {"user_id": user_id, "household_id": household_id, **fields}
             if _id_for(connection, user_id) == household_id:
@@ -100,7 +100,7 @@ class Households:
 
     def remove(self, household_id: str, user_id: str) -> None:
         with self._database.writing() as connection:
-            _lock_user(connection, user_id)
+            lock_user(connection, user_id)
             if _id_for(connection, user_id) == household_id:
                 leave(connection, user_id)
         self._database.erase_log()
@@ -163,7 +163,7 @@ def _size(connection: Connection, household_id: str) -> int:
     ).one()
 
 
-def _lock_user(connection: Connection, user_id: str) -> None:
+def lock_user(connection: Connection, user_id: str) -> None:
     upsert(connection, users, [{"user_id": user_id}])
 
 

@@ -24,7 +24,7 @@ from sqlalchemy import (
 from palate.data.events import effect_of
 from palate.data.schema import INTERACTIONS, Opinion
 from palate.store.database import Database, UnstorableError, inserting, upsert
-from palate.store.households import Households, leave
+from palate.store.households import Households, leave, lock_user
 from palate.store.records import (
     Changes,
     Event,
@@ -211,7 +211,7 @@ class Store:
         """Change them under a lock, so that two changes at once both count."""
         own = users.c.user_id == user_id
         with self.database.writing() as connection:
-            upsert(connection, users, [{"user_id": user_id}])
+            lock_user(connection, user_id)
             edited = edit(_restrictions(connection.scalar(select(users.c.restrictions).where(own))))
             connection.execute(users.update().where(own).values(restrictions=asdict(edited)))
         return edited
@@ -219,9 +219,7 @@ class Store:
     def delete_user(self, user_id: str) -> None:
         """Erase a user's data. The id stays as a tombstone, to exclude them from older data too."""
         with self.database.writing() as connection:
-            upsert(
-                connection, users, [{"user_id": user_id}]
-            )  # Locks the user first, as joining does.
+            lock_user(connection, user_id)  # Before their household, as joining does.
             leave(connection, user_id)
             upsert(connection, users, [{"user_id": user_id, "restrictions": None, "deleted": True}])
             for table in (feedback, events):

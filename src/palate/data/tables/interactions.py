@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from palate.data.events import Effect, added_up, effect_of
+from palate.data.events import PAIR, Effect, added_up, effect_of
 from palate.data.schema import FEWEST_STARS_LIKED, INTERACTIONS, MOST_STARS_DISLIKED, Opinion
 from palate.data.tables import cells
 from palate.data.tables.columns import ColumnAliases, lexicon
@@ -15,8 +15,6 @@ from palate.data.tables.dates import dates
 from palate.data.tables.numbers import numbers
 from palate.data.tables.sheet import Sheet
 from palate.errors import PalateError
-
-IDS = ("user_id", "recipe_id")
 
 _OUT_OF = r"\s*(?:/|out of|of)\s*([3-9]|[1-9]\d{1,3})(?: stars)?$"
 _IS_BARE = pl.col("rating").is_null() & pl.col("event").is_null()
@@ -54,9 +52,9 @@ def read_interactions(
 ) -> pl.DataFrame:
     """One row for each user and recipe, in file order and in the columns of `INTERACTIONS`."""
     sheet.select("interactions", aliases)
-    sheet.require(*IDS)
+    sheet.require(*PAIR)
     _refuse_unread_opinions(sheet)
-    cells.keep_identified(sheet, *IDS)
+    cells.keep_identified(sheet, *PAIR)
     given, absent = sheet.cells, pl.lit(None, dtype=pl.String)
     ratings, scale = stars(sheet, scale) if "rating" in given else (absent, STARS)
     sheet.cells = given.with_columns(
@@ -159,7 +157,7 @@ def _add_up_events(sheet: Sheet) -> None:
     rows = sheet.cells.with_row_index("index")
     events = rows.drop_nulls("weight").sort("date", maintain_order=True)
     if len(events):
-        summed = added_up(events.select("index", *IDS, "opinion", "weight"))
+        summed = added_up(events.select("index", *PAIR, "opinion", "weight"))
         sheet.cells = rows.update(summed, on="index").drop("index")
         sheet.keep(rows["weight"].is_null() | rows["index"].is_in(summed["index"].implode()))
 
@@ -169,7 +167,7 @@ def _keep_latest(sheet: Sheet) -> None:
 
     A rating outranks any event, and an event outranks a row with neither.
     """
-    pair = pl.struct(IDS)
+    pair = pl.struct(PAIR)
     # Hashes single out the few rows that may repeat, so that only those are sorted.
     hashes = sheet.cells.select(pair.hash()).to_series()
     ordered = np.sort(hashes.to_numpy())
